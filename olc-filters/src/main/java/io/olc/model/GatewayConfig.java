@@ -1,0 +1,34 @@
+package io.olc.model;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One validated configuration file, with its secrets resolved and its defaults filled in.
+ *
+ * @param source what error messages call the file
+ * @param hash identifies the file's content in logs and metrics
+ * @param tenants empty when every caller is anonymous
+ * @param tags each declared tag's sources, of which the first present counts
+ */
+public record GatewayConfig(
+        String source,
+        String hash,
+        Address listen,
+        Address adminListen,
+        Mode mode,
+        ZoneId timeZone,
+        Path stateDir,
+        UsageLogTarget usageLog,
+        List<Cidr> trustedProxies,
+        long maxBodyBytes,
+        Duration drain,
+        List<PoolConfig> pools,
+        List<RouteConfig> routes,
+        List<TenantConfig> tenants,
+        Map<String, List<TagSource>> tags,
+        List<String> recordTags,
+        List<RuleConfig> rules) {}

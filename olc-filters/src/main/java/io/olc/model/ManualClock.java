@@ -1,0 +1,29 @@
+package io.olc.model;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A clock that moves only when told to, for tests and simulations. */
+public final class ManualClock implements Clock {
+    private final long startMillis;
+    private final AtomicLong nanos = new AtomicLong();
+
+    public ManualClock(Instant start) {
+        this.startMillis = start.toEpochMilli();
+    }
+
+    public void advance(Duration by) {
+        nanos.addAndGet(by.toNanos());
+    }
+
+    @Override
+    public long epochMillis() {
+        return startMillis + nanos.get() / 1_000_000;
+    }
+
+    @Override
+    public long nanos() {
+        return nanos.get();
+    }
+}

@@ -1,0 +1,27 @@
+package io.olc.model;
+
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Interchangeable model servers.
+ *
+ * @param endpoints http or https, with an explicit port; the path is empty or a prefix that has no trailing slash
+ * @param models exact names; empty when they are learnt from the endpoints
+ * @param streamUsage whether the gateway may ask for usage in a stream whose caller did not
+ */
+public record PoolConfig(
+        String name,
+        List<URI> endpoints,
+        List<String> models,
+        @Nullable Secret apiKey,
+        Timeouts timeouts,
+        boolean streamUsage) {
+
+    /** How long a backend may stay silent before its first output, and between outputs. */
+    public record Timeouts(Duration firstToken, Duration idle) {
+        public static final Timeouts DEFAULT = new Timeouts(Duration.ofMinutes(10), Duration.ofMinutes(5));
+    }
+}

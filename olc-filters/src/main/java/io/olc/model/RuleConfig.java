@@ -1,0 +1,20 @@
+package io.olc.model;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to do with the calls whose tags satisfy every entry of {@code match}.
+ *
+ * @param per the tags whose values each get their own counters
+ * @param message what a refused caller is told, beside the gateway's own explanation
+ */
+public record RuleConfig(
+        String name,
+        Map<String, TextMatcher> match,
+        List<String> per,
+        boolean shadow,
+        @Nullable Admission admission,
+        @Nullable String message,
+        List<LimitConfig> limits) {}

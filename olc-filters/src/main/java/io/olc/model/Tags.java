@@ -1,0 +1,25 @@
+package io.olc.model;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What rules know of a call. */
+@FunctionalInterface
+public interface Tags {
+    String TENANT = "tenant";
+    String KEY = "key";
+    String MODEL = "model";
+    String PATH = "path";
+    String METHOD = "method";
+    String ROUTE = "route";
+    String IP = "ip";
+    String STREAM = "stream";
+
+    List<String> BUILT_IN = List.of(TENANT, KEY, MODEL, PATH, METHOD, ROUTE, IP, STREAM);
+
+    /** The tenant of every caller when the file names no tenants. */
+    String ANONYMOUS = "anonymous";
+
+    @Nullable
+    String get(String name);
+}
