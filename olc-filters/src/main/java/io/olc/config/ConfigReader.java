@@ -1,0 +1,165 @@
+package io.olc.config;
+
+import io.olc.model.Address;
+import io.olc.model.Digests;
+import io.olc.model.GatewayConfig;
+import io.olc.model.Mode;
+import io.olc.model.PoolConfig;
+import io.olc.model.RouteConfig;
+import io.olc.model.TagSource;
+import io.olc.model.TenantConfig;
+import io.olc.model.UsageLogTarget;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.yaml.snakeyaml.nodes.Node;
+
+/** Turns a configuration file into a {@link GatewayConfig}, or says everything that is wrong with it. */
+public final class ConfigReader {
+    private static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8080);
+    private static final Address DEFAULT_ADMIN_LISTEN = new Address("127.0.0.1", 9090);
+    private static final long DEFAULT_MAX_BODY_BYTES = 32L << 20;
+    private static final int HASH_LENGTH = 12;
+
+    private final Map<String, String> environment;
+    private final boolean secretsRequired;
+
+    public ConfigReader(Map<String, String> environment) {
+        this(environment, true);
+    }
+
+    private ConfigReader(Map<String, String> environment, boolean secretsRequired) {
+        this.environment = Map.copyOf(environment);
+        this.secretsRequired = secretsRequired;
+    }
+
+    /**
+     * A reader that passes over any value whose variable or file is missing. Its result lacks those values, so it is
+     * good for checking and not for serving.
+     */
+    public static ConfigReader withoutSecrets(Map<String, String> environment) {
+        return new ConfigReader(environment, false);
+    }
+
+    /**
+     * Reads the source and the files that it names, and reaches nothing else.
+     *
+     * @throws ConfigException with every problem, in line order
+     */
+    public GatewayConfig read(ConfigSource source) {
+        return read(source, new Snapshot());
+    }
+
+    GatewayConfig read(ConfigSource source, Snapshot snapshot) {
+        String text;
+        try {
+            text = snapshot.text(source);
+        } catch (IOException e) {
+            throw new ConfigException(source.name(), 0, String.valueOf(e.getMessage()));
+        }
+        Node tree = YamlTree.parse(source.name(), text);
+        var problems = new Problems(source.name());
+        var root = new Value(tree, 0, "", false, problems, new Placeholders(environment, snapshot, secretsRequired));
+        String hash = Digests.sha256Hex(text).substring(0, HASH_LENGTH);
+        Optional<GatewayConfig> config = root.read(value -> gateway(source.name(), hash, value));
+        problems.throwIfAny();
+        return config.orElseThrow();
+    }
+
+    private static GatewayConfig gateway(String source, String hash, Value root) {
+        Section file = root.section(
+                "listen",
+                "admin",
+                "mode",
+                "time-zone",
+                "state-dir",
+                "usage-log",
+                "trusted-proxies",
+                "max-body",
+                "drain",
+                "pools",
+                "routes",
+                "tenants",
+                "tags",
+                "record-tags",
+                "rules");
+        Optional<Address> listen =
+                file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(DEFAULT_LISTEN);
+        Optional<Address> adminListen =
+                file.has("admin") ? file.get("admin", ConfigReader::adminListen) : Optional.of(DEFAULT_ADMIN_LISTEN);
+        listen.map(Address::port)
+                .filter(port -> port != 0 && adminListen.map(Address::port).equals(Optional.of(port)))
+                .ifPresent(port -> file.forbid(
+                        file.has("listen") ? "listen" : "admin", "listen and admin.listen both use port " + port));
+
+        // Each part is read after the parts that it can refer to.
+        Declared declared = Declared.none(file.has("tenants"));
+        var tagsReader = new TagsReader(declared);
+        List<PoolConfig> pools = declaring(file, "pools", new PoolsReader(declared)::read, declared.pools())
+                .orElse(List.of());
+        List<RouteConfig> routes = file.list("routes", new RoutesReader(declared)::route);
+        List<TenantConfig> tenants = declaring(
+                        file, "tenants", new TenantsReader(declared)::read, declared.tenants(), declared.keys())
+                .orElse(List.of());
+        Map<String, List<TagSource>> tags =
+                declaring(file, "tags", tagsReader::read, declared.tags()).orElse(Map.of());
+        if (isEmpty(file, "pools") && isEmpty(file, "routes")) {
+            root.report("the file needs pools or routes");
+        }
+        return new GatewayConfig(
+                source,
+                hash,
+                listen.orElse(DEFAULT_LISTEN),
+                adminListen.orElse(DEFAULT_ADMIN_LISTEN),
+                file.get("mode", mode -> Scalars.word(mode, Mode.class)).orElse(Mode.ENFORCE),
+                file.get("time-zone", Scalars::timeZone).orElse(ZoneId.of("UTC")),
+                file.get("state-dir", Scalars::path).orElse(Path.of("./olc-data")),
+                file.get("usage-log", ConfigReader::usageLog).orElse(new UsageLogTarget.Stdout()),
+                file.list("trusted-proxies", Addresses::range),
+                file.get("max-body", Quantities::bodySize).orElse(DEFAULT_MAX_BODY_BYTES),
+                file.get("drain", drain -> Quantities.duration(drain, 0)).orElse(Duration.ofMinutes(10)),
+                pools,
+                routes,
+                tenants,
+                tags,
+                file.list("record-tags", tagsReader::recorded).stream()
+                        .distinct()
+                        .toList(),
+                file.list("rules", new RulesReader(declared)::rule));
+    }
+
+    /** If a part cannot be read at all, references to the names in it are not errors too. */
+    private static <T> Optional<T> declaring(Section file, String key, Function<Value, T> reader, Names... names) {
+        Optional<T> part = file.get(key, reader);
+        if (part.isEmpty() && file.has(key)) {
+            List.of(names).forEach(Names::markIncomplete);
+        }
+        return part;
+    }
+
+    private static boolean isEmpty(Section file, String key) {
+        return !file.has(key) || file.get(key, Value::isEmptyCollection).orElse(false);
+    }
+
+    private static Address adminListen(Value value) {
+        Section admin = value.section("listen");
+        return admin.has("listen")
+                ? admin.get("listen", Addresses::listener).orElseThrow(Skipped::new)
+                : DEFAULT_ADMIN_LISTEN;
+    }
+
+    private static UsageLogTarget usageLog(Value value) {
+        return switch (Scalars.lowerCase(value)) {
+            case "stdout" -> new UsageLogTarget.Stdout();
+            case "off" -> new UsageLogTarget.Off();
+            case "true", "false", "yes", "no", "on", "none", "stderr" ->
+                throw value.isNot("stdout, off or a path; for a file of that name, put ./ before it");
+            default -> new UsageLogTarget.File(Scalars.path(value));
+        };
+    }
+}

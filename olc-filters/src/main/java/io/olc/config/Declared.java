@@ -1,0 +1,28 @@
+package io.olc.config;
+
+import io.olc.model.Tags;
+import java.util.List;
+import java.util.Optional;
+
+/** What one file declares, for the parts of it that refer to other parts. */
+record Declared(Names pools, Names routes, Names tenants, Names keys, Names tags) {
+
+    static Declared none(boolean hasTenants) {
+        return new Declared(
+                new Names("a pool", List.of()),
+                new Names("a route", List.of("default")),
+                new Names("a tenant", hasTenants ? List.of() : List.of(Tags.ANONYMOUS)),
+                new Names("a key's id", List.of()),
+                new Names("a tag", Tags.BUILT_IN));
+    }
+
+    /** Every value that a tag can have, where the file settles that. */
+    Optional<Names> valuesOf(String tag) {
+        return switch (tag) {
+            case Tags.TENANT -> Optional.of(tenants);
+            case Tags.KEY -> Optional.of(keys);
+            case Tags.ROUTE -> Optional.of(routes);
+            default -> Optional.empty();
+        };
+    }
+}

@@ -1,0 +1,114 @@
+package io.olc.config;
+
+import io.olc.model.LimitConfig;
+import io.olc.model.Reset;
+import io.olc.model.Tags;
+import io.olc.model.Unit;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the {@code limits} of one rule. */
+final class LimitsReader {
+    private static final String CONCURRENCY = "concurrency";
+    private static final List<String> UNITS =
+            Arrays.stream(Unit.values()).map(Unit::word).toList();
+    private static final List<String> AMOUNTS =
+            Stream.concat(UNITS.stream(), Stream.of(CONCURRENCY)).toList();
+    private static final String[] KEYS = Stream.concat(
+                    AMOUNTS.stream(), Stream.of("every", "burst", "reset", "overrides"))
+            .toArray(String[]::new);
+    private static final Set<String> SLASH_FREE_TAGS =
+            Set.of(Tags.TENANT, Tags.KEY, Tags.ROUTE, Tags.METHOD, Tags.IP, Tags.STREAM);
+
+    private final Matchers matchers;
+    private final @Nullable List<String> per;
+    private final Map<String, Integer> lineOfCounter = new HashMap<>();
+
+    /** {@code per} is null if it could not be read. */
+    LimitsReader(Matchers matchers, @Nullable List<String> per) {
+        this.matchers = matchers;
+        this.per = per;
+    }
+
+    LimitConfig limit(Value value) {
+        Section limit = value.section(KEYS);
+        Optional<String> counted = limit.oneOf(AMOUNTS);
+        long amount = counted.flatMap(key -> limit.get(key, Quantities::count)).orElse(1L);
+        Optional<Duration> every = limit.get("every", Quantities::duration);
+        Optional<Reset> reset = limit.get("reset", word -> Scalars.word(word, Reset.class));
+        long burst = limit.get("burst", Quantities::count).orElse(amount);
+        Map<String, Long> overrides = limit.get("overrides", this::overrides).orElse(Map.of());
+
+        String word = counted.orElseThrow(Skipped::new);
+        if (word.equals(CONCURRENCY)) {
+            List.of("every", "burst", "reset").forEach(key -> limit.forbid(key, "does not apply to concurrency"));
+            claimCounter(word, value);
+            return new LimitConfig.Concurrency(amount, overrides);
+        }
+        Unit unit = Unit.values()[UNITS.indexOf(word)];
+        if (limit.oneOf(List.of("every", "reset")).orElseThrow(Skipped::new).equals("every")) {
+            Duration period = every.orElseThrow(Skipped::new);
+            claimCounter(word + " every " + period, value);
+            return new LimitConfig.Rate(unit, amount, period, burst, overrides);
+        }
+        limit.forbid("burst", "applies to a rate (every), not to a quota (reset)");
+        Reset period = reset.orElseThrow(Skipped::new);
+        claimCounter(word + " reset " + period, value);
+        return new LimitConfig.Quota(unit, amount, period, overrides);
+    }
+
+    private void claimCounter(String counter, Value where) {
+        Integer first = lineOfCounter.putIfAbsent(counter, where.line());
+        if (first != null) {
+            where.report("the rule already has a limit of this kind, unit and period, on line " + first);
+        }
+    }
+
+    private Map<String, Long> overrides(Value all) {
+        List<String> tags = Optional.ofNullable(per).orElseThrow(Skipped::new);
+        if (tags.isEmpty()) {
+            throw all.fail("needs \"per\" on the rule, to say which tag's values these are");
+        }
+        Map<String, Long> overrides = new LinkedHashMap<>();
+        // People put the key itself where its id belongs.
+        for (Value.Entry entry : (tags.contains(Tags.KEY) ? all.asSecret() : all).entries()) {
+            Optional<String> values = entry.key().read(key -> perValues(tags, key));
+            Optional<Long> amount = entry.value().read(Quantities::count);
+            if (values.isPresent() && amount.isPresent() && overrides.put(values.get(), amount.get()) != null) {
+                entry.key().report(entry.key().shown() + " is listed twice");
+            }
+        }
+        return Collections.unmodifiableMap(overrides);
+    }
+
+    /** Models, paths and declared tags may hold slashes, so parts are told apart from both ends up to such a tag. */
+    private String perValues(List<String> tags, Value key) {
+        String text = Scalars.nonEmpty(key);
+        if (text.contains("*")) {
+            throw key.isNot("an exact value; for a pattern, write another rule");
+        }
+        List<String> parts = new ArrayList<>(List.of(text.split("/", -1)));
+        int extra = parts.size() - tags.size();
+        if (extra < 0 || (extra > 0 && SLASH_FREE_TAGS.containsAll(tags))) {
+            throw key.isNot("of the form " + String.join("/", tags));
+        }
+        for (int i = 0; i < tags.size(); i++) {
+            boolean fromStart = SLASH_FREE_TAGS.containsAll(tags.subList(0, i + 1));
+            if (fromStart || SLASH_FREE_TAGS.containsAll(tags.subList(i, tags.size()))) {
+                int at = fromStart ? i : i + extra;
+                parts.set(at, matchers.exact(tags.get(i), parts.get(at), key));
+            }
+        }
+        return String.join("/", parts);
+    }
+}

@@ -1,0 +1,53 @@
+package io.olc.config;
+
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+
+/** Collects what is wrong with one file. */
+final class Problems {
+    // A search for a spelling visits every name, so a file of nothing but mistakes would take quadratic time.
+    private static final int MAX_WITH_SUGGESTIONS = 100;
+    private static final int MAX_EDITS = 4;
+
+    private final String source;
+    private final Set<Problem> found = new LinkedHashSet<>();
+
+    Problems(String source) {
+        this.source = source;
+    }
+
+    void add(int line, String message) {
+        found.add(new Problem(source, line, message.replaceAll("\\p{Cc}", "?")));
+    }
+
+    Optional<String> nearest(String typed, Collection<String> valid) {
+        if (found.size() >= MAX_WITH_SUGGESTIONS) {
+            return Optional.empty();
+        }
+        String lower = typed.toLowerCase(Locale.ROOT);
+        var distance = new LevenshteinDistance(Math.min(MAX_EDITS, Math.max(2, typed.length() / 3)));
+        String best = null;
+        int fewest = typed.length();
+        for (String candidate : valid) {
+            int edits = distance.apply(lower, candidate.toLowerCase(Locale.ROOT));
+            if (edits >= 0 && edits < fewest) {
+                best = candidate;
+                fewest = edits;
+            }
+        }
+        return Optional.ofNullable(best);
+    }
+
+    void throwIfAny() {
+        if (!found.isEmpty()) {
+            throw new ConfigException(found.stream()
+                    .sorted(Comparator.comparingInt(Problem::line))
+                    .toList());
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.olc.config;
+
+import io.olc.model.Admission;
+import io.olc.model.LimitConfig;
+import io.olc.model.RuleConfig;
+import io.olc.model.TextMatcher;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reads {@code rules}, once everything that they can refer to is declared. */
+final class RulesReader {
+    private static final int MAX_MESSAGE_CHARS = 1_000;
+
+    private final Declared declared;
+    private final Matchers matchers;
+    private final Names rules = new Names("a rule", List.of());
+
+    RulesReader(Declared declared) {
+        this.declared = declared;
+        this.matchers = new Matchers(declared);
+    }
+
+    RuleConfig rule(Value value) {
+        Section rule = value.section("name", "match", "per", "mode", "admission", "message", "limits");
+        Optional<List<String>> per = rule.has("per") ? rule.get("per", this::per) : Optional.of(List.of());
+        var limitsReader = new LimitsReader(matchers, per.orElse(null));
+        List<LimitConfig> limits = rule.get("limits", all -> all.nonEmpty().list(limitsReader::limit))
+                .orElse(List.of());
+        if (!rule.has("admission") && !rule.has("limits")) {
+            value.report("the rule does nothing; give it limits or admission");
+        }
+        return new RuleConfig(
+                rule.require("name", rules::declare).flatMap(name -> name).orElse(""),
+                rule.get("match", this::match).orElse(Map.of()),
+                per.orElse(List.of()),
+                rule.get(
+                                "mode",
+                                mode -> Scalars.word(mode, List.of("enforce", "shadow"))
+                                        .equals("shadow"))
+                        .orElse(false),
+                rule.get("admission", RulesReader::admission).orElse(null),
+                rule.get("message", RulesReader::message).orElse(null),
+                limits);
+    }
+
+    private Map<String, TextMatcher> match(Value all) {
+        Map<String, TextMatcher> match = new LinkedHashMap<>();
+        for (Value.Entry entry : all.entries()) {
+            String tag = entry.key().read(declared.tags()::resolve).orElse("");
+            entry.value().read(value -> matchers.read(tag, value)).ifPresent(matcher -> match.put(tag, matcher));
+        }
+        return Collections.unmodifiableMap(match);
+    }
+
+    private List<String> per(Value all) {
+        Set<String> seen = new HashSet<>();
+        List<String> per = all.list(value -> {
+            String tag = declared.tags().resolve(value);
+            if (!seen.add(tag)) {
+                throw value.fail(value.shown() + " is listed twice");
+            }
+            return tag;
+        });
+        if (per.size() < all.items().size()) {
+            throw new Skipped();
+        }
+        return per;
+    }
+
+    private static Admission admission(Value value) {
+        return Scalars.word(value, List.of("allow", "deny")).equals("allow")
+                ? new Admission.Allow()
+                : new Admission.Deny();
+    }
+
+    private static String message(Value value) {
+        String message = Scalars.nonEmpty(value);
+        if (message.length() > MAX_MESSAGE_CHARS) {
+            throw value.fail("is longer than " + MAX_MESSAGE_CHARS + " characters");
+        }
+        return message;
+    }
+}

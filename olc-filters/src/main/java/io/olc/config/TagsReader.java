@@ -1,0 +1,61 @@
+package io.olc.config;
+
+import io.olc.model.TagSource;
+import io.olc.model.TagSource.Kind;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Reads {@code tags} and {@code record-tags}. */
+final class TagsReader {
+    private static final Pattern BAD_POINTER_ESCAPE = Pattern.compile("~(?![01])");
+    private static final Pattern CREDENTIAL_HEADER = Pattern.compile("(?i)authorization|x-api-key");
+
+    private final Names names;
+    private final Map<String, List<TagSource>> tags = new LinkedHashMap<>();
+
+    TagsReader(Declared declared) {
+        this.names = declared.tags();
+    }
+
+    Map<String, List<TagSource>> read(Value all) {
+        for (Value.Entry entry : all.entries()) {
+            String name = names.declare(entry.key()).orElse("");
+            entry.value()
+                    .read(value -> value.nonEmpty().list(TagsReader::source))
+                    .ifPresent(sources -> tags.put(name, sources));
+        }
+        return Collections.unmodifiableMap(tags);
+    }
+
+    /** One of {@code record-tags}; the tags must have been read. */
+    String recorded(Value value) {
+        String name = names.resolve(value);
+        for (TagSource source : tags.getOrDefault(name, List.of())) {
+            if (source.kind() == Kind.HEADER
+                    && CREDENTIAL_HEADER.matcher(source.name()).matches()) {
+                throw value.fail(value.shown() + " would write callers' API keys to the usage log");
+            }
+        }
+        return name;
+    }
+
+    private static TagSource source(Value value) {
+        Section source = value.section("header", "query", "body");
+        source.oneOf(List.of("header", "query", "body"));
+        return source.get("header", name -> new TagSource(Kind.HEADER, Scalars.headerName(name)))
+                .or(() -> source.get("query", name -> new TagSource(Kind.QUERY, Scalars.nonEmpty(name))))
+                .or(() -> source.get("body", name -> new TagSource(Kind.BODY, pointer(name))))
+                .orElseThrow(Skipped::new);
+    }
+
+    private static String pointer(Value value) {
+        String pointer = value.text();
+        if (!pointer.startsWith("/") || BAD_POINTER_ESCAPE.matcher(pointer).find()) {
+            throw value.isNot("a JSON pointer, such as /user or /metadata/user_id");
+        }
+        return pointer;
+    }
+}
