@@ -1,0 +1,97 @@
+package io.olc.app.mock;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+
+/** Steps an {@link Engine} in real time, on the server's one event loop. */
+final class EngineRunner implements Generator {
+    private final Engine engine;
+    private final int kvTokens;
+    private final ScheduledExecutorService loop;
+    private boolean stepping;
+    private long stepEnd;
+    private volatile Load load = new Load(0, 0, 0, 0);
+
+    EngineRunner(EngineSettings settings, ScheduledExecutorService loop) {
+        this.engine = new Engine(settings);
+        this.kvTokens = settings.kvTokens();
+        this.loop = loop;
+    }
+
+    /** As of the latest step's start, which is when vLLM updates its gauges too. Any thread may ask. */
+    Load load() {
+        return load;
+    }
+
+    void setSpeed(double speed) {
+        Require.positive("speed", speed);
+        loop.execute(() -> engine.setSpeed(speed));
+    }
+
+    @Override
+    public Flux<Token> generate(Work work) {
+        long longest = (long) Collections.max(work.prompts()) + work.outputTokens();
+        if (longest > kvTokens) {
+            throw Rejection.badRequest("This model's maximum context length is %d tokens, and the call asks for %d."
+                    .formatted(kvTokens, longest));
+        }
+        return Flux.create(sink -> {
+            var call = new Call(sink);
+            for (int choice = 0; choice < work.choices(); choice++) {
+                call.submit(work, choice);
+            }
+            sink.onCancel(() -> call.sequences.forEach(engine::abort));
+            if (!stepping) {
+                stepEnd = System.nanoTime();
+                step();
+            }
+        });
+    }
+
+    private void step() {
+        stepping = !engine.idle();
+        if (stepping) {
+            // From the last step's planned end, so that the timer's lateness does not add up.
+            stepEnd += engine.beginStep();
+            loop.schedule(this::endStep, stepEnd - System.nanoTime(), TimeUnit.NANOSECONDS);
+        }
+        load = new Load(engine.running(), engine.waiting(), engine.kvUsage(), engine.preemptions());
+    }
+
+    private void endStep() {
+        engine.endStep();
+        step();
+    }
+
+    /** The sequences of one call, a choice each. */
+    private final class Call {
+        private final FluxSink<Token> sink;
+        private final List<Engine.Sequence> sequences = new ArrayList<>();
+        private int finished;
+
+        Call(FluxSink<Token> sink) {
+            this.sink = sink;
+        }
+
+        void submit(Work work, int choice) {
+            sequences.add(engine.submit(work.promptTokensOf(choice), work.outputTokens(), new Engine.Listener() {
+                @Override
+                public void onToken(int position) {
+                    sink.next(new Token(choice, position));
+                }
+
+                @Override
+                public void onFinish() {
+                    if (++finished == sequences.size()) {
+                        sink.complete();
+                    }
+                }
+            }));
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.olc.app.mock;
+
+import static io.olc.app.mock.Json.object;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Anthropic's Messages API. */
+final class MessagesReply implements Reply.Streamable {
+    private final Request request;
+    private final Work work;
+
+    MessagesReply(Request request) {
+        this.request = request;
+        work = request.work(List.of(request.conversationTokens("messages")), 1, request.count("/max_tokens"));
+    }
+
+    static Object countTokens(Request request) {
+        return object("input_tokens", request.conversationTokens("messages"));
+    }
+
+    @Override
+    public Work work() {
+        return work;
+    }
+
+    @Override
+    public boolean streamed() {
+        return request.flag("/stream", false);
+    }
+
+    @Override
+    public Object whole() {
+        return message(List.of(block(Words.text(work.outputTokens()))), stopReason(), work.outputTokens());
+    }
+
+    @Override
+    public String events(Token token) {
+        String start = token.position() > 0
+                ? ""
+                : event("message_start", "message", message(List.of(), null, 0))
+                        + event("content_block_start", "index", 0, "content_block", block(""));
+        Object delta = object("type", "text_delta", "text", Words.token(token.position()));
+        return start + event("content_block_delta", "index", 0, "delta", delta);
+    }
+
+    @Override
+    public String closing() {
+        Object delta = object("stop_reason", stopReason(), "stop_sequence", null);
+        return event("content_block_stop", "index", 0)
+                + event("message_delta", "delta", delta, "usage", usage(work.outputTokens()))
+                + event("message_stop");
+    }
+
+    private Object message(List<Object> content, @Nullable String stopReason, int outputTokens) {
+        var message = object("id", "msg_" + request.serial(), "type", "message", "role", "assistant");
+        Json.with(message, "model", request.model(), "content", content);
+        return Json.with(message, "stop_reason", stopReason, "stop_sequence", null, "usage", usage(outputTokens));
+    }
+
+    private Object usage(int outputTokens) {
+        return object("input_tokens", work.totalInput(), "output_tokens", outputTokens);
+    }
+
+    private String stopReason() {
+        return work.capped() ? "max_tokens" : "end_turn";
+    }
+
+    private static Object block(String text) {
+        return object("type", "text", "text", text);
+    }
+
+    private static String event(String type, Object... fields) {
+        return Json.typedEvent(type, object(fields));
+    }
+}

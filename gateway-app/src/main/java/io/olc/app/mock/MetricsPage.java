@@ -1,0 +1,32 @@
+package io.olc.app.mock;
+
+/** The Prometheus page, with vLLM's names and labels. */
+final class MetricsPage {
+    static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+    private final StringBuilder page = new StringBuilder();
+    private final String labels;
+
+    private MetricsPage(String model) {
+        labels = "{engine=\"0\",model_name=" + Json.text(model) + "}";
+    }
+
+    static String render(String model, Load load, Counters counters) {
+        return new MetricsPage(model)
+                .add("num_requests_running", "Requests in the running batch.", load.running())
+                .add("num_requests_waiting", "Requests in the queue.", load.waiting())
+                .add("kv_cache_usage_perc", "Share of the KV cache in use, from 0 to 1.", load.kvUsage())
+                .add("num_preemptions_total", "Requests put back in the queue.", load.preemptions())
+                .add("prompt_tokens_total", "Prompt tokens read.", counters.promptTokens.get())
+                .add("generation_tokens_total", "Tokens generated.", counters.generationTokens.get())
+                .page
+                .toString();
+    }
+
+    private MetricsPage add(String name, String help, Number value) {
+        String type = name.endsWith("_total") ? "counter" : "gauge";
+        page.append("# HELP vllm:%1$s %2$s\n# TYPE vllm:%1$s %3$s\nvllm:%1$s%4$s %5$s\n"
+                .formatted(name, help, type, labels, value.doubleValue()));
+        return this;
+    }
+}

@@ -1,0 +1,98 @@
+package io.olc.app.mock;
+
+import static io.olc.app.mock.Json.object;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** OpenAI's Responses API. */
+final class ResponsesReply implements Reply.Streamable {
+    private final Request request;
+    private final Work work;
+    private int eventsSent;
+
+    ResponsesReply(Request request) {
+        this.request = request;
+        work = request.work(List.of(request.conversationTokens("input")), 1, request.count("/max_output_tokens"));
+    }
+
+    @Override
+    public Work work() {
+        return work;
+    }
+
+    @Override
+    public boolean streamed() {
+        return request.flag("/stream", false);
+    }
+
+    @Override
+    public Object whole() {
+        var response = response(work.capped() ? "incomplete" : "completed", List.of(finishedItem()));
+        response.put("incomplete_details", work.capped() ? object("reason", "max_output_tokens") : null);
+        var usage = object("input_tokens", work.totalInput(), "output_tokens", work.totalOutput());
+        usage.put("total_tokens", work.totalInput() + work.totalOutput());
+        usage.put("input_tokens_details", object("cached_tokens", 0, "cache_write_tokens", 0));
+        usage.put("output_tokens_details", object("reasoning_tokens", 0));
+        return Json.with(response, "usage", usage);
+    }
+
+    @Override
+    public String opening() {
+        Object response = response("in_progress", List.of());
+        return event("created", "response", response) + event("in_progress", "response", response);
+    }
+
+    @Override
+    public String events(Token token) {
+        String start = token.position() > 0
+                ? ""
+                : event("output_item.added", "output_index", 0, "item", item("in_progress", List.of()))
+                        + partEvent("content_part.added", "part", part(""));
+        return start + partEvent("output_text.delta", "delta", Words.token(token.position()), "logprobs", List.of());
+    }
+
+    @Override
+    public String closing() {
+        String text = Words.text(work.outputTokens());
+        return partEvent("output_text.done", "text", text, "logprobs", List.of())
+                + partEvent("content_part.done", "part", part(text))
+                + event("output_item.done", "output_index", 0, "item", finishedItem())
+                + event("completed", "response", whole());
+    }
+
+    private Map<String, @Nullable Object> response(String status, List<Object> output) {
+        var response = object("id", "resp_" + request.serial(), "object", "response", "created_at", request.created());
+        Json.with(response, "model", request.model(), "status", status, "output", output, "usage", null);
+        return Json.with(response, "parallel_tool_calls", true, "tool_choice", "auto", "tools", List.of());
+    }
+
+    private Object finishedItem() {
+        return item("completed", List.of(part(Words.text(work.outputTokens()))));
+    }
+
+    private Object item(String status, List<Object> content) {
+        return object("id", itemId(), "type", "message", "role", "assistant", "status", status, "content", content);
+    }
+
+    private String itemId() {
+        return "msg_" + request.serial();
+    }
+
+    private static Object part(String text) {
+        return object("type", "output_text", "text", text, "annotations", List.of());
+    }
+
+    private String partEvent(String type, Object... fields) {
+        return numbered(type, Json.with(object("item_id", itemId(), "output_index", 0, "content_index", 0), fields));
+    }
+
+    private String event(String type, Object... fields) {
+        return numbered(type, object(fields));
+    }
+
+    private String numbered(String type, Map<String, @Nullable Object> fields) {
+        return Json.typedEvent("response." + type, Json.with(fields, "sequence_number", eventsSent++));
+    }
+}

@@ -1,0 +1,62 @@
+package io.olc.app.mock;
+
+import java.util.List;
+
+/**
+ * What a call asks of the model.
+ *
+ * @param prompts the tokens of each prompt
+ * @param n the choices for each prompt
+ * @param outputTokens the length of each choice
+ * @param capped whether the caller's cap set that length
+ */
+record Work(List<Integer> prompts, int n, int outputTokens, boolean capped) {
+    private static final int MAX_CHOICES = 16_384;
+    private static final int MAX_OUTPUT_TOKENS = 10_000_000;
+
+    Work {
+        if (prompts.isEmpty() || prompts.contains(0)) {
+            throw Rejection.badRequest("The prompt cannot be empty.");
+        }
+        long choices = (long) prompts.size() * n;
+        if (choices > MAX_CHOICES || choices * outputTokens > MAX_OUTPUT_TOKENS) {
+            throw Rejection.badRequest("A call may ask for %d choices and %d output tokens at most."
+                    .formatted(MAX_CHOICES, MAX_OUTPUT_TOKENS));
+        }
+    }
+
+    /** Reading prompts with no output, as for embeddings. */
+    static Work reading(List<Integer> prompts) {
+        return new Work(prompts, 1, 0, false);
+    }
+
+    int choices() {
+        return prompts.size() * n;
+    }
+
+    int promptTokensOf(int choice) {
+        return prompts.get(choice / n);
+    }
+
+    /** Each prompt counts once, however many choices it has. */
+    int totalInput() {
+        int total = 0;
+        for (int tokens : prompts) {
+            total += tokens;
+        }
+        return total;
+    }
+
+    int totalOutput() {
+        return choices() * outputTokens;
+    }
+
+    /** The token that comes at this index when the choices take turns. */
+    Token tokenInTurn(int index) {
+        return new Token(index % choices(), index / choices());
+    }
+
+    String finishReason() {
+        return capped ? "length" : "stop";
+    }
+}
