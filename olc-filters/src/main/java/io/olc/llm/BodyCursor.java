@@ -1,0 +1,178 @@
+package io.olc.llm;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
+
+/** Walks a request body token by token, knows each token's place, and reads scalars as leniently as vLLM does. */
+final class BodyCursor implements AutoCloseable {
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
+            .disable(TokenStreamFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNestingDepth(LlmRequest.MAX_DEPTH)
+                    .maxNameLength(LlmRequest.MAX_KEY_BYTES)
+                    .maxNumberLength(LlmRequest.MAX_NUMBER_DIGITS)
+                    .build())
+            .build();
+    private static final Pattern QUOTED_INTEGER = Pattern.compile("[+-]?\\d++(?:_\\d++)*+(?:\\.0*+)?");
+
+    private final byte[] body;
+    private final int start;
+    private final JsonParser parser;
+
+    BodyCursor(byte[] body) {
+        this.body = body;
+        boolean byteOrderMark =
+                body.length >= 3 && body[0] == (byte) 0xEF && body[1] == (byte) 0xBB && body[2] == (byte) 0xBF;
+        this.start = byteOrderMark ? 3 : 0;
+        this.parser = JSON.createParser(ObjectReadContext.empty(), body, start, body.length - start);
+    }
+
+    static RefusedException invalid(String message) {
+        return Refusal.of(ErrorCode.INVALID_REQUEST, message).toException();
+    }
+
+    /** Jackson accepts overlong forms, so a key could mean one thing here and another to a backend. */
+    static boolean isUtf8(byte[] body) {
+        int from = Bytes.findNonAscii(body, 0, body.length);
+        return from == body.length
+                || ByteBufUtil.isText(Unpooled.wrappedBuffer(body), from, body.length - from, StandardCharsets.UTF_8);
+    }
+
+    /** Moves to the next token; {@link JsonToken#NOT_AVAILABLE} past the last. */
+    JsonToken next() {
+        JsonToken token = parser.nextToken();
+        return token == null ? JsonToken.NOT_AVAILABLE : token;
+    }
+
+    /** Moves to the object's next key; null at its end. */
+    @Nullable
+    String nextKey() {
+        return parser.nextName();
+    }
+
+    /** Moves to the array's next element; false at its end. */
+    boolean nextElement() {
+        return next() != JsonToken.END_ARRAY;
+    }
+
+    JsonToken token() {
+        return parser.currentToken();
+    }
+
+    void skipValue() {
+        parser.skipChildren();
+    }
+
+    int tokenStart() {
+        return start + (int) parser.currentTokenLocation().getByteOffset();
+    }
+
+    /** Just past the current scalar. */
+    int scalarEnd() {
+        if (token() != JsonToken.VALUE_STRING) {
+            return tokenStart() + parser.getStringLength();
+        }
+        parser.finishToken();
+        return start + (int) parser.currentLocation().getByteOffset();
+    }
+
+    /** The size of the current string in UTF-8, found without decoding it. */
+    int stringBytes() {
+        int at = tokenStart() + 1;
+        int size = 0;
+        while (at < body.length) {
+            int stop = Bytes.findQuoteOrBackslash(body, at, body.length);
+            size += stop - at;
+            if (stop + 1 >= body.length || body[stop] == '"') {
+                break;
+            }
+            boolean unicode = body[stop + 1] == 'u' && stop + 5 < body.length;
+            size += unicode ? escapedBytes(stop + 2) : 1;
+            at = stop + (unicode ? 6 : 2);
+        }
+        return size;
+    }
+
+    private int escapedBytes(int hexAt) {
+        int sixteenths = Character.digit(body[hexAt], 16) << 8
+                | Character.digit(body[hexAt + 1], 16) << 4
+                | Character.digit(body[hexAt + 2], 16);
+        if (sixteenths < 0x8) {
+            return 1;
+        }
+        boolean surrogate = sixteenths >= 0xD80 && sixteenths < 0xE00;
+        return sixteenths < 0x80 || surrogate ? 2 : 3;
+    }
+
+    /** The current scalar as text, or null if it is a string of more than {@code maxBytes}. */
+    @Nullable
+    String text(int maxBytes) {
+        return token() == JsonToken.VALUE_STRING && stringBytes() > maxBytes ? null : parser.getString();
+    }
+
+    /** The current value as a whole number, saturating. */
+    long wholeNumber(String field) {
+        double value = switch (token()) {
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDoubleValue();
+            case VALUE_TRUE -> 1;
+            case VALUE_FALSE -> 0;
+            case VALUE_STRING -> quotedInteger();
+            default -> Double.NaN;
+        };
+        if (value != Math.rint(value)) {
+            throw invalid("'" + field + "' must be a whole number.");
+        }
+        return (long) value;
+    }
+
+    private double quotedInteger() {
+        String text = shortText().strip();
+        return QUOTED_INTEGER.matcher(text).matches() ? Double.parseDouble(text.replace("_", "")) : Double.NaN;
+    }
+
+    /** The current value as a boolean. */
+    boolean flag(String field, boolean whenNull) {
+        double value = switch (token()) {
+            case VALUE_NULL -> whenNull ? 1 : 0;
+            case VALUE_TRUE -> 1;
+            case VALUE_FALSE -> 0;
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDoubleValue();
+            case VALUE_STRING ->
+                switch (shortText().toLowerCase(Locale.ROOT)) {
+                    case "true", "t", "yes", "y", "on", "1" -> 1;
+                    case "false", "f", "no", "n", "off", "0" -> 0;
+                    default -> Double.NaN;
+                };
+            default -> Double.NaN;
+        };
+        if (value != 0 && value != 1) {
+            throw invalid("'" + field + "' must be true or false.");
+        }
+        return value == 1;
+    }
+
+    /** The current string, or "" if it is too long to be a number or a keyword. */
+    String shortText() {
+        String text = text(LlmRequest.MAX_NUMBER_DIGITS);
+        return text == null ? "" : text;
+    }
+
+    @Override
+    public void close() {
+        parser.close();
+    }
+}

@@ -1,0 +1,48 @@
+package io.olc.llm;
+
+import io.olc.model.Refusal;
+
+/** What one API's responses mean. An instance follows one response. */
+abstract class Dialect {
+    final LlmRequest request;
+    final Tally tally;
+    boolean sawOutput;
+    boolean terminated;
+    boolean failed;
+    long finishedChoices;
+
+    Dialect(LlmRequest request) {
+        this.request = request;
+        this.tally = new Tally(request);
+    }
+
+    static Dialect of(LlmRequest request) {
+        return switch (request.api()) {
+            case CHAT, COMPLETIONS -> new OpenAiDialect(request);
+            case RESPONSES -> new ResponsesDialect(request);
+            case MESSAGES -> new AnthropicDialect(request);
+            case COUNT_TOKENS, EMBEDDINGS, RERANK, SCORE -> new PoolingDialect(request);
+            case OLLAMA_CHAT, OLLAMA_GENERATE, OLLAMA_EMBED -> new OllamaDialect(request);
+        };
+    }
+
+    /** Where this API's events and documents say what matters. */
+    abstract Place places();
+
+    abstract void readEvent(Facts event);
+
+    /** Reads an unstreamed response, or if it is not {@code closed}, as much of it as there is. */
+    abstract void readDocument(Facts document, boolean closed);
+
+    /** Reads {@code data: [DONE]}, which some servers append where the API has no such marker. */
+    void readDone() {}
+
+    boolean allChoicesFinished() {
+        return finishedChoices >= request.choices();
+    }
+
+    String errorEvent(Refusal refusal, Framing framing) {
+        Api api = request.api();
+        return framing.errorEvent("{" + ErrorBodies.members(api, refusal) + "}", api.isAnthropic());
+    }
+}

@@ -1,0 +1,223 @@
+package io.olc.llm;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Picks {@link Facts} out of one JSON value that arrives in pieces. It follows only quotes and brackets, passes over all
+ * that is not watched eight bytes at a time, and keeps nothing. Jackson's non-blocking parser would buffer and decode
+ * every string and number. It does not validate: the client gets the backend's bytes either way.
+ */
+final class JsonSkimmer {
+    /** Watched paths have up to five keys, each of which may hold an array, as may the root. */
+    private static final int MAX_DEPTH = 12;
+
+    private final Place root;
+    private final Facts facts = new Facts();
+    private final Place[] containers = new Place[MAX_DEPTH];
+    private final byte[] word = new byte[Facts.MAX_WORD_BYTES];
+
+    /** The watched containers that are open, and a bit for each that is an array, the innermost lowest. */
+    private int depth;
+
+    private int arrayBits;
+
+    /** The unwatched containers that are open inside them. */
+    private long skippedDepth;
+
+    /** Where the next value is; null if that is not watched. */
+    private @Nullable Place place;
+
+    private boolean atKey;
+    private boolean inString;
+    private boolean inLiteral;
+    private boolean escaped;
+    private boolean keepsWord;
+    private long wordSize;
+    private boolean stopped;
+    private boolean closed;
+
+    JsonSkimmer(Place root) {
+        this.root = root;
+        this.place = root;
+    }
+
+    Facts facts() {
+        return facts;
+    }
+
+    boolean opened() {
+        return depth > 0 || closed;
+    }
+
+    boolean closed() {
+        return closed;
+    }
+
+    /** Gets ready for another value. */
+    void reset() {
+        facts.clear();
+        place = root;
+        depth = 0;
+        arrayBits = 0;
+        skippedDepth = 0;
+        atKey = false;
+        inString = false;
+        inLiteral = false;
+        escaped = false;
+        stopped = false;
+        closed = false;
+    }
+
+    void feed(byte[] bytes, int from, int to) {
+        int at = from;
+        while (at < to && !stopped) {
+            if (inString) {
+                at = string(bytes, at, to);
+            } else if (skippedDepth > 0) {
+                at = skip(bytes, at, to);
+            } else if (inLiteral) {
+                at = literal(bytes, at, to);
+            } else {
+                at = punctuation(bytes, at, to);
+            }
+        }
+    }
+
+    private int punctuation(byte[] bytes, int from, int to) {
+        for (int at = from; at < to; at++) {
+            byte next = bytes[at];
+            if (next == ',') {
+                atKey = !inArray();
+            } else if (next == '{' || next == '[') {
+                open(next == '[');
+                return at + 1;
+            } else if (next == ':' || isSpace(next)) {
+                continue;
+            } else if (depth == 0) {
+                stopped = true;
+                return to;
+            } else if (next == '}' || next == ']') {
+                close();
+                return at + 1;
+            } else {
+                Fact fact = fact();
+                keepsWord = atKey || (fact != null && fact.kind != Fact.Kind.SIZE);
+                wordSize = 0;
+                inString = next == '"';
+                inLiteral = !inString;
+                return inString ? at + 1 : at;
+            }
+        }
+        return to;
+    }
+
+    private void open(boolean array) {
+        Place opened = place;
+        Fact fact = fact();
+        if (fact != null && !array) {
+            facts.foundObject(fact);
+        }
+        if (opened == null || (array ? inArray() : !opened.hasChildren()) || depth == MAX_DEPTH) {
+            skippedDepth = 1;
+            return;
+        }
+        containers[depth++] = opened;
+        arrayBits = arrayBits << 1 | (array ? 1 : 0);
+        atKey = !array;
+    }
+
+    private void close() {
+        depth--;
+        arrayBits >>>= 1;
+        atKey = false;
+        closed = depth == 0;
+        stopped = closed;
+        place = inArray() ? containers[depth - 1] : null;
+    }
+
+    private int skip(byte[] bytes, int from, int to) {
+        int at = Bytes.findQuoteOrBracket(bytes, from, to);
+        if (at == to) {
+            return to;
+        }
+        if (bytes[at] == '"') {
+            inString = true;
+            keepsWord = false;
+        } else {
+            skippedDepth += bytes[at] == '{' || bytes[at] == '[' ? 1 : -1;
+        }
+        return at + 1;
+    }
+
+    private int string(byte[] bytes, int from, int to) {
+        if (escaped) {
+            escaped = false;
+            // With its four digits, a Unicode escape then counts as the three bytes that most such characters have.
+            wordSize += bytes[from] == 'u' && !keepsWord ? -1 : 1;
+            return from + 1;
+        }
+        int stop = Bytes.findQuoteOrBackslash(bytes, from, to);
+        collect(bytes, from, stop);
+        if (stop == to) {
+            return to;
+        }
+        if (bytes[stop] == '\\') {
+            escaped = true;
+            // No watched key or keyword has an escape, so this makes sure that none matches.
+            word[0] = '\\';
+        } else {
+            inString = false;
+            if (skippedDepth == 0) {
+                endString();
+            }
+        }
+        return stop + 1;
+    }
+
+    private void endString() {
+        if (atKey) {
+            atKey = false;
+            place = containers[depth - 1].child(word, (int) Math.min(wordSize, word.length));
+            return;
+        }
+        Fact fact = fact();
+        if (fact != null) {
+            facts.foundString(fact, word, wordSize);
+        }
+    }
+
+    private int literal(byte[] bytes, int from, int to) {
+        int stop = from;
+        while (stop < to && bytes[stop] != ',' && (bytes[stop] | 0x20) != '}' && !isSpace(bytes[stop])) {
+            stop++;
+        }
+        collect(bytes, from, stop);
+        if (stop < to) {
+            inLiteral = false;
+            Fact fact = fact();
+            if (fact != null) {
+                facts.foundLiteral(fact, word, wordSize);
+            }
+        }
+        return stop;
+    }
+
+    private void collect(byte[] bytes, int from, int to) {
+        if (keepsWord && wordSize < word.length) {
+            System.arraycopy(bytes, from, word, (int) wordSize, Math.min(to - from, word.length - (int) wordSize));
+        }
+        wordSize += to - from;
+    }
+
+    private @Nullable Fact fact() {
+        return place == null ? null : place.fact();
+    }
+
+    private boolean inArray() {
+        return (arrayBits & 1) != 0;
+    }
+
+    private static boolean isSpace(byte next) {
+        return next >= 0 && next <= ' ';
+    }
+}

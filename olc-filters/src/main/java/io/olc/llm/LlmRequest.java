@@ -1,0 +1,127 @@
+package io.olc.llm;
+
+import io.netty.buffer.ByteBuf;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An inference request as its backend will read it. Made by {@link Api#read}. */
+public final class LlmRequest {
+    /** The {@link #outputCap} of a call that states none, or one of zero or less. */
+    public static final long NO_CAP = -1;
+
+    /** The most that {@link #outputCap} times {@link #choices} can be. */
+    public static final long MAX_OUTPUT_TOKENS = 1_000_000_000_000L;
+
+    /** Where {@link #choices} saturates. */
+    public static final long MAX_CHOICES = 1_000_000;
+
+    /** A body with objects and arrays nested deeper is refused. */
+    public static final int MAX_DEPTH = 128;
+
+    /** A body with a longer key is refused. */
+    public static final int MAX_KEY_BYTES = 4096;
+
+    /** A body with a longer number is refused. */
+    public static final int MAX_NUMBER_DIGITS = 100;
+
+    /** A longer model name is refused. */
+    public static final int MAX_MODEL_BYTES = 512;
+
+    /** A longer value at a JSON pointer that was asked for is refused. */
+    public static final int MAX_TAG_BYTES = 4096;
+
+    /** What a chat template adds around each message, besides its role. */
+    public static final int TOKENS_PER_MESSAGE = 4;
+
+    /** What a chat template adds to open the answer. */
+    public static final int TOKENS_PER_CONVERSATION = 3;
+
+    /** The allowance for an image, an attached file or a prompt given as embeddings, whatever its size. */
+    public static final int TOKENS_PER_IMAGE = 1024;
+
+    /** The allowance for an audio clip, whatever its length. */
+    public static final int TOKENS_PER_AUDIO = 1024;
+
+    /** The allowance for a video, whatever its length. */
+    public static final int TOKENS_PER_VIDEO = 4096;
+
+    record Settings(@Nullable String model, boolean stream, boolean includeUsage, long choicesPerPrompt, long cap) {}
+
+    private final Api api;
+    private final Settings settings;
+    private final PromptSize prompt;
+    private final Map<String, String> values;
+    private final BodyEditor editor;
+
+    LlmRequest(Api api, Settings settings, PromptSize prompt, Map<String, String> values, BodyEditor editor) {
+        this.api = api;
+        this.settings = settings;
+        this.prompt = prompt;
+        this.values = values;
+        this.editor = editor;
+    }
+
+    public Api api() {
+        return api;
+    }
+
+    /** Null if missing, null or empty. */
+    public @Nullable String model() {
+        return settings.model;
+    }
+
+    public boolean stream() {
+        return settings.stream;
+    }
+
+    /** How many answers are generated: prompts times {@code n}. At least 1. */
+    public long choices() {
+        return Math.min(MAX_CHOICES, prompt.prompts() * choicesPerPrompt());
+    }
+
+    /**
+     * The most output tokens of each choice, or {@link #NO_CAP}; 0 for an API that generates nothing. Backends disagree
+     * on which cap field wins, so this is the largest stated.
+     */
+    public long outputCap() {
+        return Math.min(settings.cap, MAX_OUTPUT_TOKENS / choices());
+    }
+
+    /** The size in UTF-8 of the text that feeds the prompt, however the JSON spells it. Media are not text. */
+    public long textBytes() {
+        return prompt.textBytes();
+    }
+
+    /** Input tokens that do not depend on the tokenizer: token ids, chat templates' markers, allowances for media. */
+    public long fixedTokens() {
+        return prompt.fixedTokens();
+    }
+
+    /** The string, number or boolean at one of the pointers given to {@link Api#read}. */
+    public @Nullable String valueAt(String pointer) {
+        return values.get(pointer);
+    }
+
+    /**
+     * The body to send on: the caller's bytes without {@code priority}. Each call returns a new buffer.
+     *
+     * @param model the model to name instead of the caller's; null keeps it
+     * @param askForUsage whether to turn on {@code include_usage} for a chat or completions stream that lacks it
+     */
+    public ByteBuf forBackend(@Nullable String model, boolean askForUsage) {
+        return editor.edit(model == null || model.equals(settings.model) ? null : model, askForUsage && omitsUsage());
+    }
+
+    /** Whether the response will have no usage unless the gateway asks for it. */
+    boolean omitsUsage() {
+        return api.hasChoices() && settings.stream && !settings.includeUsage;
+    }
+
+    long choicesPerPrompt() {
+        return Math.min(MAX_CHOICES, settings.choicesPerPrompt);
+    }
+
+    PromptSize prompt() {
+        return prompt;
+    }
+}

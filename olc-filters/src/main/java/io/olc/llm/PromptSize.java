@@ -1,0 +1,10 @@
+package io.olc.llm;
+
+/**
+ * What a request feeds to the model.
+ *
+ * @param prompts how many prompts are each completed on their own
+ * @param measurable whether all of the input is text or token ids in the body, so that its count says something
+ *     about the model's bytes per token
+ */
+record PromptSize(long textBytes, long fixedTokens, long prompts, boolean measurable) {}
