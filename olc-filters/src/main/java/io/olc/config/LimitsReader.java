@@ -55,7 +55,10 @@ final class LimitsReader {
             claimCounter(word, value);
             return new LimitConfig.Concurrency(amount, overrides);
         }
-        Unit unit = Unit.values()[UNITS.indexOf(word)];
+        Unit unit = Arrays.stream(Unit.values())
+                .filter(each -> each.word().equals(word))
+                .findAny()
+                .orElseThrow();
         if (limit.oneOf(List.of("every", "reset")).orElseThrow(Skipped::new).equals("every")) {
             Duration period = every.orElseThrow(Skipped::new);
             claimCounter(word + " every " + period, value);

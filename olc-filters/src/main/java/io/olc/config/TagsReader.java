@@ -1,7 +1,6 @@
 package io.olc.config;
 
 import io.olc.model.TagSource;
-import io.olc.model.TagSource.Kind;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +33,7 @@ final class TagsReader {
     String recorded(Value value) {
         String name = names.resolve(value);
         for (TagSource source : tags.getOrDefault(name, List.of())) {
-            if (source.kind() == Kind.HEADER
+            if (source.kind() == TagSource.Kind.HEADER
                     && CREDENTIAL_HEADER.matcher(source.name()).matches()) {
                 throw value.fail(value.shown() + " would write callers' API keys to the usage log");
             }
@@ -45,9 +44,9 @@ final class TagsReader {
     private static TagSource source(Value value) {
         Section source = value.section("header", "query", "body");
         source.oneOf(List.of("header", "query", "body"));
-        return source.get("header", name -> new TagSource(Kind.HEADER, Scalars.headerName(name)))
-                .or(() -> source.get("query", name -> new TagSource(Kind.QUERY, Scalars.nonEmpty(name))))
-                .or(() -> source.get("body", name -> new TagSource(Kind.BODY, pointer(name))))
+        return source.get("header", name -> new TagSource(TagSource.Kind.HEADER, Scalars.headerName(name)))
+                .or(() -> source.get("query", name -> new TagSource(TagSource.Kind.QUERY, Scalars.nonEmpty(name))))
+                .or(() -> source.get("body", name -> new TagSource(TagSource.Kind.BODY, pointer(name))))
                 .orElseThrow(Skipped::new);
     }
 

@@ -3,7 +3,6 @@ package io.olc.config;
 import io.olc.model.Digests;
 import io.olc.model.Tags;
 import io.olc.model.TenantConfig;
-import io.olc.model.TenantConfig.Key;
 import io.olc.model.TextMatcher;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,12 +42,13 @@ final class TenantsReader {
         Section tenant = value.section("keys", "models");
         TextMatcher models = tenant.get("models", allowed -> new Matchers(declared).read(Tags.MODEL, allowed))
                 .orElse(TextMatcher.of("*"));
-        List<Key> keys = tenant.require("keys", all -> all.asSecret().nonEmpty().list(this::key))
+        List<TenantConfig.Key> keys = tenant.require(
+                        "keys", all -> all.asSecret().nonEmpty().list(this::key))
                 .orElseThrow(Skipped::new);
         return new TenantConfig(name, keys, models);
     }
 
-    private Key key(Value value) {
+    private TenantConfig.Key key(Value value) {
         if (!value.isMapping()) {
             return withDefaultId(value.read(TenantsReader::hashOfKey), value);
         }
@@ -60,17 +60,17 @@ final class TenantsReader {
         }
         Optional<String> id = key.get("id", declared.keys()::declare).flatMap(name -> name);
         String sha256 = unique(hash.orElseThrow(Skipped::new), value);
-        return new Key(id.orElseThrow(Skipped::new), sha256);
+        return new TenantConfig.Key(id.orElseThrow(Skipped::new), sha256);
     }
 
-    private Key withDefaultId(Optional<String> hash, Value where) {
+    private TenantConfig.Key withDefaultId(Optional<String> hash, Value where) {
         if (hash.isEmpty()) {
             declared.keys().markIncomplete();
             throw new Skipped();
         }
         String id = unique(hash.get(), where).substring(0, DEFAULT_ID_LENGTH);
         declared.keys().add(id, where);
-        return new Key(id, hash.get());
+        return new TenantConfig.Key(id, hash.get());
     }
 
     private String unique(String hash, Value where) {

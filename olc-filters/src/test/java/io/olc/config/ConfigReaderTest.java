@@ -19,7 +19,7 @@ import io.olc.model.RouteConfig;
 import io.olc.model.RuleConfig;
 import io.olc.model.Secret;
 import io.olc.model.TagSource;
-import io.olc.model.TenantConfig.Key;
+import io.olc.model.TenantConfig;
 import io.olc.model.Unit;
 import io.olc.model.UsageLogTarget;
 import java.net.URI;
@@ -192,9 +192,9 @@ class ConfigReaderTest {
                 """.formatted("AB".repeat(32)));
         assertThat(config.tenants().get(0).keys())
                 .containsExactly(
-                        new Key(hash.substring(0, 8), hash),
-                        new Key("a", Digests.sha256Hex("007")),
-                        new Key("b", "ab".repeat(32)));
+                        new TenantConfig.Key(hash.substring(0, 8), hash),
+                        new TenantConfig.Key("a", Digests.sha256Hex("007")),
+                        new TenantConfig.Key("b", "ab".repeat(32)));
         assertThat(config.toString()).doesNotContain(SECRET);
     }
 
