@@ -1,0 +1,115 @@
+package io.olc.llm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.olc.model.Usage;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Plays a response through a meter as the gateway does, and checks that every buffer is released. */
+final class Replay {
+    static final String SSE = "text/event-stream; charset=utf-8";
+    static final String NDJSON = "application/x-ndjson";
+    static final String JSON = "application/json";
+    static final long ESTIMATED_INPUT = 77;
+
+    /** All that a meter says about a response that has ended. */
+    record Result(String body, Usage usage, boolean sawOutput, boolean complete, boolean failed) {}
+
+    final Meter meter;
+    private final ByteArrayOutputStream delivered = new ByteArrayOutputStream();
+
+    Replay(LlmRequest request, boolean askedForUsage, String contentType) {
+        meter = Meter.of(request, askedForUsage, contentType);
+    }
+
+    /** JSON with single quotes for double ones. */
+    static String json(String text) {
+        return text.replace('\'', '"');
+    }
+
+    static LlmRequest request(Api api, String body, String... pointers) {
+        return api.read(json(body).getBytes(UTF_8), List.of(pointers));
+    }
+
+    static String events(String... data) {
+        StringBuilder stream = new StringBuilder();
+        for (String each : data) {
+            stream.append("data: ").append(json(each)).append("\n\n");
+        }
+        return stream.toString();
+    }
+
+    static String recording(String file) {
+        try (InputStream in = Replay.class.getResourceAsStream("/wire/" + file)) {
+            return new String(in.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The result of the body in one piece, checked to be the same byte by byte and when cut in two anywhere. */
+    static Result atEverySplit(LlmRequest request, boolean askedForUsage, String contentType, String body) {
+        byte[] bytes = body.getBytes(UTF_8);
+        Result whole =
+                new Replay(request, askedForUsage, contentType).send(body).end();
+        assertThat(new Replay(request, askedForUsage, contentType).send(body, 1).end())
+                .isEqualTo(whole);
+        List<Integer> differing = new ArrayList<>();
+        for (int cut = 0; cut < bytes.length; cut++) {
+            Replay replay = new Replay(request, askedForUsage, contentType);
+            if (!replay.send(bytes, 0, cut).send(bytes, cut, bytes.length).end().equals(whole)) {
+                differing.add(cut);
+            }
+        }
+        assertThat(differing).as("cuts that change the result").isEmpty();
+        return whole;
+    }
+
+    Replay send(String text) {
+        return send(text, Integer.MAX_VALUE / 2);
+    }
+
+    Replay send(String text, int pieceBytes) {
+        byte[] bytes = text.getBytes(UTF_8);
+        for (int from = 0; from < bytes.length; from += pieceBytes) {
+            send(bytes, from, Math.min(bytes.length, from + pieceBytes));
+        }
+        return this;
+    }
+
+    /** The fragment lies amid other bytes, as it does in a network buffer. */
+    Replay send(byte[] bytes, int from, int to) {
+        ByteBuf fragment = Unpooled.wrappedBuffer(bytes).setIndex(from, to);
+        deliver(meter.pass(fragment));
+        assertThat(fragment.refCnt()).isZero();
+        return this;
+    }
+
+    void deliver(ByteBuf out) {
+        byte[] bytes = new byte[out.readableBytes()];
+        out.readBytes(bytes).release();
+        delivered.writeBytes(bytes);
+    }
+
+    String delivered() {
+        return delivered.toString(UTF_8);
+    }
+
+    Usage usage() {
+        return meter.usage(ESTIMATED_INPUT);
+    }
+
+    Result end() {
+        deliver(meter.end());
+        meter.discard();
+        return new Result(delivered(), usage(), meter.sawOutput(), meter.complete(), meter.failed());
+    }
+}
