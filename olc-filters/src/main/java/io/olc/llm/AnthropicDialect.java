@@ -19,12 +19,7 @@ final class AnthropicDialect extends Dialect {
     private long cacheWrite;
 
     AnthropicDialect(LlmRequest request) {
-        super(request);
-    }
-
-    @Override
-    Place places() {
-        return PLACES;
+        super(request, PLACES);
     }
 
     @Override

@@ -12,21 +12,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.TokenStreamFactory;
-import tools.jackson.core.json.JsonFactory;
 
 /** Walks a request body token by token, knows each token's place, and reads scalars as leniently as vLLM does. */
 final class BodyCursor implements AutoCloseable {
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(TokenStreamFactory.Feature.CHARSET_DETECTION)
-            .disable(TokenStreamFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
-            .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(LlmRequest.MAX_DEPTH)
-                    .maxNameLength(LlmRequest.MAX_KEY_BYTES)
-                    .maxNumberLength(LlmRequest.MAX_NUMBER_DIGITS)
-                    .build())
-            .build();
+    private static final BodyParsers JSON = new BodyParsers();
     private static final Pattern QUOTED_INTEGER = Pattern.compile("[+-]?\\d++(?:_\\d++)*+(?:\\.0*+)?");
 
     private final byte[] body;

@@ -4,6 +4,9 @@ import io.olc.model.Refusal;
 
 /** What one API's responses mean. An instance follows one response. */
 abstract class Dialect {
+    /** Where this API's events and documents say what matters. */
+    final Place places;
+
     final LlmRequest request;
     final Tally tally;
     boolean sawOutput;
@@ -11,7 +14,8 @@ abstract class Dialect {
     boolean failed;
     long finishedChoices;
 
-    Dialect(LlmRequest request) {
+    Dialect(LlmRequest request, Place places) {
+        this.places = places;
         this.request = request;
         this.tally = new Tally(request);
     }
@@ -25,9 +29,6 @@ abstract class Dialect {
             case OLLAMA_CHAT, OLLAMA_GENERATE, OLLAMA_EMBED -> new OllamaDialect(request);
         };
     }
-
-    /** Where this API's events and documents say what matters. */
-    abstract Place places();
 
     abstract void readEvent(Facts event);
 

@@ -17,7 +17,7 @@ final class DocumentMeter implements Meter {
 
     DocumentMeter(LlmRequest request) {
         this.request = request;
-        this.skimmer = new JsonSkimmer(Dialect.of(request).places());
+        this.skimmer = new JsonSkimmer(Dialect.of(request).places);
     }
 
     @Override

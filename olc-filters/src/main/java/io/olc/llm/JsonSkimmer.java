@@ -86,13 +86,14 @@ final class JsonSkimmer {
     private int punctuation(byte[] bytes, int from, int to) {
         for (int at = from; at < to; at++) {
             byte next = bytes[at];
+            if (next == ':' || isSpace(next)) {
+                continue;
+            }
             if (next == ',') {
                 atKey = !inArray();
             } else if (next == '{' || next == '[') {
                 open(next == '[');
                 return at + 1;
-            } else if (next == ':' || isSpace(next)) {
-                continue;
             } else if (depth == 0) {
                 stopped = true;
                 return to;

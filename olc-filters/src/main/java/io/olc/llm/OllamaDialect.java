@@ -11,12 +11,7 @@ final class OllamaDialect extends Dialect {
             .watch(Fact.ERROR, "error");
 
     OllamaDialect(LlmRequest request) {
-        super(request);
-    }
-
-    @Override
-    Place places() {
-        return PLACES;
+        super(request, PLACES);
     }
 
     @Override

@@ -40,17 +40,12 @@ final class OpenAiDialect extends Dialect {
     private long choicesSeen;
 
     OpenAiDialect(LlmRequest request) {
-        super(request);
+        super(request, PLACES);
     }
 
     /** Whether an event is the one that {@code include_usage} adds. */
     static boolean isOnlyUsage(Facts event) {
         return event.has(Fact.USAGE) && !event.has(Fact.CHOICE) && !event.has(Fact.EXTENSION) && !event.has(Fact.ERROR);
-    }
-
-    @Override
-    Place places() {
-        return PLACES;
     }
 
     @Override

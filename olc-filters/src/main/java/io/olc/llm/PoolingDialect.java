@@ -9,12 +9,7 @@ final class PoolingDialect extends Dialect {
             .watch(Fact.ERROR, "error");
 
     PoolingDialect(LlmRequest request) {
-        super(request);
-    }
-
-    @Override
-    Place places() {
-        return PLACES;
+        super(request, PLACES);
     }
 
     /** These APIs do not stream, so an event can only be the whole answer. */

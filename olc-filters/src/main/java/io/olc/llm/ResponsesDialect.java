@@ -17,12 +17,7 @@ final class ResponsesDialect extends Dialect {
     private long nextSequenceNumber;
 
     ResponsesDialect(LlmRequest request) {
-        super(request);
-    }
-
-    @Override
-    Place places() {
-        return PLACES;
+        super(request, PLACES);
     }
 
     @Override

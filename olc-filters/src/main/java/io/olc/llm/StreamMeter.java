@@ -29,7 +29,7 @@ final class StreamMeter implements Meter {
     StreamMeter(Dialect dialect, Framing framing, boolean removesUsage) {
         this.dialect = dialect;
         this.framing = framing;
-        this.skimmer = new JsonSkimmer(dialect.places());
+        this.skimmer = new JsonSkimmer(dialect.places);
         this.removesUsage = removesUsage;
     }
 

@@ -137,6 +137,8 @@ class RequestReadingTest {
         assertThat(request(Api.EMBEDDINGS, "{'input':" + deepest + "}").fixedTokens())
                 .isEqualTo(1);
         assertRefused(() -> request(Api.EMBEDDINGS, "{'input':[" + deepest + "]}"), "nested more than 128");
+        assertRefused(() -> request(Api.CHAT, "{'" + "k".repeat(LlmRequest.MAX_KEY_BYTES + 1) + "':1}"), "a key over");
+        assertRefused(() -> request(Api.CHAT, "{'seed':" + "9".repeat(101) + "}"), "a number over");
         assertRefused(() -> request(Api.CHAT, "{'model':'" + longName + "'}"), "at most 512 bytes");
         assertRefused(() -> request(Api.CHAT, "{'user':'" + longTag + "'}", "/user"), "at most 4096 bytes");
     }
