@@ -20,6 +20,7 @@
   <modules>
     <module>olc-filters</module>
     <module>gateway-app</module>
+    <module>bench</module>
   </modules>
 
   <properties>

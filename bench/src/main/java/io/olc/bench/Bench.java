@@ -1,0 +1,44 @@
+package io.olc.bench;
+
+import io.olc.bench.overhead.OverheadCommand;
+import io.olc.bench.replay.ReplayCommand;
+import io.olc.bench.rig.BenchFailure;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** {@code bin/bench}. Progress goes to standard error, and the report to standard output as Markdown. */
+@Command(
+        name = "bin/bench",
+        description = "Measures the gateway on loopback, against the simulated backend.",
+        scope = ScopeType.INHERIT,
+        showDefaultValues = true,
+        subcommands = {OverheadCommand.class, ReplayCommand.class})
+public final class Bench {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Shows this help.")
+    boolean help;
+
+    private Bench() {}
+
+    public static void main(String[] args) {
+        LoggingSystem.get(Bench.class.getClassLoader()).setLogLevel(LoggingSystem.ROOT_LOGGER_NAME, LogLevel.WARN);
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((error, command, parsed) -> {
+                    if (!(error instanceof BenchFailure)) {
+                        throw error;
+                    }
+                    command.getErr().println(error.getMessage());
+                    return ExitCode.SOFTWARE;
+                })
+                .execute(args));
+    }
+}

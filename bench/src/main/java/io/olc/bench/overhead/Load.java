@@ -1,0 +1,85 @@
+package io.olc.bench.overhead;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.ChatBody;
+import io.olc.bench.rig.Child;
+import io.olc.bench.rig.Gateway;
+import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.Tokens;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.springframework.core.io.ClassPathResource;
+
+/** One workload's two ends: wrk, and the mock that answers it. */
+final class Load {
+    /** How long after its time a run's last calls may take. A cold JVM on a busy machine needs much of it. */
+    private static final int GRACE_SECONDS = 60;
+
+    private static final Pattern ANSWERED = Pattern.compile("^answered (\\d+)$", Pattern.MULTILINE);
+
+    /** What one run through one peer measured. */
+    record Run(long units, Duration cpu, Duration elapsed) {
+        double cpuMicrosPerUnit() {
+            return cpu.toNanos() / 1e3 / units;
+        }
+
+        double unitsPerSecond() {
+            return units * 1e9 / elapsed.toNanos();
+        }
+    }
+
+    final Workload workload;
+    final Backend backend;
+    private final Rig rig;
+    private final int cpu;
+    private final Path script;
+
+    /** Both ends run on this CPU. */
+    Load(Rig rig, Workload workload, int cpu) throws IOException, InterruptedException {
+        this.rig = rig;
+        this.workload = workload;
+        this.cpu = cpu;
+        script = rig.write("load.lua", new ClassPathResource("load.lua", Load.class).getContentAsString(UTF_8));
+        backend = Backend.start(rig, workload.model, workload.mockOption());
+        backend.process().pin(rig, cpu);
+    }
+
+    /** Fails unless every call is answered whole, with 200. */
+    Run run(Proxy proxy, int seconds) throws IOException, InterruptedException {
+        List<String> command = wrk(proxy, seconds);
+        Tokens servedBefore = backend.served();
+        Duration cpuBefore = proxy.process().cpuTime();
+        long start = System.nanoTime();
+        Child wrk = rig.start("wrk", command);
+        Matcher answered = ANSWERED.matcher(wrk.awaitOutput());
+        Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
+        Duration spent = proxy.process().cpuTime().minus(cpuBefore);
+        if (!answered.find()) {
+            throw wrk.failure("had calls left unanswered");
+        }
+        Tokens served = backend.served().minus(servedBefore);
+        proxy.served(served);
+        return new Run(workload.units(Long.parseLong(answered.group(1)), served), spent, elapsed);
+    }
+
+    private List<String> wrk(Proxy proxy, int seconds) throws IOException {
+        String limit = Integer.toString(seconds + GRACE_SECONDS);
+        var command = new ArrayList<>(List.of("taskset", "--cpu-list", Integer.toString(cpu), "wrk", "--threads", "1"));
+        command.addAll(List.of("--connections", Integer.toString(workload.connections)));
+        command.addAll(List.of("--duration", limit, "--timeout", limit, "--script", script.toString()));
+        command.addAll(List.of("--header", "Authorization: " + Gateway.AUTHORIZATION));
+        command.addAll(List.of("--header", "Content-Type: application/json"));
+        command.addAll(List.of("--header", PlainProxy.MODEL_HEADER + ": " + workload.model));
+        command.addAll(List.of(proxy.url() + ChatBody.PATH, "--"));
+        command.add(rig.write("body.json", workload.body(seconds)).toString());
+        command.addAll(List.of(Integer.toString(workload.mostCalls()), Integer.toString(seconds)));
+        return command;
+    }
+}

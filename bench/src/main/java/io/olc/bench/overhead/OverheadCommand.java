@@ -1,0 +1,140 @@
+package io.olc.bench.overhead;
+
+import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.Machine;
+import io.olc.bench.rig.Profiler;
+import io.olc.bench.rig.Rig;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+
+/** {@code bin/bench overhead}. */
+@Command(
+        name = "overhead",
+        sortOptions = false,
+        description = {
+            "CPU time a request and a streamed event, beside nginx and stock Spring Cloud Gateway.",
+            "Needs Linux, two idle CPUs, wrk and nginx. Takes about four minutes."
+        })
+public final class OverheadCommand implements Callable<Integer> {
+    private static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
+    private static final int PROFILE_SECONDS = 10;
+
+    @Option(names = "--only", split = ",", paramLabel = "PEER", description = "Some of nginx, stock and gateway.")
+    private Set<Peer> peers = EnumSet.allOf(Peer.class);
+
+    @Option(names = "--warmup", paramLabel = "SECONDS", description = "Unmeasured load for each JVM.")
+    private int warmupSeconds = 48;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each workload through each peer.")
+    private int rounds = 5;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "The length of a measured run.")
+    private int seconds = 3;
+
+    @Option(names = "--profile", description = "Afterwards, writes the gateway's collapsed stacks to bench/target.")
+    private boolean profile;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        List<Integer> cpus = checkPrerequisites();
+        var jvmOptions = new ArrayList<>(JVM_OPTIONS);
+        if (profile) {
+            jvmOptions.addAll(Profiler.JVM_OPTIONS);
+        }
+        try (var rig = new Rig(jvmOptions)) {
+            var loads = new ArrayList<Load>();
+            for (Workload workload : Workload.values()) {
+                loads.add(new Load(rig, workload, cpus.get(0)));
+            }
+            List<Backend> backends = loads.stream().map(load -> load.backend).toList();
+            Map<Peer, Proxy> proxies = new EnumMap<>(Peer.class);
+            for (Peer peer : peers) {
+                System.err.println("Starting and warming " + peer.title);
+                Proxy proxy = peer.start(rig, backends);
+                warm(proxy, loads, peer == Peer.NGINX ? 0 : warmupSeconds);
+                // The last CPU is the least likely to be the first one's other hardware thread.
+                proxy.process().pin(rig, cpus.get(cpus.size() - 1));
+                proxies.put(peer, proxy);
+            }
+            for (Results results : measure(proxies, loads)) {
+                System.out.println(results.table());
+            }
+            System.out.printf(
+                    "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
+                    rounds, seconds, Machine.describe(rig), String.join(" ", jvmOptions));
+            if (profile) {
+                profile(rig, Objects.requireNonNull(proxies.get(Peer.GATEWAY)), loads);
+            }
+        }
+        return ExitCode.OK;
+    }
+
+    /** Returns the CPUs to run on. */
+    private List<Integer> checkPrerequisites() throws IOException {
+        if (rounds < 1 || seconds < 1 || warmupSeconds < 0) {
+            throw new BenchFailure("--rounds and --seconds must be at least 1, and --warmup at least 0.");
+        }
+        if (profile && !peers.contains(Peer.GATEWAY)) {
+            throw new BenchFailure("--profile needs the gateway among the peers.");
+        }
+        var programs = new ArrayList<>(List.of("taskset", "lscpu", "wrk"));
+        if (peers.contains(Peer.NGINX)) {
+            programs.add("nginx");
+        }
+        Rig.require(programs);
+        List<Integer> cpus = Machine.cpus();
+        if (cpus.size() < 2) {
+            throw new BenchFailure("This benchmark needs two CPUs: one for the proxy and one for the load.");
+        }
+        return cpus;
+    }
+
+    /** Alternates the workloads, so that code compiled for one is not thrown away when the other is measured. */
+    private static void warm(Proxy proxy, List<Load> loads, int seconds) throws IOException, InterruptedException {
+        for (int pass = 0; pass < 2; pass++) {
+            for (Load load : loads) {
+                int eighths = load.workload == Workload.CALLS ? 3 : 1;
+                load.run(proxy, Math.max(1, seconds * eighths / 8));
+            }
+        }
+    }
+
+    /** The peers take turns, so that a slow spell of the machine falls on them all. */
+    private List<Results> measure(Map<Peer, Proxy> proxies, List<Load> loads) throws IOException, InterruptedException {
+        Map<Load, Results> results = new LinkedHashMap<>();
+        for (int round = 1; round <= rounds; round++) {
+            System.err.println("Round " + round + " of " + rounds);
+            for (Load load : loads) {
+                for (var proxy : proxies.entrySet()) {
+                    results.computeIfAbsent(load, unused -> new Results(load.workload))
+                            .add(proxy.getKey(), load.run(proxy.getValue(), seconds));
+                }
+            }
+        }
+        return List.copyOf(results.values());
+    }
+
+    private static void profile(Rig rig, Proxy gateway, List<Load> loads) throws IOException, InterruptedException {
+        var profiler = new Profiler(rig, gateway.process());
+        for (Load load : loads) {
+            Path stacks = Rig.checkout("bench/target/" + load.workload.model + ".collapsed");
+            profiler.start();
+            load.run(gateway, PROFILE_SECONDS);
+            profiler.stop(stacks);
+            System.err.println("Wrote " + stacks);
+        }
+    }
+}

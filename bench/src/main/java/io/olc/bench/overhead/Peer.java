@@ -1,0 +1,27 @@
+package io.olc.bench.overhead;
+
+import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.Rig;
+import java.io.IOException;
+import java.util.List;
+
+/** The proxies that are compared. */
+enum Peer {
+    NGINX("nginx with limit_req and limit_conn"),
+    STOCK("stock Spring Cloud Gateway with Prometheus, no filter"),
+    GATEWAY("OLC Gateway with a key, three limits, metrics and usage log");
+
+    final String title;
+
+    Peer(String title) {
+        this.title = title;
+    }
+
+    Proxy start(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        return switch (this) {
+            case NGINX -> PlainProxy.nginx(rig, backends);
+            case STOCK -> PlainProxy.stock(rig, backends);
+            case GATEWAY -> new MeteredProxy(rig, backends);
+        };
+    }
+}

@@ -1,0 +1,99 @@
+package io.olc.bench.overhead;
+
+import io.olc.app.mock.MockServer;
+import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.Child;
+import io.olc.bench.rig.Rig;
+import io.olc.bench.stock.StockGateway;
+import io.olc.model.Clock;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.boot.system.ApplicationHome;
+
+/** A peer that reads no body, and so learns the model from a header. */
+record PlainProxy(URI url, Child process) implements Proxy {
+    static final String MODEL_HEADER = "X-Model";
+
+    static Proxy nginx(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        URI url = rig.freeAddress();
+        String upstreams = backends.stream()
+                .map(backend -> "upstream %s { server %s; keepalive 512; keepalive_requests 100000000; }"
+                        .formatted(backend.model(), backend.url().getAuthority()))
+                .collect(Collectors.joining(" "));
+        String models = backends.stream()
+                .map(backend -> "%1$s %1$s;".formatted(backend.model()))
+                .collect(Collectors.joining(" "));
+        Path config = rig.write("nginx.conf", """
+                daemon off;
+                worker_processes 1;
+                pid nginx.pid;
+                error_log stderr;
+                events { worker_connections 1000; }
+                http {
+                  access_log off;
+                  client_body_temp_path temp; proxy_temp_path temp;
+                  fastcgi_temp_path temp; scgi_temp_path temp; uwsgi_temp_path temp;
+                  keepalive_requests 100000000;
+                  limit_req_zone $http_authorization zone=rate:1m rate=1000000r/s;
+                  limit_conn_zone $http_authorization zone=slots:1m;
+                  %s
+                  map $http_x_model $pool { %s }
+                  server {
+                    listen %s;
+                    location = /ready { return 200; }
+                    location / {
+                      limit_req zone=rate burst=1000000 nodelay;
+                      limit_conn slots 10000;
+                      proxy_pass http://$pool;
+                      proxy_http_version 1.1;
+                      proxy_set_header Connection "";
+                      proxy_buffering off;
+                    }
+                  }
+                }
+                """.formatted(upstreams, models, url.getAuthority()));
+        Child process = rig.start("nginx", List.of("nginx", "-p", rig.file("") + "/", "-c", config.toString()));
+        return new PlainProxy(url, process.awaitReady(url.resolve("/ready")));
+    }
+
+    static Proxy stock(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        URI url = rig.freeAddress();
+        var arguments = new ArrayList<>(List.of(
+                "-cp",
+                classPathWithoutOlc(),
+                StockGateway.class.getName(),
+                "--server.address=" + url.getHost(),
+                "--server.port=" + url.getPort(),
+                "--management.endpoints.web.exposure.include=prometheus"));
+        for (int i = 0; i < backends.size(); i++) {
+            Backend backend = backends.get(i);
+            String route = "--spring.cloud.gateway.server.webflux.routes[" + i + "].";
+            arguments.add(route + "id=" + backend.model());
+            arguments.add(route + "uri=" + backend.url());
+            arguments.add(route + "predicates[0]=Header=" + MODEL_HEADER + "," + backend.model());
+        }
+        return new PlainProxy(url, rig.startJava("stock", arguments).awaitReady(url.resolve("/actuator/prometheus")));
+    }
+
+    /** The gateway's libraries, its native transport among them, without its own modules and their settings. */
+    private static String classPathWithoutOlc() {
+        List<File> own = Stream.of(Clock.class, MockServer.class)
+                .map(type -> new ApplicationHome(type).getSource())
+                .toList();
+        var entries =
+                new ArrayList<>(List.of(System.getProperty("java.class.path").split(File.pathSeparator)));
+        for (File module : own) {
+            if (!entries.remove(module.getPath())) {
+                throw new BenchFailure("Cannot take " + module + " off stock's class path.");
+            }
+        }
+        return String.join(File.pathSeparator, entries);
+    }
+}

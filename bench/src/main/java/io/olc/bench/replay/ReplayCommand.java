@@ -1,0 +1,97 @@
+package io.olc.bench.replay;
+
+import io.olc.bench.report.Table;
+import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.Gateway;
+import io.olc.bench.rig.Machine;
+import io.olc.bench.rig.Poll;
+import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.Tokens;
+import io.olc.bench.trace.Arrival;
+import io.olc.bench.trace.Trace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code bin/bench replay}. */
+@Command(
+        name = "replay",
+        description = {
+            "Replays a trace through the gateway, and exits 1 unless it charges exactly what the backend served.",
+            "The trace gives times and lengths. The text is made up, and every second call is streamed."
+        })
+public final class ReplayCommand implements Callable<Integer> {
+    private static final String MODEL = "llama-3-8b";
+    private static final Duration SETTLING = Duration.ofSeconds(10);
+
+    @Parameters(paramLabel = "TRACE", description = "An Azure LLM inference trace (CSV) or a Mooncake one (JSONL).")
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    private Path file;
+
+    @Option(names = "--speedup", paramLabel = "N", description = "How much faster the trace and the backend run.")
+    private int speedup = 60;
+
+    @Option(names = "--calls", paramLabel = "N", description = "Replays no more than the first N calls.")
+    private int mostCalls = 100_000;
+
+    /** Everyone's account of the same calls. */
+    private record Accounts(Tokens sent, Tokens served, Tokens charged, Tokens logged, long quotaSpent) {
+        static Accounts read(Tokens sent, Backend backend, Gateway gateway) throws IOException, InterruptedException {
+            return new Accounts(sent, backend.served(), gateway.charged(), gateway.logged(), gateway.quotaSpent(MODEL));
+        }
+
+        boolean agree() {
+            return sent.equals(served)
+                    && charged.equals(served)
+                    && logged.equals(served)
+                    && quotaSpent == served.total();
+        }
+
+        Table table() {
+            var table = new Table("counted by", "input tokens", "output tokens", "total");
+            row(table, "the trace", sent);
+            row(table, "the backend", served);
+            row(table, "`olc_tokens_total`", charged);
+            row(table, "the usage log", logged);
+            return table.row("the quota's `x-ratelimit-remaining-tokens`", "", "", quotaSpent);
+        }
+
+        private static void row(Table table, String name, Tokens tokens) {
+            table.row(name, tokens.input(), tokens.output(), tokens.total());
+        }
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (speedup < 1 || mostCalls < 1) {
+            throw new BenchFailure("--speedup and --calls must be at least 1.");
+        }
+        Rig.require(List.of("lscpu"));
+        List<Arrival> trace = Trace.read(file).stream().limit(mostCalls).toList();
+        Tokens sent = trace.stream().map(Player::tokens).reduce(Tokens.NONE, Tokens::plus);
+        try (var rig = new Rig(List.of("-Xmx512m"))) {
+            Backend backend = Backend.start(rig, MODEL, "--speed=" + speedup);
+            Gateway gateway = Gateway.start(rig, List.of(backend));
+            System.err.println("Replaying " + trace.size() + " calls");
+            Duration took = new Player(gateway, MODEL).play(trace, speedup);
+
+            boolean exact = Poll.until(
+                    SETTLING, () -> Accounts.read(sent, backend, gateway).agree());
+            System.out.println(Accounts.read(sent, backend, gateway).table());
+            System.out.printf(
+                    "%d calls of %s in %d s, half of them streamed, to the simulated backend. %s.%n",
+                    trace.size(), file.getFileName(), took.toSeconds(), Machine.describe(rig));
+            if (!exact) {
+                throw gateway.process().failure("and the backend do not agree");
+            }
+        }
+        return ExitCode.OK;
+    }
+}

@@ -1,0 +1,22 @@
+package io.olc.bench.rig;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+
+/** {@code olc mock} in a process of its own, serving one model. */
+public record Backend(String model, URI url, Child process) {
+    public static Backend start(Rig rig, String model, String... options) throws IOException, InterruptedException {
+        URI url = rig.freeAddress();
+        var arguments = new ArrayList<>(List.of("mock", "--listen", url.getAuthority(), "--model", model));
+        arguments.addAll(List.of(options));
+        return new Backend(model, url, rig.startOlc("mock", arguments).awaitReady(url.resolve("/health")));
+    }
+
+    /** By its own counters. */
+    public Tokens served() throws IOException, InterruptedException {
+        Metrics metrics = Metrics.scrape(url);
+        return new Tokens(metrics.sum("vllm:prompt_tokens_total", ""), metrics.sum("vllm:generation_tokens_total", ""));
+    }
+}

@@ -1,0 +1,84 @@
+package io.olc.bench.rig;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A process that a {@link Rig} started, with any that it forked. */
+public final class Child {
+    private static final Duration STARTUP = Duration.ofMinutes(2);
+    private static final int OUTPUT_SHOWN = 4_000;
+
+    private final String name;
+    private final Path log;
+    private final Process process;
+
+    Child(String name, List<String> command, Path directory) throws IOException {
+        this.name = name;
+        log = Files.createTempFile(directory, name, ".log");
+        process = new ProcessBuilder(command)
+                .directory(directory.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+    }
+
+    public long pid() {
+        return process.pid();
+    }
+
+    /** Waits until the address answers 200. */
+    public Child awaitReady(URI probe) throws IOException, InterruptedException {
+        if (!Poll.until(STARTUP, () -> !process.isAlive() || Http.isOk(probe)) || !process.isAlive()) {
+            throw failure("did not become ready");
+        }
+        return this;
+    }
+
+    /** Waits for a successful exit, and returns what the process printed. */
+    public String awaitOutput() throws IOException, InterruptedException {
+        if (process.waitFor() != 0) {
+            throw failure("failed");
+        }
+        return Files.readString(log);
+    }
+
+    /** User and system time so far, of every thread. */
+    public Duration cpuTime() {
+        return family().map(each -> each.info()
+                        .totalCpuDuration()
+                        .orElseThrow(() -> new BenchFailure(name + " is no longer running")))
+                .reduce(Duration.ZERO, Duration::plus);
+    }
+
+    /** Confines every thread to one CPU. */
+    public void pin(Rig rig, int cpu) throws IOException, InterruptedException {
+        for (ProcessHandle each : family().toList()) {
+            rig.start("taskset", List.of("taskset", "--all-tasks", "--pid", "--cpu-list", "" + cpu, "" + each.pid()))
+                    .awaitOutput();
+        }
+    }
+
+    /** A failure that shows the end of the process's output. */
+    public BenchFailure failure(String what) throws IOException {
+        String output = Files.readString(log);
+        return new BenchFailure(name + " " + what + ". Its output ends:\n"
+                + output.substring(Math.max(0, output.length() - OUTPUT_SHOWN)));
+    }
+
+    void kill() {
+        if (process.isAlive()) {
+            // The parent goes first, so that it cannot replace a worker.
+            family().toList().forEach(ProcessHandle::destroyForcibly);
+            process.onExit().join();
+        }
+    }
+
+    private Stream<ProcessHandle> family() {
+        return Stream.concat(Stream.of(process.toHandle()), process.descendants());
+    }
+}

@@ -1,0 +1,79 @@
+package io.olc.bench.rig;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import tools.jackson.databind.json.JsonMapper;
+
+/** {@code olc serve} as a platform team would run it: a key, three limits that never refuse, and the usage log. */
+public record Gateway(URI url, URI admin, Path usageLog, Child process) {
+    private static final String KEY = "olc-bench-0123456789abcdef0123456789abcdef";
+    public static final String AUTHORIZATION = "Bearer " + KEY;
+    private static final long QUOTA = 100_000_000_000L;
+
+    /** Starts it with a pool for each backend. */
+    public static Gateway start(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        URI url = rig.freeAddress();
+        URI admin = rig.freeAddress();
+        Path usageLog = rig.file("usage.jsonl");
+        String pools = backends.stream()
+                .map(backend -> "%1$s: {endpoints: ['%2$s'], models: [%1$s]}".formatted(backend.model(), backend.url()))
+                .collect(Collectors.joining(", "));
+        Path config = rig.write("olc.yaml", """
+                listen: %s
+                admin: {listen: '%s'}
+                state-dir: '%s'
+                usage-log: '%s'
+                pools: {%s}
+                tenants:
+                  bench: {keys: [%s]}
+                rules:
+                  - name: teams
+                    per: [tenant]
+                    limits:
+                      - {requests: 1M, every: 1s}
+                      - {concurrency: 10k}
+                      - {tokens: %d, reset: month}
+                """.formatted(
+                        url.getAuthority(), admin.getAuthority(), rig.file("state"), usageLog, pools, KEY, QUOTA));
+        Child process = rig.startOlc("gateway", List.of("serve", "--config", config.toString()));
+        return new Gateway(url, admin, usageLog, process.awaitReady(admin.resolve("/health/readiness")));
+    }
+
+    /** By {@code olc_tokens_total}. */
+    public Tokens charged() throws IOException, InterruptedException {
+        Metrics metrics = Metrics.scrape(admin);
+        return new Tokens(
+                metrics.sum("olc_tokens_total", "kind=\"input\""), metrics.sum("olc_tokens_total", "kind=\"output\""));
+    }
+
+    /** The sum of the usage log's whole lines; the last may still be being written. */
+    public Tokens logged() throws IOException {
+        String log = Files.readString(usageLog);
+        return log.substring(0, log.lastIndexOf('\n') + 1)
+                .lines()
+                .map(JsonMapper.shared()::readTree)
+                .map(line -> new Tokens(
+                        line.path("input_tokens").asLong(0),
+                        line.path("output_tokens").asLong(0)))
+                .reduce(Tokens.NONE, Tokens::plus);
+    }
+
+    /** What the quota has lost, by the rate-limit header of a call that costs no tokens. */
+    public long quotaSpent(String model) throws IOException, InterruptedException {
+        String body = ChatBody.UNSTREAMED.json(model, new Tokens(ChatBody.LEAST_INPUT_TOKENS, 1));
+        var probe = HttpRequest.newBuilder(url.resolve("/v1/messages/count_tokens"))
+                .header("Authorization", AUTHORIZATION)
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString(body));
+        return QUOTA
+                - Http.send(probe)
+                        .headers()
+                        .firstValueAsLong("x-ratelimit-remaining-tokens")
+                        .orElseThrow(() -> new BenchFailure("The gateway sent no x-ratelimit-remaining-tokens."));
+    }
+}

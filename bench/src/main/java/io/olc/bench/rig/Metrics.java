@@ -1,0 +1,21 @@
+package io.olc.bench.rig;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
+
+/** One scrape of a Prometheus page. */
+record Metrics(String page) {
+    static Metrics scrape(URI server) throws IOException, InterruptedException {
+        return new Metrics(
+                Http.send(HttpRequest.newBuilder(server.resolve("/metrics"))).body());
+    }
+
+    /** The sum of a counter's series whose labels contain this text. */
+    long sum(String name, String labels) {
+        return page.lines()
+                .filter(line -> line.startsWith(name + "{") && line.contains(labels))
+                .mapToLong(line -> Math.round(Double.parseDouble(line.substring(line.lastIndexOf(' ')))))
+                .sum();
+    }
+}
