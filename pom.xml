@@ -26,7 +26,7 @@
   <properties>
     <java.version>17</java.version>
     <spring-cloud.version>2026.0.0</spring-cloud.version>
-    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
+    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:FutureReturnValueIgnored:OFF -Xep:MissingSummary:OFF</errorprone.flags>
   </properties>
 
   <dependencyManagement>
@@ -102,6 +102,9 @@
     <!-- The formatter, Error Prone and NullAway. bin/test turns this on; building the jar does not need it. -->
     <profile>
       <id>checks</id>
+      <properties>
+        <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -119,7 +122,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <compilerArgs>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -1,0 +1,56 @@
+package io.olc.limit;
+
+import io.olc.model.Refusal;
+import io.olc.model.Unit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the limits say to a call: a permit or a refusal.
+ *
+ * @param shadowRefusal what a shadow rule would have told a call that passed
+ */
+public record Decision(
+        @Nullable Permit permit,
+        @Nullable Refusal refusal,
+        @Nullable Refusal shadowRefusal,
+        List<Reading> readings) {
+
+    public static Decision of(LimitStore.Result result, Demand demand) {
+        LimitStore.Hold hold = result.hold();
+        Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
+        return hold == null
+                ? new Decision(null, worst, null, result.readings())
+                : new Decision(new Permit(hold, demand), null, worst, result.readings());
+    }
+
+    /** The one with the longest wait, so that a retry at the advertised time can pass them all. */
+    private static @Nullable Refusal worstRefusal(List<Reading> readings, Tokens reservation, boolean shadow) {
+        Refusal worst = null;
+        for (Reading reading : readings) {
+            if (!reading.fits() && reading.limit().shadow() == shadow) {
+                Refusal refusal = Refusals.of(
+                        reading, reservation.neededOf(reading.limit().unit()));
+                if (worst == null || refusal.retryAfterMillis() > worst.retryAfterMillis()) {
+                    worst = refusal;
+                }
+            }
+        }
+        return worst;
+    }
+
+    /** The enforced rate or quota, of requests or of tokens, that has least left. */
+    public @Nullable Reading tightest(boolean ofRequests) {
+        Reading tightest = null;
+        for (Reading reading : readings) {
+            Limit limit = reading.limit();
+            if (!limit.shadow()
+                    && limit.kind() != Limit.Kind.CONCURRENCY
+                    && (limit.unit() == Unit.REQUESTS) == ofRequests
+                    && (tightest == null || reading.remaining() < tightest.remaining())) {
+                tightest = reading;
+            }
+        }
+        return tightest;
+    }
+}

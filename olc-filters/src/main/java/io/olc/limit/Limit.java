@@ -1,0 +1,74 @@
+package io.olc.limit;
+
+import io.olc.model.Durations;
+import io.olc.model.LimitConfig;
+import io.olc.model.Unit;
+import java.time.ZoneId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One limit as it stands now. Counters hold only what was spent, so its amounts may change from call to call.
+ *
+ * @param name kind, unit and period: with the rule, what its counters are stored under
+ * @param capacity the most that may be in use at once: a bucket's burst, else the amount
+ * @param everyMillis of a rate; else 0
+ * @param calendar of a quota; else null
+ */
+public record Limit(
+        Owner owner,
+        String name,
+        Kind kind,
+        Unit unit,
+        long amount,
+        long capacity,
+        long everyMillis,
+        @Nullable QuotaCalendar calendar) {
+
+    public enum Kind {
+        RATE,
+        CONCURRENCY,
+        QUOTA
+    }
+
+    /** What a limit takes from its rule. */
+    public record Owner(
+            String rule, boolean shadow, @Nullable String message) {}
+
+    /** The configured limit, at the given amount: its own, or an override's. */
+    public static Limit of(Owner owner, LimitConfig config, long amount, ZoneId zone) {
+        if (config instanceof LimitConfig.Rate rate) {
+            long every = rate.every().toMillis();
+            long burst = Math.round((double) rate.burst() * amount / rate.amount());
+            long capacity = Math.max(1, Math.min(burst, LimitConfig.MAX_AMOUNT));
+            String name = "rate:" + rate.unit().word() + ":" + every;
+            return new Limit(owner, name, Kind.RATE, rate.unit(), amount, capacity, every, null);
+        }
+        if (config instanceof LimitConfig.Quota quota) {
+            QuotaCalendar calendar = new QuotaCalendar(quota.reset(), zone);
+            String name = "quota:" + quota.unit().word() + ":" + calendar.word();
+            return new Limit(owner, name, Kind.QUOTA, quota.unit(), amount, amount, 0, calendar);
+        }
+        return new Limit(owner, "concurrency", Kind.CONCURRENCY, Unit.REQUESTS, amount, amount, 0, null);
+    }
+
+    public boolean shadow() {
+        return owner.shadow();
+    }
+
+    public double drainPerMilli() {
+        return kind == Kind.RATE ? (double) amount / everyMillis : 0;
+    }
+
+    /** As refusals say it: "100 tokens every 1m0s". */
+    public String describe() {
+        String what = amount + " " + unit.word().replace('-', ' ');
+        if (calendar != null) {
+            return what + (calendar.resets() ? " per " + calendar.word() : " in all");
+        }
+        if (kind == Kind.CONCURRENCY) {
+            return what + " at once";
+        }
+        String rate = what + " every " + Durations.format(everyMillis);
+        return capacity == amount ? rate : rate + " (burst " + capacity + ")";
+    }
+}

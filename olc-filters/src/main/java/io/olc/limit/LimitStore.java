@@ -1,0 +1,29 @@
+package io.olc.limit;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Where counters live. No method may block, and no future may fail. */
+public interface LimitStore {
+    /**
+     * Takes from every enforced counter if the call fits them all, else from none. It takes from the shadow counters
+     * only if it fits all of those as well, so that they show what enforcing them would do.
+     */
+    CompletableFuture<Result> take(List<Counter> counters, Tokens reservation);
+
+    /** @param hold null if the call was refused */
+    record Result(List<Reading> readings, @Nullable Hold hold) {}
+
+    /** What one call has taken. It is ended once, by {@link #settle} or {@link #refund}. */
+    interface Hold {
+        /** Raises the reservation, into debt if need be, and counts {@code used} of it as really spent. */
+        CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation);
+
+        /** Charges what was used in place of the reservation, and frees the slots. */
+        void settle(Tokens used);
+
+        /** Gives everything back, the request itself included. */
+        void refund();
+    }
+}

@@ -1,0 +1,72 @@
+package io.olc.limit;
+
+import io.olc.model.Reset;
+import java.time.DayOfWeek;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.TemporalAdjusters;
+import java.util.Locale;
+
+/** Tells which period of a quota a moment lies in. */
+public final class QuotaCalendar {
+    /** The label is a local date, so that a change of time zone keeps the period's usage. */
+    public record Period(String label, long startMillis, long endMillis) {
+        public static final Period FOREVER = new Period("", Long.MIN_VALUE, Long.MAX_VALUE);
+    }
+
+    private final Reset reset;
+    private final ZoneId zone;
+    private volatile Period latest = new Period("", 0, 0);
+
+    public QuotaCalendar(Reset reset, ZoneId zone) {
+        this.reset = reset;
+        this.zone = zone;
+    }
+
+    public Period at(long epochMillis) {
+        Period period = latest;
+        if (epochMillis < period.startMillis() || epochMillis >= period.endMillis()) {
+            period = compute(Instant.ofEpochMilli(epochMillis).atZone(zone));
+            latest = period;
+        }
+        return period;
+    }
+
+    boolean resets() {
+        return reset != Reset.NEVER;
+    }
+
+    String word() {
+        return reset.name().toLowerCase(Locale.ROOT);
+    }
+
+    private Period compute(ZonedDateTime now) {
+        LocalDate today = now.toLocalDate();
+        return switch (reset) {
+            case HOUR -> hour(now.truncatedTo(ChronoUnit.HOURS).toInstant());
+            case DAY -> from(today, ChronoUnit.DAYS);
+            case WEEK -> from(today.with(TemporalAdjusters.previousOrSame(DayOfWeek.MONDAY)), ChronoUnit.WEEKS);
+            case MONTH -> from(today.withDayOfMonth(1), ChronoUnit.MONTHS);
+            case NEVER -> Period.FOREVER;
+        };
+    }
+
+    // Labelled in UTC, because a local hour repeats when the clocks go back.
+    private static Period hour(Instant start) {
+        return new Period(
+                start.toString(),
+                start.toEpochMilli(),
+                start.plus(1, ChronoUnit.HOURS).toEpochMilli());
+    }
+
+    private Period from(LocalDate first, ChronoUnit length) {
+        return new Period(first.toString(), startOf(first), startOf(first.plus(1, length)));
+    }
+
+    private long startOf(LocalDate day) {
+        return day.atStartOfDay(zone).toInstant().toEpochMilli();
+    }
+}

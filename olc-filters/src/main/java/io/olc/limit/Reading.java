@@ -1,0 +1,36 @@
+package io.olc.limit;
+
+/**
+ * A counter as a store found it, or left it if the call took from it.
+ *
+ * @param used what is spent or reserved; fractional in a bucket
+ * @param reserved of a quota, the part of {@code used} that running calls may yet give back
+ * @param periodLeftMillis of a quota, the time until it resets, or {@link Long#MAX_VALUE}
+ * @param fits whether the call had room here
+ */
+public record Reading(Limit limit, double used, long reserved, long periodLeftMillis, boolean fits) {
+    /** Absorbs the rounding in a bucket's drain, so that a call fits at exactly the advertised time. */
+    public static final double EPSILON = 1e-6;
+
+    public long usedWhole() {
+        return Math.max(0, (long) Math.ceil(used - EPSILON));
+    }
+
+    public long remaining() {
+        return Math.max(0, limit.capacity() - usedWhole());
+    }
+
+    /** What no settlement will give back. */
+    public long spent() {
+        return usedWhole() - reserved;
+    }
+
+    /** The time until this much is left, if nothing else is taken or given back. */
+    public long millisUntilLeft(long amount) {
+        if (limit.kind() == Limit.Kind.QUOTA) {
+            return periodLeftMillis;
+        }
+        double excess = used + (double) (amount - limit.capacity()) - EPSILON / 2;
+        return excess <= 0 ? 0 : (long) Math.ceil(excess / limit.drainPerMilli());
+    }
+}

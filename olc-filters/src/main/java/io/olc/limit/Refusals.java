@@ -1,0 +1,48 @@
+package io.olc.limit;
+
+import io.olc.model.Durations;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+
+/** Explains why a call does not fit a counter, and for how long. */
+final class Refusals {
+    /** Nobody knows when a running call will end and give something back. */
+    private static final long WAIT_FOR_OTHER_CALLS_MILLIS = 1000;
+
+    private Refusals() {}
+
+    static Refusal of(Reading reading, long needed) {
+        Limit limit = reading.limit();
+        long used = reading.usedWhole();
+        if (needed > limit.capacity()) {
+            String state = "this call's input alone is about " + needed;
+            return refusal(ErrorCode.REQUEST_TOO_LARGE, limit, used, state, Refusal.NEVER);
+        }
+        String need = needed > 1 ? ", and this call needs about " + needed : "";
+        String state = used + " used" + need;
+        if (limit.kind() == Limit.Kind.RATE) {
+            long wait = Math.max(1, reading.millisUntilLeft(needed));
+            return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, wait);
+        }
+        if (limit.kind() == Limit.Kind.CONCURRENCY) {
+            return refusal(
+                    ErrorCode.CONCURRENCY_LIMIT_EXCEEDED, limit, used, used + " running", WAIT_FOR_OTHER_CALLS_MILLIS);
+        }
+        if (reading.spent() + needed > limit.amount()) {
+            return refusal(ErrorCode.INSUFFICIENT_QUOTA, limit, used, state, reading.periodLeftMillis());
+        }
+        state = reading.spent() + " used and " + reading.reserved() + " reserved by running calls" + need;
+        return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, WAIT_FOR_OTHER_CALLS_MILLIS);
+    }
+
+    private static Refusal refusal(ErrorCode code, Limit limit, long used, String state, long waitMillis) {
+        Limit.Owner owner = limit.owner();
+        String wait = waitMillis == Refusal.NEVER
+                ? "Waiting will not help."
+                : "Retry in " + Durations.format(waitMillis) + ".";
+        String message = "Rule '" + owner.rule() + "' allows " + limit.describe() + ": " + state + ". " + wait
+                + (owner.message() == null ? "" : " " + owner.message());
+        return new Refusal(
+                code, message, owner.rule(), new Refusal.Overrun(limit.unit(), limit.capacity(), used), waitMillis);
+    }
+}

@@ -1,0 +1,18 @@
+package io.olc.limit;
+
+import io.olc.model.Unit;
+
+/** An amount of input and output. */
+public record Tokens(long input, long output) {
+    public static final Tokens NONE = new Tokens(0, 0);
+
+    /** What a call with these tokens takes from a limit of this unit. */
+    public long in(Unit unit) {
+        return unit.of(input, output);
+    }
+
+    /** What must be left for the call to pass: its input, since output may go into debt, and at least one. */
+    public long neededOf(Unit unit) {
+        return Math.max(1, unit.of(input, 0));
+    }
+}

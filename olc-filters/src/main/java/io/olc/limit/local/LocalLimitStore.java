@@ -1,0 +1,153 @@
+package io.olc.limit.local;
+
+import io.olc.limit.Counter;
+import io.olc.limit.Limit;
+import io.olc.limit.LimitStore;
+import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
+import io.olc.model.Clock;
+import io.olc.model.Unit;
+import io.olc.state.Durable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Limits for one process. One lock covers a whole decision, which makes it all or nothing. */
+public final class LocalLimitStore implements LimitStore {
+    /** A counter takes under 256 bytes, so they fill at most a quarter of the heap. */
+    private static final int HEAP_BYTES_PER_COUNTER = 1024;
+
+    private final Clock clock;
+    private final Tallies tallies;
+
+    public LocalLimitStore(Clock clock) {
+        this(clock, (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_COUNTER));
+    }
+
+    /** @param maxCounters past this, new {@code per} values share their tenant's spare counter */
+    public LocalLimitStore(Clock clock, int maxCounters) {
+        this.clock = clock;
+        this.tallies = new Tallies(clock, maxCounters);
+    }
+
+    @Override
+    public CompletableFuture<Result> take(List<Counter> counters, Tokens reservation) {
+        int count = counters.size();
+        Tally[] found = new Tally[count];
+        List<Reading> readings = new ArrayList<>(count);
+        synchronized (tallies) {
+            long now = clock.epochMillis();
+            boolean enforcedFit = true;
+            boolean allFit = true;
+            for (int i = 0; i < count; i++) {
+                Limit limit = counters.get(i).limit();
+                found[i] = tallies.find(counters.get(i), now);
+                boolean fits = found[i].fits(limit, reservation.neededOf(limit.unit()));
+                enforcedFit &= fits || limit.shadow();
+                allFit &= fits;
+            }
+            LocalHold hold = enforcedFit ? new LocalHold(count, reservation, now) : null;
+            for (int i = 0; i < count; i++) {
+                Limit limit = counters.get(i).limit();
+                boolean fits = found[i].fits(limit, reservation.neededOf(limit.unit()));
+                if (hold != null && (allFit || !limit.shadow())) {
+                    hold.take(limit, found[i]);
+                }
+                readings.add(found[i].read(limit, now, fits));
+            }
+            return CompletableFuture.completedFuture(new Result(readings, hold));
+        }
+    }
+
+    /** Frees the memory of drained counters. Call it every few seconds, off the event loops. */
+    public void sweep() {
+        tallies.sweep();
+    }
+
+    public Durable state() {
+        return tallies;
+    }
+
+    public int counters() {
+        return tallies.size();
+    }
+
+    /** How often a value had to share a counter because there were too many. */
+    public long overflows() {
+        return tallies.overflows();
+    }
+
+    private record Held(Limit limit, Tally tally) {}
+
+    private final class LocalHold implements Hold {
+        private final List<Held> held;
+        private Tokens charged;
+        private Tokens spent = Tokens.NONE;
+        private long chargedAtMillis;
+
+        LocalHold(int counters, Tokens reservation, long nowMillis) {
+            this.held = new ArrayList<>(counters);
+            this.charged = reservation;
+            this.chargedAtMillis = nowMillis;
+        }
+
+        void take(Limit limit, Tally tally) {
+            held.add(new Held(limit, tally));
+            tally.holders++;
+            tally.change(charged.in(limit.unit()), chargedAtMillis);
+            tally.reserved += unspent(limit, spent, charged);
+            tallies.changed(tally);
+        }
+
+        @Override
+        public CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation) {
+            synchronized (tallies) {
+                long now = clock.epochMillis();
+                List<Reading> readings = new ArrayList<>(held.size());
+                for (Held one : held) {
+                    recharge(one, reservation.in(one.limit.unit()), now);
+                    one.tally.reserved += unspent(one.limit, used, reservation);
+                    readings.add(one.tally.read(one.limit, now, true));
+                }
+                charged = reservation;
+                spent = used;
+                chargedAtMillis = now;
+                return CompletableFuture.completedFuture(readings);
+            }
+        }
+
+        @Override
+        public void settle(Tokens used) {
+            end(used, true);
+        }
+
+        @Override
+        public void refund() {
+            end(Tokens.NONE, false);
+        }
+
+        private void end(Tokens used, boolean counted) {
+            synchronized (tallies) {
+                long now = clock.epochMillis();
+                for (Held one : held) {
+                    boolean stays = counted && one.limit.kind() != Limit.Kind.CONCURRENCY;
+                    recharge(one, stays ? used.in(one.limit.unit()) : 0, now);
+                    one.tally.holders--;
+                }
+            }
+        }
+
+        /** Replaces this call's charge with another, none of which is reserved. */
+        private void recharge(Held one, long amount, long nowMillis) {
+            one.tally.drain(nowMillis);
+            one.tally.change(amount - charged.in(one.limit.unit()), chargedAtMillis);
+            one.tally.reserved -= unspent(one.limit, spent, charged);
+            tallies.changed(one.tally);
+        }
+
+        private static long unspent(Limit limit, Tokens spent, Tokens charged) {
+            Unit unit = limit.unit();
+            return limit.kind() == Limit.Kind.QUOTA ? charged.in(unit) - spent.in(unit) : 0;
+        }
+    }
+}

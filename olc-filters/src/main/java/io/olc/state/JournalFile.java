@@ -1,0 +1,131 @@
+package io.olc.state;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufInputStream;
+import io.netty.buffer.Unpooled;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+import java.util.zip.CheckedOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One copy of a journal: a header, then entries. The header is rewritten after each append with the entries' length and
+ * checksum, so a torn append is ignored and a file that has lost anything is known to be damaged.
+ */
+final class JournalFile {
+    private static final int MAGIC = 0x4f4c4353; // "OLCS"
+    private static final int VERSION = 1;
+    private static final int HEADER_BYTES = 28;
+    private static final int BUFFER_BYTES = 1 << 16;
+
+    interface Entries {
+        void writeTo(DataOutputStream out) throws IOException;
+    }
+
+    /** The higher the sequence, the newer the copy. */
+    record Header(long sequence, long length, int checksum) {}
+
+    private final Path path;
+    private final CRC32 checksum = new CRC32();
+    private long length;
+
+    JournalFile(Path path) {
+        this.path = path;
+    }
+
+    Path path() {
+        return path;
+    }
+
+    long length() {
+        return length;
+    }
+
+    /** The header, or null if the file is missing or damaged. */
+    @Nullable
+    Header verify() throws IOException {
+        if (!Files.exists(path) || Files.size(path) < HEADER_BYTES) {
+            return null;
+        }
+        try (DataInputStream in = open()) {
+            if (in.readInt() != MAGIC) {
+                return null;
+            }
+            int version = in.readInt();
+            if (version != VERSION) {
+                throw new IOException(path + " has format version " + version + "; this gateway reads " + VERSION);
+            }
+            Header header = new Header(in.readLong(), in.readLong(), in.readInt());
+            if (header.length() < 0 || header.length() > Files.size(path) - HEADER_BYTES) {
+                return null;
+            }
+            CheckedInputStream entries = new CheckedInputStream(in, new CRC32());
+            entries.skipNBytes(header.length());
+            return (int) entries.getChecksum().getValue() == header.checksum() ? header : null;
+        }
+    }
+
+    void replay(Header header, Durable into) throws IOException {
+        try (FileChannel file = FileChannel.open(path, READ)) {
+            ByteBuf entries =
+                    Unpooled.wrappedBuffer(file.map(FileChannel.MapMode.READ_ONLY, HEADER_BYTES, header.length()));
+            ByteBufInputStream in = new ByteBufInputStream(entries);
+            while (entries.isReadable()) {
+                into.readEntry(in);
+            }
+        }
+    }
+
+    /** Valid only after a {@link #replace} and appends that all succeeded. */
+    void append(long sequence, Entries entries) throws IOException {
+        try (FileChannel file = FileChannel.open(path, WRITE)) {
+            write(file, sequence, entries);
+        }
+    }
+
+    void replace(long sequence, Entries entries) throws IOException {
+        checksum.reset();
+        length = 0;
+        Path draft = path.resolveSibling(path.getFileName() + ".tmp");
+        try (FileChannel file = FileChannel.open(draft, CREATE, TRUNCATE_EXISTING, WRITE)) {
+            write(file, sequence, entries);
+        }
+        Files.move(draft, path, ATOMIC_MOVE);
+        try (FileChannel directory = FileChannel.open(path.getParent(), READ)) {
+            directory.force(true);
+        }
+    }
+
+    private void write(FileChannel file, long sequence, Entries entries) throws IOException {
+        file.position(HEADER_BYTES + length);
+        DataOutputStream out = new DataOutputStream(new BufferedOutputStream(
+                new CheckedOutputStream(Channels.newOutputStream(file), checksum), BUFFER_BYTES));
+        entries.writeTo(out);
+        out.flush();
+        length = file.position() - HEADER_BYTES;
+        ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES).putInt(MAGIC).putInt(VERSION);
+        header.putLong(sequence).putLong(length).putInt((int) checksum.getValue());
+        file.write(header.flip(), 0);
+        file.force(false);
+    }
+
+    private DataInputStream open() throws IOException {
+        return new DataInputStream(new BufferedInputStream(Files.newInputStream(path), BUFFER_BYTES));
+    }
+}

@@ -1,0 +1,89 @@
+package io.olc.state;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The directory that one gateway keeps its state in. Every method blocks on the disk. */
+public final class StateDirectory implements Closeable {
+    private static final Logger log = LoggerFactory.getLogger(StateDirectory.class);
+
+    private final Path directory;
+    private final FileChannel lockFile;
+    private final List<Journal> journals = new ArrayList<>();
+    private volatile boolean failing;
+
+    private StateDirectory(Path directory) throws IOException {
+        this.directory = directory;
+        this.lockFile = FileChannel.open(directory.resolve("lock"), CREATE, WRITE);
+    }
+
+    /** Fills each state from the files of its name. */
+    public static StateDirectory open(Path path, Map<String, Durable> states) throws IOException {
+        StateDirectory opened =
+                new StateDirectory(Files.createDirectories(path.toAbsolutePath().normalize()));
+        try {
+            if (!tryLock(opened.lockFile)) {
+                throw new IOException("another gateway is using it; give each its own state-dir");
+            }
+            for (Map.Entry<String, Durable> state : states.entrySet()) {
+                Journal journal = new Journal(opened.directory, state.getKey(), state.getValue());
+                journal.load();
+                journal.save();
+                opened.journals.add(journal);
+            }
+            return opened;
+        } catch (IOException e) {
+            opened.lockFile.close();
+            throw e;
+        }
+    }
+
+    private static boolean tryLock(FileChannel file) throws IOException {
+        try {
+            return file.tryLock() != null;
+        } catch (OverlappingFileLockException heldInThisProcess) {
+            return false;
+        }
+    }
+
+    /** A failure is logged and shown by {@link #failing}; limits go on in memory, and the next save tries again. */
+    public synchronized void save() {
+        try {
+            for (Journal journal : journals) {
+                journal.save();
+            }
+            if (failing) {
+                log.info("Saving to {} works again", directory);
+            }
+            failing = false;
+        } catch (IOException e) {
+            if (!failing) {
+                log.error("Cannot save to {}, so a restart would lose recent usage: {}", directory, e.toString());
+            }
+            failing = true;
+        }
+    }
+
+    public boolean failing() {
+        return failing;
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        save();
+        journals.clear();
+        lockFile.close();
+    }
+}
