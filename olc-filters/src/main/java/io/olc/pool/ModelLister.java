@@ -1,0 +1,52 @@
+package io.olc.pool;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Asks a pool's endpoints which models they serve. */
+public final class ModelLister {
+    private static final Logger log = LoggerFactory.getLogger(ModelLister.class);
+    private static final int MAX_MODELS = 10_000;
+
+    private final Prober prober = new Prober();
+
+    /** Updates the pool. While no endpoint answers, it keeps what it knew. */
+    public Mono<Void> refresh(Pool pool) {
+        return list(pool, null)
+                .filter(models -> !models.isEmpty())
+                .doOnNext(pool::learn)
+                .then();
+    }
+
+    /** What any endpoint lists. Never fails. */
+    public Mono<Map<String, ModelCard>> list(Pool pool, @Nullable String callersAuthorization) {
+        return Flux.fromIterable(pool.endpoints())
+                .flatMapSequential(endpoint -> prober.get(pool, endpoint, "/v1/models", callersAuthorization)
+                        .filter(answer -> answer.status() == 200)
+                        .flatMapIterable(answer -> parse(answer.body()))
+                        .onErrorResume(error -> {
+                            log.debug("{} did not list its models: {}", endpoint.uri(), error.toString());
+                            return Mono.empty();
+                        }))
+                .distinct(ModelCard::id)
+                .take(MAX_MODELS)
+                .collectMap(ModelCard::id, card -> card, LinkedHashMap::new);
+    }
+
+    private static List<ModelCard> parse(String body) {
+        return JsonMapper.shared()
+                .readTree(body)
+                .path("data")
+                .valueStream()
+                .filter(card -> card.path("id").isString())
+                .map(card -> new ModelCard(card.path("id").stringValue(), card))
+                .toList();
+    }
+}

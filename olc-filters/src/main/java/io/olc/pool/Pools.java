@@ -1,0 +1,93 @@
+package io.olc.pool;
+
+import io.olc.model.ErrorCode;
+import io.olc.model.PoolConfig;
+import io.olc.model.Refusal;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The pools of one configuration, and which of them serves a model. */
+public final class Pools {
+    public static final Pools NONE = new Pools(Map.of());
+
+    private final Map<String, Pool> byName;
+
+    private Pools(Map<String, Pool> byName) {
+        this.byName = byName;
+    }
+
+    /** The next configuration's pools. Those that keep their names are the same objects, reconfigured. */
+    public Pools reconfigure(List<PoolConfig> configs) {
+        Map<String, Pool> next = new LinkedHashMap<>();
+        for (PoolConfig config : configs) {
+            Pool pool = byName.get(config.name());
+            if (pool == null) {
+                pool = new Pool(config);
+            } else {
+                pool.configure(config);
+            }
+            next.put(config.name(), pool);
+        }
+        return new Pools(next);
+    }
+
+    public Collection<Pool> all() {
+        return byName.values();
+    }
+
+    public @Nullable Pool named(String name) {
+        return byName.get(name);
+    }
+
+    /** For a route that names its pool. */
+    public Pools only(String name) {
+        Pool pool = byName.get(name);
+        return pool == null ? NONE : new Pools(Map.of(name, pool));
+    }
+
+    /** What a call that names no model gets, if only one is served. */
+    public @Nullable String soleModel() {
+        Set<String> served =
+                all().stream().flatMap(pool -> pool.models().keySet().stream()).collect(Collectors.toSet());
+        return served.size() == 1 ? served.iterator().next() : null;
+    }
+
+    /**
+     * A pool that the file gives the model to comes before one that listed it.
+     *
+     * @throws io.olc.model.RefusedException if none serves it
+     */
+    public Pool serving(String model) {
+        Pool listing = null;
+        boolean anyUnheard = false;
+        for (Pool pool : all()) {
+            boolean learns = pool.config().models().isEmpty();
+            if (pool.models().containsKey(model) && !learns) {
+                return pool;
+            }
+            if (learns
+                    && listing == null
+                    && (byName.size() == 1 || pool.models().containsKey(model))) {
+                listing = pool;
+            }
+            anyUnheard |= pool.models().isEmpty();
+        }
+        if (listing != null) {
+            return listing;
+        }
+        throw (anyUnheard
+                        ? Refusal.of(
+                                ErrorCode.UNAVAILABLE,
+                                "No pool is known to serve the model '" + model
+                                        + "', and one has yet to list its models.")
+                        : Refusal.of(
+                                ErrorCode.MODEL_NOT_FOUND,
+                                "The model '" + model + "' is not served here. GET /v1/models lists those that are."))
+                .toException();
+    }
+}

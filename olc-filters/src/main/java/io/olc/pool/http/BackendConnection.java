@@ -1,0 +1,144 @@
+package io.olc.pool.http;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpStatusClass;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.util.ReferenceCountUtil;
+import io.olc.pool.http.BackendListener.Failure;
+import java.time.Duration;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
+/** One keep-alive connection, carrying one request at a time. To be used on its event loop only. */
+public final class BackendConnection extends ChannelInboundHandlerAdapter {
+    /** vLLM and llama.cpp close idle connections at 5 s; a request that crossed their close would be lost. */
+    private static final Duration MAX_IDLE = Duration.ofSeconds(4);
+
+    private final Channel channel;
+    private final Deque<BackendConnection> idle;
+    private final Deadline deadline;
+    private @Nullable BackendListener listener;
+    private boolean sent;
+    private boolean answering;
+    private boolean reusable;
+
+    BackendConnection(Channel channel, Deque<BackendConnection> idle) {
+        this.channel = channel;
+        this.idle = idle;
+        this.deadline = new Deadline(channel.eventLoop(), () -> fail(Failure.TIMED_OUT));
+    }
+
+    public void send(FullHttpRequest request, Duration timeout, BackendListener responseListener) {
+        listener = responseListener;
+        sent = false;
+        answering = false;
+        deadline.setIn(timeout);
+        // A failed write closes the channel, and that is acted on: the backend may have answered early.
+        channel.writeAndFlush(request).addListener(write -> sent = write.isSuccess());
+    }
+
+    /** Fails the response unless this is called again in time. */
+    public void expectMoreWithin(Duration timeout) {
+        deadline.setIn(timeout);
+    }
+
+    /** Stops reading, so that TCP pushes back on the backend. The backend is not to blame for the silence. */
+    public void pause() {
+        channel.config().setAutoRead(false);
+        deadline.clear();
+    }
+
+    public void resume(Duration timeout) {
+        deadline.setIn(timeout);
+        channel.config().setAutoRead(true);
+    }
+
+    /** Closes the connection, which is how a backend is told to stop. The listener hears nothing more. */
+    public void abort() {
+        listener = null;
+        deadline.cancel();
+        idle.remove(this);
+        channel.close();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        BackendListener current = listener;
+        if (current == null
+                || !(message instanceof HttpObject http)
+                || http.decoderResult().isFailure()) {
+            ReferenceCountUtil.release(message);
+            fail(Failure.BROKEN);
+        } else if (message instanceof HttpResponse head) {
+            if (head.status().codeClass() != HttpStatusClass.INFORMATIONAL) {
+                answering = true;
+                reusable = HttpUtil.isKeepAlive(head) && !closesUnannounced(head);
+                current.onHead(head);
+            }
+        } else if (message instanceof HttpContent content) {
+            onContent(content, current);
+        }
+    }
+
+    private void onContent(HttpContent content, BackendListener current) {
+        if (content.content().isReadable()) {
+            current.onContent(content.content());
+        } else {
+            content.release();
+        }
+        if (content instanceof LastHttpContent && answering && listener != null) {
+            if (reusable && sent && channel.isActive()) {
+                listener = null;
+                resume(MAX_IDLE);
+                idle.push(this);
+            } else {
+                abort();
+            }
+            current.onEnd();
+        }
+    }
+
+    /** llama.cpp offers keep-alive with a stream and then closes. */
+    private static boolean closesUnannounced(HttpResponse head) {
+        return head.headers().contains(HttpHeaderNames.SERVER, "llama.cpp", true)
+                && HttpUtil.isTransferEncodingChunked(head);
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (listener != null) {
+            listener.onReadComplete();
+        }
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        onLost();
+        context.fireChannelInactive();
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        onLost();
+    }
+
+    private void onLost() {
+        fail(sent || answering ? Failure.BROKEN : Failure.NOT_SENT);
+    }
+
+    private void fail(Failure failure) {
+        BackendListener current = listener;
+        abort();
+        if (current != null) {
+            current.onFailure(failure);
+        }
+    }
+}

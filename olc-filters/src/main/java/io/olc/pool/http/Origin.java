@@ -1,0 +1,88 @@
+package io.olc.pool.http;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.http.HttpClientCodec;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.util.AsciiString;
+import java.net.URI;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.netty.NettyPipeline;
+import reactor.netty.http.client.HttpClientSecurityUtils;
+import reactor.netty.tcp.SslProvider;
+import reactor.netty.tcp.TcpClient;
+import reactor.netty.tcp.TcpSslContextSpec;
+
+/**
+ * One server's connections. Reactor Netty resolves, connects and secures them; requests then go straight through
+ * Netty's codec, since a reactive HTTP client costs more than all the rest of a call.
+ */
+public final class Origin {
+    private static final int CONNECT_TIMEOUT_MILLIS = 2000;
+    private static final int MAX_HEADER_BYTES = 64 * 1024;
+
+    private final String name;
+    private final AsciiString hostHeader;
+    private final TcpClient client;
+
+    /** Each loop has its own, newest first, so that spare connections go idle and close. */
+    private final Map<EventLoop, Deque<BackendConnection>> idle = new ConcurrentHashMap<>();
+
+    public Origin(URI uri) {
+        boolean tls = "https".equalsIgnoreCase(uri.getScheme());
+        int usualPort = tls ? 443 : 80;
+        int port = uri.getPort() < 0 ? usualPort : uri.getPort();
+        name = uri.getScheme() + "://" + uri.getHost() + ":" + port;
+        hostHeader = new AsciiString(port == usualPort ? uri.getHost() : uri.getHost() + ":" + port);
+        TcpClient plain = TcpClient.newConnection()
+                .host(uri.getHost())
+                .port(port)
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
+                .option(ChannelOption.SO_KEEPALIVE, true);
+        client = tls
+                ? plain.secure(
+                        ssl -> ssl.sslContext((SslProvider.GenericSslContextSpec<?>) TcpSslContextSpec.forClient())
+                                .handlerConfigurator(HttpClientSecurityUtils.HOSTNAME_VERIFICATION_CONFIGURER))
+                : plain;
+    }
+
+    public AsciiString hostHeader() {
+        return hostHeader;
+    }
+
+    /** An open connection on this loop, if there is one to spare. Call it on that loop. */
+    public @Nullable BackendConnection reuse(EventLoop loop) {
+        return idleOn(loop).poll();
+    }
+
+    /** A new connection, delivered on the given loop. */
+    public Mono<BackendConnection> connect(EventLoop loop) {
+        return client.runOn(loop).connect().map(connection -> speakHttp(connection.channel(), idleOn(loop)));
+    }
+
+    private Deque<BackendConnection> idleOn(EventLoop loop) {
+        return idle.computeIfAbsent(loop, absent -> new ArrayDeque<>());
+    }
+
+    private static BackendConnection speakHttp(Channel channel, Deque<BackendConnection> idle) {
+        HttpDecoderConfig decoding =
+                new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES).setMaxChunkSize(Integer.MAX_VALUE);
+        BackendConnection connection = new BackendConnection(channel, idle);
+        channel.pipeline()
+                .addBefore(NettyPipeline.ReactiveBridge, "olc.codec", new HttpClientCodec(decoding, false, false))
+                .addBefore(NettyPipeline.ReactiveBridge, "olc.backend", connection);
+        channel.config().setAutoRead(true);
+        return connection;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,89 @@
+package io.olc.rule;
+
+import io.olc.admission.Gate;
+import io.olc.limit.Counter;
+import io.olc.limit.Demand;
+import io.olc.limit.Limit;
+import io.olc.model.Admission;
+import io.olc.model.LimitConfig;
+import io.olc.model.RuleConfig;
+import io.olc.model.Tags;
+import io.olc.model.TextMatcher;
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One rule, ready to be asked about calls. It holds no usage, so a reload may replace it freely. */
+public final class Rule {
+    private record Condition(String tag, TextMatcher matcher) {}
+
+    private record Amounts(Limit usual, Map<String, Limit> overrides) {}
+
+    private final int position;
+    private final boolean shadow;
+    private final List<Condition> conditions;
+    private final @Nullable Gate gate;
+    private final PerTags per;
+    private final List<Amounts> limits;
+
+    Rule(int position, RuleConfig config, boolean shadow, ZoneId zone) {
+        this.position = position;
+        this.shadow = shadow;
+        this.conditions = config.match().entrySet().stream()
+                .map(entry -> new Condition(entry.getKey(), entry.getValue()))
+                .toList();
+        Admission admission = config.admission();
+        this.gate = admission == null ? null : Gate.of(config.name(), admission, config.message());
+        this.per = new PerTags(config.per());
+        Limit.Owner owner = new Limit.Owner(config.name(), shadow, config.message());
+        this.limits = config.limits().stream()
+                .map(limit -> amounts(owner, limit, zone))
+                .toList();
+    }
+
+    private static Amounts amounts(Limit.Owner owner, LimitConfig config, ZoneId zone) {
+        Map<String, Limit> overrides = new HashMap<>();
+        config.overrides().forEach((values, amount) -> overrides.put(values, Limit.of(owner, config, amount, zone)));
+        return new Amounts(Limit.of(owner, config, config.amount(), zone), overrides);
+    }
+
+    int position() {
+        return position;
+    }
+
+    public boolean shadow() {
+        return shadow;
+    }
+
+    public @Nullable Gate gate() {
+        return gate;
+    }
+
+    boolean matches(Tags tags) {
+        for (Condition condition : conditions) {
+            if (!condition.matcher.matches(tags.get(condition.tag))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Adds the counters that a matching call must fit. */
+    public void addCounters(Tags tags, Demand demand, List<Counter> counters) {
+        if (limits.isEmpty()) {
+            return;
+        }
+        String tenant = per.tenant(tags);
+        String values = per.values(tags);
+        for (Amounts amounts : limits) {
+            if (demand.counts(amounts.usual.unit())) {
+                Limit limit = amounts.overrides.isEmpty()
+                        ? amounts.usual
+                        : amounts.overrides.getOrDefault(per.overrideKey(tags), amounts.usual);
+                counters.add(new Counter(limit, tenant, values));
+            }
+        }
+    }
+}

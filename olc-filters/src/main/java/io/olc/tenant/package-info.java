@@ -1,0 +1,5 @@
+/** Turns credentials into tenants. */
+@NullMarked
+package io.olc.tenant;
+
+import org.jspecify.annotations.NullMarked;

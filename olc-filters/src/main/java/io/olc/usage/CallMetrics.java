@@ -1,0 +1,112 @@
+package io.olc.usage;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+
+/** Counts finished calls. Every label value was named by the file or a backend, so callers cannot add series. */
+public final class CallMetrics {
+    public static final String OTHER = "other";
+
+    private static final Duration[] BUCKETS = LongStream.of(
+                    5, 25, 100, 250, 500, 1000, 2000, 3000, 5000, 10_000, 30_000, 60_000, 120_000)
+            .mapToObj(Duration::ofMillis)
+            .toArray(Duration[]::new);
+
+    private record TenantModel(String tenant, String model) {}
+
+    private record CallMeters(Map<Outcome, Counter> requests, Counter input, Counter output) {}
+
+    private record RefusalLabels(String tenant, String rule, ErrorCode code, boolean shadow) {}
+
+    private record PoolMeters(Timer queueWait, Timer firstToken) {}
+
+    // The registry would find these too, but only after building and sorting their labels for every call.
+    private final Map<TenantModel, CallMeters> calls = new ConcurrentHashMap<>();
+    private final Map<RefusalLabels, Counter> refusals = new ConcurrentHashMap<>();
+    private final Map<String, PoolMeters> pools = new ConcurrentHashMap<>();
+    private final MeterRegistry registry;
+
+    public CallMetrics(MeterRegistry registry) {
+        this.registry = registry;
+    }
+
+    public void add(UsageRecord record) {
+        String tenant = Objects.requireNonNullElse(record.tenant(), OTHER);
+        String model = record.modelKnown() ? Objects.requireNonNullElse(record.model(), OTHER) : OTHER;
+        CallMeters meters = calls.computeIfAbsent(new TenantModel(tenant, model), this::callMeters);
+        Objects.requireNonNull(meters.requests.get(record.outcome())).increment();
+        meters.input.increment((double) record.usage().inputTokens());
+        meters.output.increment((double) record.usage().outputTokens());
+
+        Refusal refusal = record.refusal();
+        if (refusal != null && (record.outcome() == Outcome.REFUSED || refusal.rule() != null)) {
+            countRefusal(tenant, refusal, false);
+        }
+        if (record.shadowRefusal() != null) {
+            countRefusal(tenant, record.shadowRefusal(), true);
+        }
+        if (record.pool() != null && record.endpoint() != null) {
+            PoolMeters pool = pools.computeIfAbsent(record.pool(), this::poolMeters);
+            pool.queueWait.record(record.queueNanos(), TimeUnit.NANOSECONDS);
+            if (record.firstTokenNanos() >= 0) {
+                pool.firstToken.record(record.firstTokenNanos(), TimeUnit.NANOSECONDS);
+            }
+        }
+    }
+
+    private void countRefusal(String tenant, Refusal refusal, boolean shadow) {
+        String rule = Objects.requireNonNullElse(refusal.rule(), "");
+        refusals.computeIfAbsent(new RefusalLabels(tenant, rule, refusal.code(), shadow), this::refusalCounter)
+                .increment();
+    }
+
+    private Counter refusalCounter(RefusalLabels labels) {
+        return Counter.builder("olc.refusals")
+                .description("Calls that the gateway refused or cut short, or that a shadow rule would have")
+                .tags("tenant", labels.tenant, "rule", labels.rule)
+                .tags("code", labels.code.word(), "shadow", String.valueOf(labels.shadow))
+                .register(registry);
+    }
+
+    private CallMeters callMeters(TenantModel labels) {
+        Map<Outcome, Counter> requests = new EnumMap<>(Outcome.class);
+        for (Outcome outcome : Outcome.values()) {
+            requests.put(outcome, counter("olc.requests", "Finished calls", labels, "outcome", outcome.word()));
+        }
+        return new CallMeters(
+                requests,
+                counter("olc.tokens", "Tokens charged", labels, "kind", "input"),
+                counter("olc.tokens", "Tokens charged", labels, "kind", "output"));
+    }
+
+    private Counter counter(String name, String description, TenantModel labels, String label, String value) {
+        return Counter.builder(name)
+                .description(description)
+                .tags("tenant", labels.tenant, "model", labels.model, label, value)
+                .register(registry);
+    }
+
+    private PoolMeters poolMeters(String pool) {
+        return new PoolMeters(
+                histogram("olc.queue.wait", "From passing the limits to being sent to a backend", pool),
+                histogram("olc.time.to.first.token", "From arrival to the first output", pool));
+    }
+
+    private Timer histogram(String name, String description, String pool) {
+        return Timer.builder(name)
+                .description(description)
+                .tag("pool", pool)
+                .serviceLevelObjectives(BUCKETS)
+                .register(registry);
+    }
+}

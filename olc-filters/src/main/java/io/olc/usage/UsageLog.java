@@ -1,0 +1,133 @@
+package io.olc.usage;
+
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import io.olc.model.UsageLogTarget;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Queues records for a writer thread, so that a full disk or a blocked reader never stalls a call. */
+public final class UsageLog {
+    private static final Logger log = LoggerFactory.getLogger(UsageLog.class);
+
+    /** Past this many waiting records, new ones are dropped and counted. */
+    static final int MAX_WAITING = 100_000;
+
+    private static final int BATCH = 1000;
+
+    private final Queue<UsageRecord> waiting = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger waitingCount = new AtomicInteger();
+    private final AtomicLong dropped = new AtomicLong();
+    private final RecordJson json = new RecordJson();
+    private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
+    private final PrintStream stdout;
+    private volatile UsageLogTarget target = new UsageLogTarget.Off();
+    private boolean failing;
+
+    public UsageLog(PrintStream stdout) {
+        this.stdout = stdout;
+    }
+
+    /** @throws IOException if the target is a file that cannot be written */
+    public static void check(UsageLogTarget target) throws IOException {
+        if (target instanceof UsageLogTarget.File file) {
+            Files.createDirectories(file.path().toAbsolutePath().getParent());
+            open(file.path()).close();
+        }
+    }
+
+    public void writeTo(UsageLogTarget next) {
+        target = next;
+    }
+
+    public void add(UsageRecord record) {
+        if (target instanceof UsageLogTarget.Off) {
+            return;
+        }
+        if (waitingCount.incrementAndGet() <= MAX_WAITING) {
+            waiting.add(record);
+            return;
+        }
+        waitingCount.decrementAndGet();
+        if (dropped.getAndIncrement() % MAX_WAITING == 0) {
+            log.error("The usage log is {} records behind, so new records are being dropped", MAX_WAITING);
+        }
+    }
+
+    public long dropped() {
+        return dropped.get();
+    }
+
+    /** Writes what is waiting, and blocks while it does. A batch that fails is kept for the next call. */
+    public synchronized void flush() {
+        try {
+            while (unwritten.size() > 0 || encodeBatch()) {
+                write();
+                unwritten.reset();
+                failing = false;
+            }
+        } catch (IOException e) {
+            if (!failing) {
+                log.error("Cannot write the usage log; records wait in memory: {}", e.toString());
+            }
+            failing = true;
+        }
+    }
+
+    private boolean encodeBatch() {
+        List<UsageRecord> batch = new ArrayList<>();
+        for (UsageRecord record; batch.size() < BATCH && (record = waiting.poll()) != null; ) {
+            batch.add(record);
+        }
+        if (batch.isEmpty()) {
+            return false;
+        }
+        waitingCount.addAndGet(-batch.size());
+        json.write(batch, unwritten);
+        return true;
+    }
+
+    private void write() throws IOException {
+        UsageLogTarget current = target;
+        if (current instanceof UsageLogTarget.File file) {
+            append(file.path());
+        } else if (current instanceof UsageLogTarget.Stdout) {
+            unwritten.writeTo(stdout);
+            if (stdout.checkError()) {
+                throw new IOException("standard output is closed or full");
+            }
+        }
+    }
+
+    // Opened for each batch, so that a rotated file is followed with no signal.
+    private void append(Path path) throws IOException {
+        try (FileChannel file = open(path)) {
+            long before = file.size();
+            try {
+                unwritten.writeTo(Channels.newOutputStream(file));
+            } catch (IOException e) {
+                // The batch will be written again, and half of it left here would be billed twice.
+                file.truncate(before);
+                throw e;
+            }
+        }
+    }
+
+    private static FileChannel open(Path path) throws IOException {
+        return FileChannel.open(path, CREATE, APPEND);
+    }
+}

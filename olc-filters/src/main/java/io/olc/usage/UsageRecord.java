@@ -1,0 +1,34 @@
+package io.olc.usage;
+
+import io.olc.model.Refusal;
+import io.olc.model.Usage;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One finished call.
+ *
+ * @param modelKnown whether the file or a backend named the model, so that it may label a metric
+ * @param firstTokenNanos from arrival; negative if there was no output
+ * @param refusal why the gateway refused the call or broke it off
+ * @param shadowRefusal why a shadow rule would have refused it
+ */
+public record UsageRecord(
+        long startMillis,
+        String requestId,
+        @Nullable String tenant,
+        @Nullable String keyId,
+        @Nullable String model,
+        boolean modelKnown,
+        String path,
+        @Nullable String pool,
+        @Nullable String endpoint,
+        int status,
+        Outcome outcome,
+        Usage usage,
+        long queueNanos,
+        long firstTokenNanos,
+        long durationNanos,
+        @Nullable Refusal refusal,
+        @Nullable Refusal shadowRefusal,
+        Map<String, String> tags) {}
