@@ -3,16 +3,13 @@ package io.olc.config;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Collects what is wrong with one file. */
 final class Problems {
     // A search for a spelling visits every name, so a file of nothing but mistakes would take quadratic time.
     private static final int MAX_WITH_SUGGESTIONS = 100;
-    private static final int MAX_EDITS = 4;
 
     private final String source;
     private final Set<Problem> found = new LinkedHashSet<>();
@@ -29,18 +26,7 @@ final class Problems {
         if (found.size() >= MAX_WITH_SUGGESTIONS) {
             return Optional.empty();
         }
-        String lower = typed.toLowerCase(Locale.ROOT);
-        var distance = new LevenshteinDistance(Math.min(MAX_EDITS, Math.max(2, typed.length() / 3)));
-        String best = null;
-        int fewest = typed.length();
-        for (String candidate : valid) {
-            int edits = distance.apply(lower, candidate.toLowerCase(Locale.ROOT));
-            if (edits >= 0 && edits < fewest) {
-                best = candidate;
-                fewest = edits;
-            }
-        }
-        return Optional.ofNullable(best);
+        return Spelling.nearest(typed, valid);
     }
 
     void throwIfAny() {

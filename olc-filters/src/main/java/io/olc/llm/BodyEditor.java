@@ -33,6 +33,10 @@ final class BodyEditor {
         this.body = body;
     }
 
+    byte[] body() {
+        return body;
+    }
+
     void rootOpensAt(int brace) {
         firstMemberAt = brace + 1;
     }

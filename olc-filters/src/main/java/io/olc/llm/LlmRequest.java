@@ -2,6 +2,7 @@ package io.olc.llm;
 
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An inference request as its backend will read it. Made by {@link Api#read}. */
@@ -51,7 +52,7 @@ public final class LlmRequest {
     private final Settings settings;
     private final PromptSize prompt;
     private final Map<String, String> values;
-    private final BodyEditor editor;
+    private @Nullable BodyEditor editor;
 
     LlmRequest(Api api, Settings settings, PromptSize prompt, Map<String, String> values, BodyEditor editor) {
         this.api = api;
@@ -109,7 +110,21 @@ public final class LlmRequest {
      * @param askForUsage whether to turn on {@code include_usage} for a chat or completions stream that lacks it
      */
     public ByteBuf forBackend(@Nullable String model, boolean askForUsage) {
-        return editor.edit(model == null || model.equals(settings.model) ? null : model, askForUsage && omitsUsage());
+        return editor().edit(model == null || model.equals(settings.model) ? null : model, askForUsage && omitsUsage());
+    }
+
+    /** The caller's own bytes. */
+    public byte[] body() {
+        return editor().body();
+    }
+
+    /** Lets go of the bytes, which a long stream would otherwise hold to its end. What was read from them stays. */
+    public void dropBody() {
+        editor = null;
+    }
+
+    private BodyEditor editor() {
+        return Objects.requireNonNull(editor, "the body was dropped");
     }
 
     /** Whether the response will have no usage unless the gateway asks for it. */

@@ -1,0 +1,40 @@
+package io.olc.boot;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+
+/** Work that recurs and may block. Each chore has its own thread, so that a stuck disk or pipe stops only that one. */
+public final class Chores implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(Chores.class);
+
+    private final List<ScheduledExecutorService> threads = new ArrayList<>();
+
+    public synchronized void every(Duration pause, String name, Runnable chore) {
+        CustomizableThreadFactory factory = new CustomizableThreadFactory("olc-" + name + "-");
+        factory.setDaemon(true);
+        ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(factory);
+        threads.add(thread);
+        Runnable guarded = () -> {
+            try {
+                chore.run();
+            } catch (RuntimeException e) {
+                // An exception would end the schedule without a word.
+                log.error("The {} chore failed", name, e);
+            }
+        };
+        thread.scheduleWithFixedDelay(guarded, pause.toMillis(), pause.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Does not interrupt: that would close the file that a chore is writing. */
+    @Override
+    public synchronized void close() {
+        threads.forEach(ScheduledExecutorService::shutdown);
+    }
+}

@@ -1,0 +1,70 @@
+package io.olc.boot;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
+import io.olc.filter.Settlement;
+import io.olc.filter.Snapshot;
+import io.olc.filter.http.BodyBudget;
+import io.olc.limit.local.LocalLimitStore;
+import io.olc.pool.Pool;
+import io.olc.state.StateDirectory;
+import io.olc.usage.UsageLog;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** The metrics that describe the gateway itself. */
+final class GatewayGauges {
+    private final MeterRegistry registry;
+    private final MultiGauge configInfo;
+    private final MultiGauge inFlight;
+
+    GatewayGauges(
+            MeterRegistry registry,
+            LiveConfig config,
+            Settlement settlement,
+            BodyBudget bodies,
+            LocalLimitStore limits,
+            StateDirectory state,
+            UsageLog usageLog) {
+        this.registry = registry;
+        configInfo = multiGauge("olc.config.info", "The hash of the file in force");
+        inFlight = multiGauge("olc.in.flight", "Calls at a pool's backends");
+        gauge(
+                "olc.config.valid",
+                "0 while the file is bad",
+                () -> config.watcher().valid() ? 1 : 0);
+        gauge("olc.open.calls", "Calls at any stage", settlement::openCalls);
+        gauge("olc.buffered.body.bytes", "Request bodies held in memory", bodies::usedBytes);
+        gauge("olc.local.counters", "Limit counters in this process", limits::counters);
+        gauge("olc.state.failing", "1 while state-dir cannot be written", () -> state.failing() ? 1 : 0);
+        FunctionCounter.builder("olc.counter.overflows", limits, LocalLimitStore::overflows)
+                .description("Calls that shared a counter because there were too many")
+                .register(registry);
+        FunctionCounter.builder("olc.usage.records.dropped", usageLog, UsageLog::dropped)
+                .description("Records lost because the usage log fell too far behind")
+                .register(registry);
+        follow(config.get());
+        config.onReload(this::follow);
+    }
+
+    private void follow(Snapshot snapshot) {
+        configInfo.register(
+                List.of(MultiGauge.Row.of(Tags.of("hash", snapshot.config().hash()), () -> 1)), true);
+        inFlight.register(
+                snapshot.pools().all().stream()
+                        .map(pool -> MultiGauge.Row.of(Tags.of("pool", pool.name()), pool, Pool::inFlight))
+                        .toList(),
+                true);
+    }
+
+    private MultiGauge multiGauge(String name, String description) {
+        return MultiGauge.builder(name).description(description).register(registry);
+    }
+
+    private void gauge(String name, String description, Supplier<Number> value) {
+        Gauge.builder(name, value).description(description).register(registry);
+    }
+}

@@ -1,0 +1,68 @@
+package io.olc.boot;
+
+import io.olc.config.ConfigException;
+import io.olc.config.ConfigReader;
+import io.olc.config.ConfigSource;
+import io.olc.config.ConfigWatcher;
+import io.olc.config.Problem;
+import io.olc.filter.Snapshot;
+import io.olc.model.GatewayConfig;
+import io.olc.pool.Pools;
+import io.olc.usage.UsageLog;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.springframework.cloud.gateway.route.Route;
+
+/** The configuration in force. A new one is checked whole before anything changes, then swapped in at once. */
+public final class LiveConfig implements Supplier<Snapshot> {
+    private final RouteCompiler routeCompiler;
+    private final UsageLog usageLog;
+    private final ConfigWatcher watcher;
+    private final List<Consumer<Snapshot>> listeners = new CopyOnWriteArrayList<>();
+    private volatile Snapshot snapshot;
+
+    public LiveConfig(
+            ConfigSource source,
+            ConfigReader reader,
+            GatewayConfig initial,
+            RouteCompiler routeCompiler,
+            UsageLog usageLog) {
+        this.routeCompiler = routeCompiler;
+        this.usageLog = usageLog;
+        this.snapshot = compile(initial, Pools.NONE, routeCompiler, usageLog);
+        this.watcher = new ConfigWatcher(source, reader, initial, this::apply);
+    }
+
+    @Override
+    public Snapshot get() {
+        return snapshot;
+    }
+
+    public ConfigWatcher watcher() {
+        return watcher;
+    }
+
+    /** The listener is called after each reload, on the thread that polls. */
+    public void onReload(Consumer<Snapshot> listener) {
+        listeners.add(listener);
+    }
+
+    private void apply(GatewayConfig config) {
+        snapshot = compile(config, snapshot.pools(), routeCompiler, usageLog);
+        listeners.forEach(listener -> listener.accept(snapshot));
+    }
+
+    private static Snapshot compile(GatewayConfig config, Pools pools, RouteCompiler compiler, UsageLog usageLog) {
+        List<Route> routes = compiler.compile(config);
+        try {
+            UsageLog.check(config.usageLog());
+        } catch (IOException e) {
+            throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
+        }
+        usageLog.writeTo(config.usageLog());
+        return Snapshot.of(config, pools.reconfigure(config.pools()), routes);
+    }
+}

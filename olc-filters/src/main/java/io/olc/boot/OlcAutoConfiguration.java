@@ -1,0 +1,162 @@
+package io.olc.boot;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.olc.config.ConfigException;
+import io.olc.config.ConfigReader;
+import io.olc.config.ConfigSource;
+import io.olc.config.FileSource;
+import io.olc.config.Problem;
+import io.olc.filter.AdmissionFilter;
+import io.olc.filter.BackendHeaders;
+import io.olc.filter.CallOwner;
+import io.olc.filter.FlowFilter;
+import io.olc.filter.InferenceReader;
+import io.olc.filter.MatchFilter;
+import io.olc.filter.ModelList;
+import io.olc.filter.PoolRoutingFilter;
+import io.olc.filter.RecheckFilter;
+import io.olc.filter.Settlement;
+import io.olc.filter.StatisticsFilter;
+import io.olc.filter.UrlRoutingFilter;
+import io.olc.filter.http.BodyBudget;
+import io.olc.filter.http.ConnectionGuard;
+import io.olc.limit.LimitStore;
+import io.olc.limit.local.LocalLimitStore;
+import io.olc.llm.InputEstimator;
+import io.olc.model.Clock;
+import io.olc.model.GatewayConfig;
+import io.olc.pool.ModelLister;
+import io.olc.state.StateDirectory;
+import io.olc.usage.CallMetrics;
+import io.olc.usage.UsageLog;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.reactor.netty.NettyServerCustomizer;
+import org.springframework.cloud.gateway.event.RefreshRoutesEvent;
+import org.springframework.cloud.gateway.route.RouteLocator;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import reactor.core.publisher.Flux;
+
+/**
+ * Adds the gateway's filters to every route. The rules come from the file that the property {@code olc.config} names,
+ * or from the application's own {@link ConfigSource} bean.
+ */
+@AutoConfiguration(
+        afterName = "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration")
+@Import({
+    RouteCompiler.class,
+    LiveConfig.class,
+    Upkeep.class,
+    GatewayGauges.class,
+    InputEstimator.class,
+    ModelLister.class,
+    ModelList.class,
+    InferenceReader.class,
+    CallOwner.class,
+    MatchFilter.class,
+    AdmissionFilter.class,
+    FlowFilter.class,
+    StatisticsFilter.class,
+    RecheckFilter.class,
+    PoolRoutingFilter.class,
+    UrlRoutingFilter.class,
+    BackendHeaders.class
+})
+public class OlcAutoConfiguration {
+    @Bean
+    @ConditionalOnMissingBean
+    Clock olcClock() {
+        return Clock.SYSTEM;
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    MeterRegistry olcMeterRegistry() {
+        return new SimpleMeterRegistry();
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    ConfigSource olcConfigSource(Environment environment) {
+        return new FileSource(Path.of(environment.getRequiredProperty("olc.config")));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    ConfigReader olcConfigReader() {
+        return new ConfigReader(System.getenv());
+    }
+
+    /** As it was at the start. */
+    @Bean
+    @ConditionalOnMissingBean
+    GatewayConfig olcInitialConfig(ConfigSource source, ConfigReader reader) {
+        return reader.read(source);
+    }
+
+    /** Gives way to any other {@link LimitStore} bean. */
+    @Bean
+    @Fallback
+    LocalLimitStore olcLocalLimits(Clock clock) {
+        return new LocalLimitStore(clock);
+    }
+
+    @Bean
+    StateDirectory olcStateDirectory(GatewayConfig config, LocalLimitStore limits) {
+        try {
+            return StateDirectory.open(config.stateDir(), Map.of("limits", limits.state()));
+        } catch (IOException e) {
+            String reason = e.getClass() == IOException.class ? e.getMessage() : e.toString();
+            String message =
+                    "cannot use state-dir " + config.stateDir().toAbsolutePath().normalize() + ": " + reason;
+            throw new ConfigException(List.of(new Problem(config.source(), 0, message)));
+        }
+    }
+
+    @Bean
+    UsageLog olcUsageLog() {
+        return new UsageLog(System.out);
+    }
+
+    @Bean
+    Settlement olcSettlement(InputEstimator estimator, UsageLog usageLog, MeterRegistry registry, Clock clock) {
+        CallMetrics metrics = new CallMetrics(registry);
+        return new Settlement(
+                estimator,
+                record -> {
+                    metrics.add(record);
+                    usageLog.add(record);
+                },
+                clock);
+    }
+
+    /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */
+    @Bean
+    @ConditionalOnMissingBean
+    BodyBudget olcBodyBudget() {
+        return new BodyBudget(Runtime.getRuntime().maxMemory() / 4);
+    }
+
+    @Bean
+    RouteLocator olcRoutes(LiveConfig config, ApplicationEventPublisher events) {
+        config.onReload(snapshot -> events.publishEvent(new RefreshRoutesEvent(config)));
+        return () -> Flux.fromIterable(config.get().routes());
+    }
+
+    @Bean
+    NettyServerCustomizer olcConnectionGuard(Environment environment) {
+        Duration timeout = environment.getProperty("olc.client-timeout", Duration.class, Duration.ofMinutes(1));
+        return server ->
+                server.doOnChannelInit((observer, channel, address) -> ConnectionGuard.install(channel, timeout));
+    }
+}

@@ -1,0 +1,137 @@
+package io.olc.filter;
+
+import io.netty.channel.Channel;
+import io.netty.handler.timeout.ReadTimeoutException;
+import io.olc.filter.http.CanonicalPath;
+import io.olc.llm.Api;
+import io.olc.model.Clock;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.SignalType;
+import reactor.netty.Connection;
+
+/** Begins a {@link Call} for each request, outside all other filters, and sees that it ends however the request does. */
+public final class CallOwner implements WebFilter, Ordered {
+    private static final Logger log = LoggerFactory.getLogger(CallOwner.class);
+
+    private final Supplier<Snapshot> snapshot;
+    private final Settlement settlement;
+    private final Clock clock;
+
+    public CallOwner(Supplier<Snapshot> snapshot, Settlement settlement, Clock clock) {
+        this.snapshot = snapshot;
+        this.settlement = settlement;
+        this.clock = clock;
+    }
+
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        Channel channel = ServerHttpRequestDecorator.<Connection>getNativeRequest(exchange.getRequest())
+                .channel();
+        Call call = new Call(newRequestId(), snapshot.get(), exchange, channel, clock, settlement);
+        settlement.begin();
+        exchange.getAttributes().put(Call.ATTRIBUTE, call);
+        exchange.getResponse().beforeCommit(() -> {
+            OwnHeaders.addTo(exchange.getResponse().getHeaders(), call);
+            return Mono.empty();
+        });
+        return Mono.defer(() -> chain.filter(withCanonicalPath(exchange, call)))
+                .onErrorResume(error -> answerError(call, error))
+                .doFinally(signal -> close(call, signal));
+    }
+
+    // Never the caller's own id: a backend that is sent the same one twice confuses the two calls.
+    private static String newRequestId() {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        return "req_" + HexFormat.of().toHexDigits(random.nextLong())
+                + HexFormat.of().toHexDigits(random.nextInt());
+    }
+
+    private static ServerWebExchange withCanonicalPath(ServerWebExchange exchange, Call call) {
+        String raw = call.path;
+        CanonicalPath path = CanonicalPath.of(raw);
+        call.path = path.text();
+        call.api = Api.endingOf(path.text());
+        if (path.encoded().equals(raw)) {
+            return exchange;
+        }
+        ServerHttpRequest request =
+                exchange.getRequest().mutate().path(path.encoded()).build();
+        return exchange.mutate().request(request).build();
+    }
+
+    private static Mono<Void> answerError(Call call, Throwable error) {
+        if (!call.channel.isActive()) {
+            call.end(true);
+            return Mono.empty();
+        }
+        Refusal refusal = refusalFor(call, error);
+        if (refusal == null) {
+            return Mono.error(error);
+        }
+        if (call.exchange.getResponse().isCommitted()) {
+            // Only a broken connection tells the client that what it has is not the whole answer.
+            call.refusal = refusal;
+            call.end(false);
+            call.channel.close();
+            return Mono.empty();
+        }
+        return OwnAnswers.refuse(call, refusal);
+    }
+
+    /** Null if the error is the host application's, or a route filter's own answer. */
+    private static @Nullable Refusal refusalFor(Call call, Throwable error) {
+        if (error instanceof RefusedException refused) {
+            return refused.refusal();
+        }
+        int status = error instanceof ErrorResponse response
+                ? response.getStatusCode().value()
+                : 0;
+        if (call.route == null) {
+            return status == HttpStatus.NOT_FOUND.value() ? OwnAnswers.noRoute(call) : null;
+        }
+        if (status == HttpStatus.GATEWAY_TIMEOUT.value() || error instanceof ReadTimeoutException) {
+            return Dispatch.TIMED_OUT;
+        }
+        if (call.passedOn) {
+            log.debug("Route {} failed for {}", call.route.getId(), call.id, error);
+            return Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend could not be reached, or broke off its answer.");
+        }
+        return null;
+    }
+
+    private static void close(Call call, SignalType signal) {
+        if (!call.loop().inEventLoop()) {
+            call.loop().execute(() -> close(call, signal));
+            return;
+        }
+        if (signal == SignalType.ON_ERROR && call.refusal == null && call.route != null) {
+            call.refusal = Refusal.of(ErrorCode.UNAVAILABLE, "A filter failed.");
+        }
+        call.end(signal == SignalType.CANCEL);
+        if (call.dispatch != null) {
+            call.dispatch.close();
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package io.olc.filter;
+
+import io.olc.llm.InputEstimator;
+import io.olc.llm.LlmRequest;
+import io.olc.llm.Meter;
+import io.olc.model.Usage;
+import io.olc.usage.CallMetrics;
+import io.olc.usage.Outcome;
+import io.olc.usage.OutputRates;
+import java.util.Objects;
+
+/** What a call costs, by how it ended. */
+final class Charges {
+    /** @param counted whether request limits count the call */
+    record Charge(Outcome outcome, boolean counted, Usage usage) {}
+
+    private static final Charge REFUSED = new Charge(Outcome.REFUSED, false, Usage.NONE);
+    private static final Charge LEFT_EARLY = new Charge(Outcome.CANCELLED, false, Usage.NONE);
+    private static final Charge ANSWERED_HERE = new Charge(Outcome.COMPLETED, true, Usage.NONE);
+    private static final Charge FAILED = new Charge(Outcome.FAILED, true, Usage.NONE);
+
+    private final InputEstimator estimator;
+    private final OutputRates rates = new OutputRates();
+
+    Charges(InputEstimator estimator) {
+        this.estimator = estimator;
+    }
+
+    Charge of(Call call, boolean clientLeft, int status, long nowNanos) {
+        Dispatch dispatch = call.dispatch;
+        if (dispatch != null && dispatch.sent()) {
+            return ofInference(call, dispatch, clientLeft, nowNanos - dispatch.sentAtNanos());
+        }
+        if (call.passedOn) {
+            return ofPassedOn(call, clientLeft, status);
+        }
+        if (clientLeft) {
+            return LEFT_EARLY;
+        }
+        if (dispatch != null && status >= 500) {
+            return FAILED;
+        }
+        return call.refusal != null || status >= 400 ? REFUSED : ANSWERED_HERE;
+    }
+
+    private static Charge ofPassedOn(Call call, boolean clientLeft, int status) {
+        if (call.refusal != null && call.refusal.code().status() < 500) {
+            return REFUSED;
+        }
+        if (status >= 400 && status != Settlement.CLIENT_CLOSED_REQUEST) {
+            return FAILED;
+        }
+        Outcome outcome = call.refusal != null ? Outcome.FAILED : clientLeft ? Outcome.CANCELLED : Outcome.COMPLETED;
+        Usage usage = call.reportedCost >= 0
+                ? new Usage(call.reportedCost, 0, 0, false)
+                : new Usage(call.demand.inputTokens(), 0, 0, call.demand.metered());
+        return new Charge(outcome, true, usage);
+    }
+
+    private Charge ofInference(Call call, Dispatch dispatch, boolean clientLeft, long nanos) {
+        AnswerRelay relay = dispatch.relay();
+        Meter meter = relay.meter();
+        LlmRequest request = Objects.requireNonNull(call.inference).request();
+        long input = call.demand.inputTokens();
+        if (meter != null && !meter.failed() && (meter.complete() || relay.whole())) {
+            Usage usage = request.api().costsTokens() ? meter.usage(input) : Usage.NONE;
+            learn(call, request, usage, nanos);
+            return new Charge(Outcome.COMPLETED, true, usage);
+        }
+        boolean backendAtFault = !clientLeft || (meter == null ? relay.status() != 0 : meter.failed());
+        if (backendAtFault && (meter == null || !meter.sawOutput())) {
+            return FAILED;
+        }
+        Outcome outcome = backendAtFault ? Outcome.FAILED : Outcome.CANCELLED;
+        if (!request.api().costsTokens()) {
+            return new Charge(outcome, true, Usage.NONE);
+        }
+        Usage seen = meter == null ? new Usage(input, 0, 0, true) : meter.usage(input);
+        boolean streamed = meter == null ? request.stream() : meter.isStream();
+        long output = streamed || !seen.estimated()
+                ? seen.outputTokens()
+                : Math.max(seen.outputTokens(), request.choices() * rates.tokensIn(rateKey(call), nanos));
+        long capped = seen.estimated() ? Math.min(output, call.demand.maxOutput()) : output;
+        return new Charge(outcome, true, new Usage(seen.inputTokens(), seen.cachedTokens(), capped, seen.estimated()));
+    }
+
+    private void learn(Call call, LlmRequest request, Usage usage, long nanos) {
+        if (usage.estimated() || !request.api().costsTokens()) {
+            return;
+        }
+        estimator.learn(Objects.requireNonNull(call.model), request, usage.inputTokens());
+        if (request.api().generates()) {
+            rates.learn(rateKey(call), usage.outputTokens() / request.choices(), nanos);
+        }
+    }
+
+    private static String rateKey(Call call) {
+        return call.modelKnown && call.model != null ? call.model : CallMetrics.OTHER;
+    }
+}

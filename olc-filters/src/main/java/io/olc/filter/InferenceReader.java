@@ -1,0 +1,87 @@
+package io.olc.filter;
+
+import io.olc.filter.http.BodyBudget;
+import io.olc.filter.http.RequestBodies;
+import io.olc.limit.Demand;
+import io.olc.llm.Api;
+import io.olc.llm.InputEstimator;
+import io.olc.llm.LlmRequest;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+import io.olc.pool.Pool;
+import io.olc.pool.Pools;
+import java.util.List;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** Reads an inference request into its call: the model, the pool that serves it, and what it may cost. */
+public final class InferenceReader {
+    /** A larger body is parsed elsewhere, so that the streams on its event loop do not wait for it. */
+    private static final int MAX_BYTES_PARSED_ON_LOOP = 256 * 1024;
+
+    private final BodyBudget budget;
+    private final InputEstimator estimator;
+
+    public InferenceReader(BodyBudget budget, InputEstimator estimator) {
+        this.budget = budget;
+        this.estimator = estimator;
+    }
+
+    /** Fails with a {@link RefusedException} if the request is bad. */
+    Mono<Call.Inference> read(Call call, Api api, ServerWebExchange exchange, long declaredBytes, long maxBytes) {
+        call.releaseBody();
+        call.api = api;
+        BodyBudget.Claim claim = budget.open(
+                call.caller().tenant(), call.snapshot.config().tenants().size() > 1);
+        call.bodyClaim = claim;
+        List<String> pointers = call.snapshot.bodyPointers();
+        return RequestBodies.readWhole(exchange.getRequest(), declaredBytes, maxBytes, claim)
+                .flatMap(bytes -> bytes.length <= MAX_BYTES_PARSED_ON_LOOP
+                        ? Mono.just(resolve(call, api.read(bytes, pointers)))
+                        : Mono.fromCallable(() -> api.read(bytes, pointers))
+                                .subscribeOn(Schedulers.parallel())
+                                .publishOn(Schedulers.fromExecutor(call.loop()))
+                                .map(request -> resolve(call, request)));
+    }
+
+    private Call.Inference resolve(Call call, LlmRequest request) {
+        Route route = call.route();
+        Pools pools = Routes.pools(route, call.snapshot.pools());
+        String model = request.model() != null ? request.model() : pools.soleModel();
+        if (model == null) {
+            throw refused(ErrorCode.INVALID_REQUEST, "The request must name a 'model'.");
+        }
+        call.model = model;
+        Pool pool = Routes.toPool(route) ? pools.serving(model) : null;
+        call.modelKnown = pool != null && pool.models().containsKey(model);
+        if (!call.caller().models().matches(model)) {
+            throw refused(
+                    ErrorCode.ACCESS_DENIED,
+                    "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
+        }
+        call.demand = demand(request, model);
+        Flux<DataBuffer> body = Flux.defer(
+                () -> Mono.just(call.exchange.getResponse().bufferFactory().wrap(request.body())));
+        call.inference = new Call.Inference(request, model, pool, body);
+        return call.inference;
+    }
+
+    private Demand demand(LlmRequest request, String model) {
+        if (!request.api().costsTokens()) {
+            return Demand.NO_TOKENS;
+        }
+        long input = estimator.estimate(model, request);
+        return request.api().generates()
+                ? Demand.ofGeneration(input, request.choices(), request.outputCap(), request.stream())
+                : Demand.ofInput(input);
+    }
+
+    private static RefusedException refused(ErrorCode code, String message) {
+        return Refusal.of(code, message).toException();
+    }
+}

@@ -1,0 +1,46 @@
+package io.olc.filter;
+
+import io.olc.pool.ModelCard;
+import io.olc.pool.ModelLister;
+import io.olc.pool.Pool;
+import java.util.Map;
+import org.springframework.http.HttpHeaders;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Answers {@code GET /v1/models} with the models that the caller may use. */
+public final class ModelList {
+    static final String PATH = "/v1/models";
+
+    private final ModelLister lister;
+    private final JsonMapper json = JsonMapper.shared();
+
+    public ModelList(ModelLister lister) {
+        this.lister = lister;
+    }
+
+    Mono<Void> answer(Call call) {
+        return Flux.fromIterable(call.snapshot.pools().all())
+                .concatMap(pool -> modelsOf(pool, call))
+                .concatMapIterable(Map::values)
+                .filter(card -> call.caller().models().matches(card.id()))
+                .distinct(ModelCard::id)
+                .map(ModelCard::json)
+                .collectList()
+                .flatMap(cards -> {
+                    ObjectNode list = json.createObjectNode().put("object", "list");
+                    list.putArray("data").addAll(cards);
+                    return OwnAnswers.json(call, 200, json.writeValueAsBytes(list));
+                });
+    }
+
+    /** Where credentials pass through, the backend may list its models to the caller though not to the gateway. */
+    private Mono<Map<String, ModelCard>> modelsOf(Pool pool, Call call) {
+        String authorization = call.exchange.getRequest().getHeaders().getFirst(HttpHeaders.AUTHORIZATION);
+        return pool.models().isEmpty() && call.snapshot.tenants().open() && authorization != null
+                ? lister.list(pool, authorization)
+                : Mono.just(pool.models());
+    }
+}

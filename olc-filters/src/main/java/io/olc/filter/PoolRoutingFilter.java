@@ -1,0 +1,25 @@
+package io.olc.filter;
+
+import io.olc.model.Clock;
+import io.olc.pool.Pool;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** Routes {@code olc://}. Like the framework's routing, it completes when the answer's head is known. */
+public final class PoolRoutingFilter extends Stage {
+    private final Clock clock;
+
+    public PoolRoutingFilter(Clock clock) {
+        super(POOL_ROUTING);
+        this.clock = clock;
+    }
+
+    @Override
+    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        Pool pool = call.inference == null ? null : call.inference.pool();
+        return pool == null
+                ? chain.filter(exchange)
+                : Dispatch.start(call, exchange, pool, exchange.getRequest().getURI(), clock);
+    }
+}

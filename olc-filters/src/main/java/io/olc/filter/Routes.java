@@ -1,0 +1,57 @@
+package io.olc.filter;
+
+import io.olc.model.RouteConfig;
+import io.olc.pool.Pools;
+import java.util.Map;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+
+/** The default route, and what the gateway reads from any route. */
+public final class Routes {
+    /** Takes the inference paths to whichever pool serves the model, and nothing else: backends have unguarded paths. */
+    public static final Route DEFAULT = Route.async()
+            .id("default")
+            .uri(RouteConfig.POOL_SCHEME + "://by-model")
+            .order(Ordered.LOWEST_PRECEDENCE)
+            .asyncPredicate(exchange -> Mono.just(isDefaultPath(exchange)))
+            .build();
+
+    private Routes() {}
+
+    static boolean isDefaultPath(ServerWebExchange exchange) {
+        ServerHttpRequest request = exchange.getRequest();
+        Call call = Call.of(exchange);
+        return HttpMethod.POST.equals(request.getMethod())
+                ? call.api != null && call.api.path().equals(call.path)
+                : HttpMethod.GET.equals(request.getMethod()) && call.path.equals(ModelList.PATH);
+    }
+
+    static boolean isDefault(Route route) {
+        return route.getUri().equals(DEFAULT.getUri()) && route.getId().equals(DEFAULT.getId());
+    }
+
+    static boolean toPool(Route route) {
+        return RouteConfig.POOL_SCHEME.equals(route.getUri().getScheme());
+    }
+
+    /** Those that the route can reach. */
+    static Pools pools(Route route, Pools all) {
+        if (!toPool(route)) {
+            return Pools.NONE;
+        }
+        return isDefault(route) ? all : all.only(route.getUri().getAuthority());
+    }
+
+    /** A host application's routes may give a number as text. */
+    static long number(Map<String, Object> metadata, String key, long otherwise) {
+        Object value = metadata.get(key);
+        if (value == null) {
+            return otherwise;
+        }
+        return value instanceof Number number ? number.longValue() : Long.parseLong(value.toString());
+    }
+}

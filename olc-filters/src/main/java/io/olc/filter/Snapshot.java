@@ -1,0 +1,34 @@
+package io.olc.filter;
+
+import io.olc.model.GatewayConfig;
+import io.olc.model.TagSource;
+import io.olc.pool.Pools;
+import io.olc.rule.RuleSet;
+import io.olc.tenant.Tenants;
+import java.util.List;
+import org.springframework.cloud.gateway.route.Route;
+
+/**
+ * One configuration, compiled. A call keeps the one that it began with.
+ *
+ * @param bodyPointers the JSON pointers that tags read from a request's body
+ */
+public record Snapshot(
+        GatewayConfig config,
+        Tenants tenants,
+        RuleSet rules,
+        Pools pools,
+        List<Route> routes,
+        List<String> bodyPointers) {
+
+    public static Snapshot of(GatewayConfig config, Pools pools, List<Route> routes) {
+        List<String> pointers = config.tags().values().stream()
+                .flatMap(List::stream)
+                .filter(source -> source.kind() == TagSource.Kind.BODY)
+                .map(TagSource::name)
+                .distinct()
+                .toList();
+        RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone());
+        return new Snapshot(config, new Tenants(config.tenants()), rules, pools, routes, pointers);
+    }
+}
