@@ -12,7 +12,6 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
-import reactor.netty.ChannelBindException;
 import reactor.netty.transport.AddressUtils;
 
 /** {@code olc mock}. */
@@ -68,11 +67,6 @@ public final class MockCommand implements Callable<Integer> {
             spec.commandLine().getOut().println("Simulating " + String.join(", ", models) + " at " + server.url());
             server.awaitClose();
             return ExitCode.OK;
-        } catch (ChannelBindException e) {
-            spec.commandLine()
-                    .getErr()
-                    .println("Cannot listen on " + listen + ": it is in use, or not this machine's.");
-            return ExitCode.SOFTWARE;
         }
     }
 

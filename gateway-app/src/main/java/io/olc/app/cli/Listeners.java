@@ -1,0 +1,27 @@
+package io.olc.app.cli;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Where a gateway that has no file listens. */
+final class Listeners {
+    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "For callers. Default: 127.0.0.1:8080.")
+    private @Nullable String listen;
+
+    @Option(
+            names = "--admin-listen",
+            paramLabel = "HOST:PORT",
+            description = "For metrics and health probes. Default: 127.0.0.1:9090.")
+    private @Nullable String adminListen;
+
+    boolean given() {
+        return listen != null || adminListen != null;
+    }
+
+    /** As the variables that the built-in files read. */
+    void addTo(Map<String, String> variables) {
+        variables.put("LISTEN", listen == null ? "127.0.0.1:8080" : listen);
+        variables.put("ADMIN_LISTEN", adminListen == null ? "127.0.0.1:9090" : adminListen);
+    }
+}

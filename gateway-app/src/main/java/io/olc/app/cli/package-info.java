@@ -1,0 +1,5 @@
+/** The {@code olc} command and its subcommands. */
+@NullMarked
+package io.olc.app.cli;
+
+import org.jspecify.annotations.NullMarked;

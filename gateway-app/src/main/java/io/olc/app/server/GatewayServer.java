@@ -1,0 +1,106 @@
+package io.olc.app.server;
+
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.olc.app.admin.AdminServer;
+import io.olc.boot.OlcAutoConfiguration;
+import io.olc.config.ConfigReader;
+import io.olc.config.ConfigSource;
+import io.olc.model.Address;
+import io.olc.model.GatewayConfig;
+import io.olc.model.PoolConfig;
+import java.net.URI;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.web.server.reactive.context.ReactiveWebServerApplicationContext;
+import org.springframework.cloud.gateway.config.HttpClientCustomizer;
+import org.springframework.context.support.AbstractApplicationContext;
+import org.springframework.context.support.DefaultLifecycleProcessor;
+import org.springframework.context.support.GenericApplicationContext;
+
+/** A running gateway: the callers' listener and the admin one. */
+public final class GatewayServer implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(GatewayServer.class);
+
+    private final GatewayConfig config;
+    private final AdminServer admin;
+    private final ReactiveWebServerApplicationContext context = new ReactiveWebServerApplicationContext();
+
+    private GatewayServer(GatewayConfig config, AdminServer admin) {
+        this.config = config;
+        this.admin = admin;
+    }
+
+    public static GatewayServer start(ConfigSource source, ConfigReader reader) {
+        return start(source, reader, context -> {});
+    }
+
+    /** @param customizer may add beans in place of the library's own, such as a clock */
+    public static GatewayServer start(
+            ConfigSource source, ConfigReader reader, Consumer<GenericApplicationContext> customizer) {
+        GatewayConfig config = reader.read(source);
+        PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+        new JvmMemoryMetrics().bindTo(registry);
+        new ProcessorMetrics().bindTo(registry);
+        new UptimeMetrics().bindTo(registry);
+
+        GatewayServer server = new GatewayServer(config, new AdminServer(config.adminListen(), registry));
+        try {
+            server.context.registerBean(ConfigSource.class, () -> source);
+            server.context.registerBean(ConfigReader.class, () -> reader);
+            server.context.registerBean(GatewayConfig.class, () -> config);
+            server.context.registerBean(PrometheusMeterRegistry.class, () -> registry);
+            customizer.accept(server.context);
+            server.listen();
+        } catch (RuntimeException e) {
+            server.admin.close();
+            throw e;
+        }
+        return server;
+    }
+
+    private void listen() {
+        DefaultLifecycleProcessor lifecycle = new DefaultLifecycleProcessor();
+        lifecycle.setTimeoutPerShutdownPhase(config.drain().toMillis());
+        context.registerBean(
+                AbstractApplicationContext.LIFECYCLE_PROCESSOR_BEAN_NAME,
+                DefaultLifecycleProcessor.class,
+                () -> lifecycle);
+        // The framework would wait for ever on a backend that has gone silent.
+        context.registerBean(
+                HttpClientCustomizer.class,
+                () -> client -> client.responseTimeout(PoolConfig.Timeouts.DEFAULT.firstToken()));
+        Address listen = config.listen();
+        Framework.addTo(
+                context,
+                Map.of("server.address", listen.host(), "server.port", listen.port()),
+                OlcAutoConfiguration.class);
+        context.refresh();
+        admin.setReady(true);
+        log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
+    }
+
+    public URI url() {
+        int port = Objects.requireNonNull(context.getWebServer()).getPort();
+        return URI.create("http://" + new Address(config.listen().host(), port));
+    }
+
+    public URI adminUrl() {
+        return URI.create("http://" + new Address(config.adminListen().host(), admin.port()));
+    }
+
+    /** Turns unready, lets calls finish for as long as {@code drain} allows, and saves what they used. */
+    @Override
+    public void close() {
+        admin.setReady(false);
+        log.info("Stopping once open calls have ended");
+        context.close();
+        admin.close();
+    }
+}

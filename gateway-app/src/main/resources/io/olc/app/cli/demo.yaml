@@ -1,0 +1,25 @@
+# What `olc demo` runs.
+listen: ${LISTEN}
+admin:
+  listen: ${ADMIN_LISTEN}
+state-dir: ${SCRATCH}
+usage-log: ${SCRATCH}/usage.jsonl
+drain: 2s
+pools:
+  llama:
+    endpoints: ${UPSTREAM}
+    models: llama-3-8b
+tenants:
+  demo: {keys: sk-demo}
+  chat: {keys: sk-chat}
+  nightly: {keys: sk-nightly}
+rules:
+  - name: try-me
+    match: {tenant: demo}
+    limits:
+      - {requests: 3, every: 1m}
+  - name: teams
+    per: tenant
+    limits:
+      - {tokens: 100k, every: 1m}
+      - {tokens: 500M, reset: month}
