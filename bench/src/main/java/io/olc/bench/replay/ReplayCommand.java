@@ -42,19 +42,16 @@ public final class ReplayCommand implements Callable<Integer> {
     private int mostCalls = 100_000;
 
     /** Everyone's account of the same calls. */
-    private record Accounts(Tokens sent, Tokens served, Tokens charged, Tokens logged, long quotaSpent) {
+    private record Accounts(Tokens sent, Tokens served, Tokens charged, Tokens logged) {
         static Accounts read(Tokens sent, Backend backend, Gateway gateway) throws IOException, InterruptedException {
-            return new Accounts(sent, backend.served(), gateway.charged(), gateway.logged(), gateway.quotaSpent(MODEL));
+            return new Accounts(sent, backend.served(), gateway.charged(), gateway.logged());
         }
 
         boolean agree() {
-            return sent.equals(served)
-                    && charged.equals(served)
-                    && logged.equals(served)
-                    && quotaSpent == served.total();
+            return sent.equals(served) && charged.equals(served) && logged.equals(served);
         }
 
-        Table table() {
+        Table table(long quotaSpent) {
             var table = new Table("counted by", "input tokens", "output tokens", "total");
             row(table, "the trace", sent);
             row(table, "the backend", served);
@@ -82,13 +79,14 @@ public final class ReplayCommand implements Callable<Integer> {
             System.err.println("Replaying " + trace.size() + " calls");
             Duration took = new Player(gateway, MODEL).play(trace, speedup);
 
-            boolean exact = Poll.until(
-                    SETTLING, () -> Accounts.read(sent, backend, gateway).agree());
-            System.out.println(Accounts.read(sent, backend, gateway).table());
+            Poll.until(SETTLING, () -> Accounts.read(sent, backend, gateway).agree());
+            Accounts accounts = Accounts.read(sent, backend, gateway);
+            long quotaSpent = gateway.quotaSpent(MODEL);
+            System.out.println(accounts.table(quotaSpent));
             System.out.printf(
                     "%d calls of %s in %d s, half of them streamed, to the simulated backend. %s.%n",
                     trace.size(), file.getFileName(), took.toSeconds(), Machine.describe(rig));
-            if (!exact) {
+            if (!accounts.agree() || quotaSpent != accounts.served().total()) {
                 throw gateway.process().failure("and the backend do not agree");
             }
         }

@@ -63,14 +63,13 @@ public record Gateway(URI url, URI admin, Path usageLog, Child process) {
                 .reduce(Tokens.NONE, Tokens::plus);
     }
 
-    /** What the quota has lost, by the rate-limit header of a call that costs no tokens. */
+    /** What the quota had lost before this call, which reserves exactly one token and so reads it from the headers. */
     public long quotaSpent(String model) throws IOException, InterruptedException {
-        String body = ChatBody.UNSTREAMED.json(model, new Tokens(ChatBody.LEAST_INPUT_TOKENS, 1));
-        var probe = HttpRequest.newBuilder(url.resolve("/v1/messages/count_tokens"))
+        var probe = HttpRequest.newBuilder(url.resolve("/v1/embeddings"))
                 .header("Authorization", AUTHORIZATION)
-                .header("Content-Type", "application/json")
-                .POST(HttpRequest.BodyPublishers.ofString(body));
+                .POST(HttpRequest.BodyPublishers.ofString("{\"model\": \"" + model + "\", \"input\": [1]}"));
         return QUOTA
+                - 1
                 - Http.send(probe)
                         .headers()
                         .firstValueAsLong("x-ratelimit-remaining-tokens")
