@@ -1,0 +1,225 @@
+package io.olc.app.gateway;
+
+import static io.olc.app.rig.BackendCall.DONE;
+import static io.olc.app.rig.BackendCall.token;
+import static io.olc.app.rig.BackendCall.usageEvent;
+import static io.olc.app.rig.Request.CHAT_ESTIMATE;
+import static io.olc.app.rig.Request.chat;
+import static io.olc.app.rig.Request.stream;
+import static io.olc.app.rig.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.olc.app.rig.BackendCall;
+import io.olc.app.rig.RawClient;
+import io.olc.app.rig.Response;
+import io.olc.app.rig.Rig;
+import io.olc.app.rig.ScriptedBackend;
+import io.olc.app.rig.TestGateway;
+import java.time.Duration;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What each ending costs, in the records and in the limits. */
+class ChargingTest {
+    @RegisterExtension
+    static final Rig rig = new Rig();
+
+    private ScriptedBackend backend;
+    private TestGateway gateway;
+
+    @BeforeEach
+    void start() {
+        backend = rig.backend();
+        gateway = rig.gateway(Ledger.file(backend.url()));
+    }
+
+    private void assertCharged(long requests, long tokens, String... records) {
+        assertThat(gateway.charges()).containsExactly(records);
+        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(requests, tokens));
+    }
+
+    @Test
+    void aRefusalTakesNothingFromOtherLimits() {
+        gateway.reload(Ledger.file(backend.url()) + "  - {name: one, match: {model: m}, limits: [{concurrency: 1}]}");
+        RawClient first = gateway.open(chat());
+        BackendCall held = backend.next();
+
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("429 concurrency_limit_exceeded");
+        held.complete(7, 3);
+        first.response();
+
+        assertCharged(1, 10, "429 refused 0+0", "200 completed 7+3");
+    }
+
+    @Test
+    void leavingDuringTheUploadIsFree() {
+        RawClient client = gateway.connect().write(chat().head() + "{");
+        eventually(() ->
+                assertThat(gateway.metrics().sum("olc_buffered_body_bytes")).isPositive());
+        client.close();
+
+        assertCharged(0, 0, "499 cancelled 0+0");
+    }
+
+    @Test
+    void anUnreachableBackendCostsOnlyTheRequest() {
+        gateway.reload(Ledger.file(rig.unreachable()));
+
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        assertCharged(1, 0, "502 failed 0+0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {400, 429, 500})
+    void aBackendsErrorIsPassedOnAndCostsOnlyTheRequest(int status) {
+        backend.always(call -> call.answer(status, "{\"detail\":\"no\"}", "Retry-After: 3"));
+
+        Response response = gateway.send(stream());
+
+        assertThat(response.body()).isEqualTo("{\"detail\":\"no\"}");
+        assertThat(response.header("retry-after")).isEqualTo("3");
+        assertCharged(1, 0, status + " failed 0+0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "not HTTP at all\r\n\r\n",
+                "HTTP/1.1 200 OK\r\nContent-Le",
+                "HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n",
+                "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"
+            })
+    void aFailureBeforeAnyOutputCostsOnlyTheRequestAndIsNotReplayed(String lastWords) {
+        backend.always(call -> call.write(lastWords).drop());
+
+        assertThat(gateway.send(stream()).verdict()).isEqualTo("502 upstream_error");
+        assertCharged(1, 0, "502 failed 0+0");
+        assertThat(backend.calls()).hasSize(1);
+    }
+
+    @Test
+    void anAnswerWithoutUsageIsEstimated() {
+        backend.always(
+                call -> call.beginStream().chunk(token("a").repeat(6) + DONE).end());
+
+        gateway.send(stream());
+
+        assertCharged(1, CHAT_ESTIMATE + 6, "200 completed ~10+6");
+    }
+
+    @Test
+    void leavingMidStreamCostsTheOutputSoFarAndStopsTheBackend() {
+        RawClient client = gateway.open(stream());
+        BackendCall call = backend.next().beginStream().chunk(token("a").repeat(99) + token("last"));
+        client.readUntil("last").close();
+
+        call.awaitClose();
+        assertCharged(1, CHAT_ESTIMATE + 100, "200 cancelled ~10+100");
+    }
+
+    @Test
+    void leavingAtTheEndMarkerIsACompletion() {
+        RawClient client = gateway.open(stream());
+        backend.next().beginStream().chunk(token("a")).endStream(60, 40);
+        client.response();
+        client.write(stream());
+        backend.next().beginStream().chunk(token("a") + usageEvent(20, 10) + DONE);
+        client.readUntil(DONE).close();
+
+        assertCharged(2, 130, "200 completed 60+40", "200 completed 20+10");
+    }
+
+    @Test
+    void leavingASilentStreamCostsItsInputAndStopsTheBackend() {
+        RawClient client = gateway.open(stream());
+        BackendCall call = backend.next();
+        client.close();
+
+        call.awaitClose();
+        assertCharged(1, CHAT_ESTIMATE, "499 cancelled ~10+0");
+    }
+
+    @Test
+    void leavingAnUnstreamedCallCostsItsTimeAtTheMeasuredRateUpToItsCap() {
+        gateway.reload(Ledger.file(backend.url()).replace("[m]", "[timed]"));
+        RawClient measured = gateway.open(chat().model("timed"));
+        BackendCall first = backend.next();
+        gateway.clock().advance(Duration.ofSeconds(2));
+        first.complete(10, 100);
+        measured.response();
+
+        for (int cap : new int[] {1000, 70}) {
+            RawClient client = gateway.open(chat("'max_tokens':" + cap).model("timed"));
+            BackendCall call = backend.next();
+            gateway.clock().advance(Duration.ofSeconds(3));
+            client.close();
+            call.awaitClose();
+        }
+
+        assertCharged(3, 350, "200 completed 10+100", "499 cancelled ~10+150", "499 cancelled ~10+70");
+    }
+
+    @Test
+    void aStreamThatTheBackendDropsCostsTheOutputSoFar() {
+        backend.always(call ->
+                call.beginStream().chunk(token("a").repeat(40) + "data: {\"cho").drop());
+
+        assertThat(gateway.send(stream()).body())
+                .startsWith(token("a").repeat(40) + "data: {\"error\"")
+                .doesNotContain(DONE);
+        assertCharged(1, CHAT_ESTIMATE + 40, "200 failed ~10+40");
+    }
+
+    @Test
+    void anUnstreamedAnswerThatTheBackendDropsDoesNotLookWhole() {
+        gateway.reload(Ledger.file(backend.url()).replace("[m]", "[unmeasured]"));
+        RawClient client = gateway.open(chat().model("unmeasured"));
+        BackendCall call = backend.next().begin("application/json");
+        gateway.clock().advance(Duration.ofSeconds(1));
+        call.chunk("{\"choices\":[{\"message\":{\"content\":\"" + "word");
+        client.readUntil("word");
+        call.drop();
+
+        assertThat(client.response().whole()).isFalse();
+        assertCharged(1, CHAT_ESTIMATE + 20, "200 failed ~10+20");
+    }
+
+    @Test
+    void outputIsReservedByItsCapAndAStreamsIsToppedUp() {
+        RawClient unstreamed = gateway.open(chat("'max_tokens':3000", "'n':2"));
+        BackendCall first = backend.next();
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 6000);
+        first.complete(0, 0);
+        unstreamed.response();
+
+        RawClient client = gateway.open(stream("'max_tokens':2500"));
+        BackendCall call = backend.next().beginStream();
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 1024);
+        call.chunk(token("a").repeat(1023) + token("one"));
+        client.readUntil("one");
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 2048);
+        call.chunk(token("a").repeat(1023) + token("two"));
+        client.readUntil("two");
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 2500);
+        call.endStream(9, 2048);
+        client.response();
+
+        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(2, 2057));
+    }
+
+    @Test
+    void aStreamThatSpendsItsQuotaIsCut() {
+        gateway.reload(Ledger.file(backend.url()) + "  - {name: small, limits: [{tokens: 500, reset: day}]}");
+        RawClient client = gateway.open(stream());
+        BackendCall call = backend.next().beginStream().chunk(token("a").repeat(1024));
+
+        assertThat(client.response().body()).contains("insufficient_quota").doesNotContain(DONE);
+        call.awaitClose();
+        assertThat(gateway.charges()).containsExactly("200 failed ~10+1024");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("429 insufficient_quota");
+    }
+}

@@ -1,0 +1,106 @@
+package io.olc.app.rig;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import javax.net.ServerSocketFactory;
+import org.jspecify.annotations.Nullable;
+
+/** A backend that says only what a test tells it to. It keeps every request but those for its models. */
+public final class ScriptedBackend implements AutoCloseable {
+    private final ServerSocket listener;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Set<HttpSocket> open = ConcurrentHashMap.newKeySet();
+    private final List<BackendCall> calls = new CopyOnWriteArrayList<>();
+    private volatile @Nullable Consumer<BackendCall> script;
+    private int taken;
+
+    ScriptedBackend(ServerSocketFactory sockets) {
+        listener = Io.get(() -> sockets.createServerSocket(0, 200, InetAddress.getByName(Rig.LOOPBACK)));
+        threads.execute(this::accept);
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    public URI url() {
+        return URI.create("http://" + Rig.LOOPBACK + ":" + port());
+    }
+
+    /** Answers each request from now on, on a thread of its own. The gateway may hang up on a script. */
+    public ScriptedBackend always(Consumer<BackendCall> answer) {
+        script = answer;
+        return this;
+    }
+
+    /** Waits for the next request, for the test to answer. */
+    public BackendCall next() {
+        Rig.eventually(() -> assertThat(calls).hasSizeGreaterThan(taken));
+        return calls.get(taken++);
+    }
+
+    public List<BackendCall> calls() {
+        return List.copyOf(calls);
+    }
+
+    public int openConnections() {
+        return open.size();
+    }
+
+    private void accept() {
+        try {
+            while (true) {
+                HttpSocket socket = new HttpSocket(listener.accept(), new HttpRequestDecoder());
+                open.add(socket);
+                threads.execute(() -> serve(socket));
+            }
+        } catch (IOException e) {
+            assertThat(listener.isClosed()).as(e.toString()).isTrue();
+        }
+    }
+
+    private void serve(HttpSocket socket) {
+        try {
+            while (socket.readHead() instanceof HttpRequest head) {
+                BackendCall call = new BackendCall(head, socket, () -> !open.contains(socket));
+                Consumer<BackendCall> answer = script;
+                if (head.uri().equals("/v1/models")) {
+                    answer = probe -> probe.answer(404, "{}");
+                } else {
+                    calls.add(call);
+                }
+                if (!socket.readToEnd()) {
+                    return;
+                }
+                call.body.complete(socket.body());
+                if (answer != null) {
+                    Consumer<BackendCall> chosen = answer;
+                    threads.submit(() -> chosen.accept(call));
+                }
+            }
+        } finally {
+            socket.close();
+            open.remove(socket);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+        open.forEach(HttpSocket::close);
+        threads.shutdownNow();
+    }
+}
