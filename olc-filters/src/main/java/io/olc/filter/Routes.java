@@ -1,13 +1,20 @@
 package io.olc.filter;
 
+import io.olc.llm.Api;
+import io.olc.model.GatewayConfig;
 import io.olc.model.RouteConfig;
 import io.olc.pool.Pools;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.server.PathContainer;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.util.pattern.PathPatternParser;
 import reactor.core.publisher.Mono;
 
 /** The default route, and what the gateway reads from any route. */
@@ -28,6 +35,30 @@ public final class Routes {
         return HttpMethod.POST.equals(request.getMethod())
                 ? call.api != null && call.api.path().equals(call.path)
                 : HttpMethod.GET.equals(request.getMethod()) && call.path.equals(ModelList.PATH);
+    }
+
+    static Set<String> unclaimedPaths(GatewayConfig config) {
+        return Stream.of(Api.values())
+                .map(Api::path)
+                .filter(path ->
+                        !config.pools().isEmpty() && config.routes().stream().allMatch(route -> rulesOut(route, path)))
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    private static boolean rulesOut(RouteConfig route, String path) {
+        PathContainer parsed = PathContainer.parsePath(path);
+        return route.predicates().stream()
+                .filter(predicate -> predicate.name().equals("Path"))
+                .anyMatch(predicate -> predicate.args().values().stream()
+                        .allMatch(pattern -> isLiteral(pattern)
+                                && !PathPatternParser.defaultInstance
+                                        .parse(pattern)
+                                        .matches(parsed)));
+    }
+
+    /** Not an expression, nor a list that the framework has yet to split. */
+    private static boolean isLiteral(String pattern) {
+        return pattern.startsWith("/") && !pattern.contains(",");
     }
 
     static boolean isDefault(Route route) {

@@ -6,12 +6,14 @@ import io.olc.pool.Pools;
 import io.olc.rule.RuleSet;
 import io.olc.tenant.Tenants;
 import java.util.List;
+import java.util.Set;
 import org.springframework.cloud.gateway.route.Route;
 
 /**
  * One configuration, compiled. A call keeps the one that it began with.
  *
  * @param bodyPointers the JSON pointers that tags read from a request's body
+ * @param unclaimedPaths the inference paths that no declared route can match
  */
 public record Snapshot(
         GatewayConfig config,
@@ -19,7 +21,8 @@ public record Snapshot(
         RuleSet rules,
         Pools pools,
         List<Route> routes,
-        List<String> bodyPointers) {
+        List<String> bodyPointers,
+        Set<String> unclaimedPaths) {
 
     public static Snapshot of(GatewayConfig config, Pools pools, List<Route> routes) {
         List<String> pointers = config.tags().values().stream()
@@ -29,6 +32,7 @@ public record Snapshot(
                 .distinct()
                 .toList();
         RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone());
-        return new Snapshot(config, new Tenants(config.tenants()), rules, pools, routes, pointers);
+        return new Snapshot(
+                config, new Tenants(config.tenants()), rules, pools, routes, pointers, Routes.unclaimedPaths(config));
     }
 }

@@ -9,6 +9,7 @@ import io.olc.app.admin.AdminServer;
 import io.olc.boot.OlcAutoConfiguration;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
+import io.olc.filter.DefaultRouteShortcut;
 import io.olc.model.Address;
 import io.olc.model.GatewayConfig;
 import io.olc.model.PoolConfig;
@@ -80,7 +81,8 @@ public final class GatewayServer implements AutoCloseable {
         Framework.addTo(
                 context,
                 Map.of("server.address", listen.host(), "server.port", listen.port()),
-                OlcAutoConfiguration.class);
+                OlcAutoConfiguration.class,
+                DefaultRouteShortcut.class);
         context.refresh();
         admin.setReady(true);
         log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
