@@ -13,6 +13,7 @@ import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -49,7 +50,15 @@ public final class MatchFilter extends Stage {
             return modelList.answer(call);
         }
         // Not only POST, since some backends do not look at the method.
-        return match(call, isRead(exchange) ? null : call.api, exchange, chain);
+        return match(call, isRead(exchange) ? null : call.api, withUnreadBody(exchange), chain);
+    }
+
+    /** A predicate that has read the body leaves a request from which it can be read again. */
+    private static ServerWebExchange withUnreadBody(ServerWebExchange exchange) {
+        Object left = exchange.getAttributes().remove(ServerWebExchangeUtils.CACHED_SERVER_HTTP_REQUEST_DECORATOR_ATTR);
+        return left instanceof ServerHttpRequest request
+                ? exchange.mutate().request(request).build()
+                : exchange;
     }
 
     static boolean isRead(ServerWebExchange exchange) {

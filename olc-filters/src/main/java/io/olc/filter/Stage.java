@@ -10,8 +10,10 @@ import reactor.core.publisher.Mono;
 
 /** A filter that every route gets. The constants give their order. */
 public abstract class Stage implements GatewayFilter, GlobalFilter, Ordered {
+    // Ahead of the framework's body cache, which on a route with Retry would keep any caller's body, of any size.
+    static final int MATCH = HIGHEST_PRECEDENCE + 500;
+
     // Below -1, so that they run before a route's own filters and their chain completes after the answer's body.
-    static final int MATCH = -40;
     static final int ADMISSION = -30;
     static final int FLOW = -20;
     static final int STATISTICS = -10;
