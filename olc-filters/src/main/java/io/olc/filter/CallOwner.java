@@ -1,6 +1,7 @@
 package io.olc.filter;
 
 import io.netty.channel.Channel;
+import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.timeout.ReadTimeoutException;
 import io.olc.filter.http.CanonicalPath;
 import io.olc.llm.Api;
@@ -18,6 +19,7 @@ import org.springframework.core.Ordered;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.server.WebFilter;
@@ -25,6 +27,7 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
 import reactor.netty.Connection;
+import reactor.netty.http.server.HttpServerResponse;
 
 /** Begins a {@link Call} for each request, outside all other filters, and sees that it ends however the request does. */
 public final class CallOwner implements WebFilter, Ordered {
@@ -51,6 +54,7 @@ public final class CallOwner implements WebFilter, Ordered {
                 .channel();
         Call call = new Call(newRequestId(), snapshot.get(), exchange, channel, clock, settlement);
         settlement.begin();
+        avoidChunksForHttp10(ServerHttpResponseDecorator.getNativeResponse(exchange.getResponse()));
         exchange.getAttributes().put(Call.ATTRIBUTE, call);
         exchange.getResponse().beforeCommit(() -> {
             OwnHeaders.addTo(exchange.getResponse().getHeaders(), call);
@@ -59,6 +63,13 @@ public final class CallOwner implements WebFilter, Ordered {
         return Mono.defer(() -> chain.filter(withCanonicalPath(exchange, call)))
                 .onErrorResume(error -> answerError(call, error))
                 .doFinally(signal -> close(call, signal));
+    }
+
+    /** HTTP/1.0 has none: a body of unknown length ends with the connection. */
+    private static void avoidChunksForHttp10(HttpServerResponse response) {
+        if (response.version().equals(HttpVersion.HTTP_1_0)) {
+            response.chunkedTransfer(false);
+        }
     }
 
     // Never the caller's own id: a backend that is sent the same one twice confuses the two calls.
