@@ -18,8 +18,10 @@ import io.olc.pool.http.BackendConnection;
 import io.olc.pool.http.BackendListener;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.core.io.buffer.NettyDataBufferFactory;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpResponse;
@@ -36,6 +38,7 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
     private final Call call;
     private final ServerHttpResponse response;
     private final PoolConfig config;
+    private final PoolConfig.Timeouts timeouts;
     private final Clock clock;
     private final Runnable onNotSent;
 
@@ -59,6 +62,7 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
         this.call = call;
         this.response = response;
         this.config = config;
+        this.timeouts = Routes.timeouts(call.route(), config.timeouts());
         this.clock = clock;
         this.onNotSent = onNotSent;
     }
@@ -97,7 +101,7 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
         }
         // A stream's comments and greetings do not put its first token off.
         if (noteOutput() && backend != null && !paused) {
-            backend.expectMoreWithin(config.timeouts().idle());
+            backend.expectMoreWithin(timeouts.idle());
         }
         if (meter != null && meter.isStream()) {
             if (meter.complete()) {
@@ -214,10 +218,7 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
             if (paused) {
                 backend.pause();
             } else {
-                backend.resume(
-                        noteOutput()
-                                ? config.timeouts().idle()
-                                : config.timeouts().firstToken());
+                backend.resume(noteOutput() ? timeouts.idle() : timeouts.firstToken());
             }
         }
     }
@@ -236,6 +237,20 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
         if (headers.containsHeader(HttpHeaders.CONTENT_LENGTH)) {
             headers.remove(HttpHeaders.TRANSFER_ENCODING);
         }
+        if (!call.route().getFilters().isEmpty()) {
+            tellRouteFilters(from);
+        }
+    }
+
+    /** As the framework's routing does: Retry takes these headers back, and body filters decode by this type. */
+    private void tellRouteFilters(HttpResponse from) {
+        Map<String, Object> attributes = call.exchange.getAttributes();
+        attributes.put(
+                ServerWebExchangeUtils.CLIENT_RESPONSE_HEADER_NAMES,
+                from.headers().names());
+        attributes.compute(
+                ServerWebExchangeUtils.ORIGINAL_RESPONSE_CONTENT_TYPE_ATTR,
+                (name, earlier) -> from.headers().get(HttpHeaderNames.CONTENT_TYPE));
     }
 
     /** Sends the body, and completes when it has gone. */
@@ -264,6 +279,10 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
             sinkReady = true;
             forward();
         }
+    }
+
+    PoolConfig.Timeouts timeouts() {
+        return timeouts;
     }
 
     /** Null unless the backend answered with success. */

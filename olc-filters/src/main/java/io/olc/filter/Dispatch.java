@@ -22,6 +22,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -95,10 +96,12 @@ final class Dispatch {
             send(next, spare);
             return;
         }
-        next.origin().connect(call.loop()).subscribe(connection -> send(next, connection), error -> {
-            log.debug("Cannot connect to {}: {}", next.uri(), error.toString());
-            call.loop().execute(this::retry);
-        });
+        next.origin()
+                .connect(call.loop(), Routes.connectTimeoutMillis(call.route()))
+                .subscribe(connection -> send(next, connection), error -> {
+                    log.debug("Cannot connect to {}: {}", next.uri(), error.toString());
+                    call.loop().execute(this::retry);
+                });
     }
 
     private void retry() {
@@ -122,19 +125,26 @@ final class Dispatch {
         sent = true;
         sentAtNanos = clock.nanos();
         relay.listenTo(connection);
-        connection.send(request, config.timeouts().firstToken(), relay);
+        connection.send(request, relay.timeouts().firstToken(), relay);
     }
 
     private FullHttpRequest request(Endpoint to) {
         HttpHeaders headers =
                 BackendHeaders.forInference(call, exchange.getRequest().getHeaders(), config.apiKey());
         ByteBuf body = inference.request().forBackend(inference.model(), config.streamUsage());
-        headers.add(HttpHeaderNames.HOST, to.origin().hostHeader())
-                .addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
+        headers.add(HttpHeaderNames.HOST, host(to)).addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
         String query = target.getRawQuery();
         String uri = to.uri().getRawPath() + target.getRawPath() + (query == null ? "" : "?" + query);
         HttpMethod method = HttpMethod.valueOf(exchange.getRequest().getMethod().name());
         return new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, method, uri, body, headers, EmptyHttpHeaders.INSTANCE);
+    }
+
+    /** The endpoint's, unless a route filter has kept the caller's or set its own. */
+    private CharSequence host(Endpoint to) {
+        String kept = exchange.getAttributeOrDefault(ServerWebExchangeUtils.PRESERVE_HOST_HEADER_ATTRIBUTE, false)
+                ? exchange.getRequest().getHeaders().getFirst("Host")
+                : null;
+        return kept == null ? to.origin().hostHeader() : kept;
     }
 
     AnswerRelay relay() {

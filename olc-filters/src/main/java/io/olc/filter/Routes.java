@@ -2,13 +2,16 @@ package io.olc.filter;
 
 import io.olc.llm.Api;
 import io.olc.model.GatewayConfig;
+import io.olc.model.PoolConfig;
 import io.olc.model.RouteConfig;
 import io.olc.pool.Pools;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.cloud.gateway.route.Route;
+import org.springframework.cloud.gateway.support.RouteMetadataUtils;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.server.PathContainer;
@@ -26,6 +29,9 @@ public final class Routes {
             .order(Ordered.LOWEST_PRECEDENCE)
             .asyncPredicate(exchange -> Mono.just(isDefaultPath(exchange)))
             .build();
+
+    private static final int CONNECT_TIMEOUT_MILLIS = 2000;
+    private static final Duration NO_TIMEOUT = Duration.ofDays(366);
 
     private Routes() {}
 
@@ -75,6 +81,19 @@ public final class Routes {
             return Pools.NONE;
         }
         return isDefault(route) ? all : all.only(route.getUri().getAuthority());
+    }
+
+    /** The route's response timeout takes the place of the pool's wait for a first token. A negative one is none. */
+    static PoolConfig.Timeouts timeouts(Route route, PoolConfig.Timeouts ofPool) {
+        if (!route.getMetadata().containsKey(RouteMetadataUtils.RESPONSE_TIMEOUT_ATTR)) {
+            return ofPool;
+        }
+        long millis = number(route.getMetadata(), RouteMetadataUtils.RESPONSE_TIMEOUT_ATTR, -1);
+        return new PoolConfig.Timeouts(millis < 0 ? NO_TIMEOUT : Duration.ofMillis(millis), ofPool.idle());
+    }
+
+    static int connectTimeoutMillis(Route route) {
+        return (int) number(route.getMetadata(), RouteMetadataUtils.CONNECT_TIMEOUT_ATTR, CONNECT_TIMEOUT_MILLIS);
     }
 
     /** A host application's routes may give a number as text. */

@@ -24,7 +24,6 @@ import reactor.netty.tcp.TcpSslContextSpec;
  * Netty's codec, since a reactive HTTP client costs more than all the rest of a call.
  */
 public final class Origin {
-    private static final int CONNECT_TIMEOUT_MILLIS = 2000;
     private static final int MAX_HEADER_BYTES = 64 * 1024;
 
     private final String name;
@@ -40,11 +39,8 @@ public final class Origin {
         int port = uri.getPort() < 0 ? usualPort : uri.getPort();
         name = uri.getScheme() + "://" + uri.getHost() + ":" + port;
         hostHeader = new AsciiString(port == usualPort ? uri.getHost() : uri.getHost() + ":" + port);
-        TcpClient plain = TcpClient.newConnection()
-                .host(uri.getHost())
-                .port(port)
-                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_TIMEOUT_MILLIS)
-                .option(ChannelOption.SO_KEEPALIVE, true);
+        TcpClient plain =
+                TcpClient.newConnection().host(uri.getHost()).port(port).option(ChannelOption.SO_KEEPALIVE, true);
         client = tls
                 ? plain.secure(
                         ssl -> ssl.sslContext((SslProvider.GenericSslContextSpec<?>) TcpSslContextSpec.forClient())
@@ -62,8 +58,11 @@ public final class Origin {
     }
 
     /** A new connection, delivered on the given loop. */
-    public Mono<BackendConnection> connect(EventLoop loop) {
-        return client.runOn(loop).connect().map(connection -> speakHttp(connection.channel(), idleOn(loop)));
+    public Mono<BackendConnection> connect(EventLoop loop, int timeoutMillis) {
+        return client.runOn(loop)
+                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
+                .connect()
+                .map(connection -> speakHttp(connection.channel(), idleOn(loop)));
     }
 
     private Deque<BackendConnection> idleOn(EventLoop loop) {
