@@ -20,7 +20,7 @@ public final class RawClient implements AutoCloseable {
             // Fixed, so that the kernel does not take megabytes for a client that has stopped reading.
             plain.setReceiveBufferSize(128 * 1024);
             plain.setSoTimeout((int) Rig.PATIENCE.toMillis());
-            plain.connect(new InetSocketAddress(server.getHost(), server.getPort()));
+            plain.connect(new InetSocketAddress(Rig.LOOPBACK, server.getPort()));
         });
         socket = new HttpSocket(plain, new HttpResponseDecoder());
     }

@@ -2,8 +2,10 @@ package io.olc.app.rig;
 
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
+import io.netty.util.NetUtil;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
@@ -31,7 +33,7 @@ public final class Rig implements BeforeAllCallback, AfterEachCallback, AfterAll
     /** How long anything is waited for. Only a failing test waits it out. */
     static final Duration PATIENCE = Duration.ofSeconds(20);
 
-    static final String LOOPBACK = "127.0.0.1";
+    static final InetAddress LOOPBACK = NetUtil.LOCALHOST4;
 
     private final Deque<Executable> afterTest = new ArrayDeque<>();
     private ExtensionContext.Store shared;
@@ -82,7 +84,7 @@ public final class Rig implements BeforeAllCallback, AfterEachCallback, AfterAll
     public URI unreachable() {
         Socket bound = closing(new Socket());
         Io.run(() -> bound.bind(new InetSocketAddress(LOOPBACK, 0)));
-        return URI.create("http://" + LOOPBACK + ":" + bound.getLocalPort());
+        return URI.create("http://" + LOOPBACK.getHostAddress() + ":" + bound.getLocalPort());
     }
 
     /** Closes it after the test, in reverse order. */

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.util.List;
@@ -28,7 +27,7 @@ public final class ScriptedBackend implements AutoCloseable {
     private int taken;
 
     ScriptedBackend(ServerSocketFactory sockets) {
-        listener = Io.get(() -> sockets.createServerSocket(0, 200, InetAddress.getByName(Rig.LOOPBACK)));
+        listener = Io.get(() -> sockets.createServerSocket(0, 200, Rig.LOOPBACK));
         threads.execute(this::accept);
     }
 
@@ -37,7 +36,7 @@ public final class ScriptedBackend implements AutoCloseable {
     }
 
     public URI url() {
-        return URI.create("http://" + Rig.LOOPBACK + ":" + port());
+        return URI.create("http://" + Rig.LOOPBACK.getHostAddress() + ":" + port());
     }
 
     /** Answers each request from now on, on a thread of its own. The gateway may hang up on a script. */

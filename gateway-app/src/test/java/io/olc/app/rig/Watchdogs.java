@@ -1,9 +1,10 @@
 package io.olc.app.rig;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.util.ResourceLeakDetector;
-import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.Queue;
@@ -40,8 +41,7 @@ final class Watchdogs {
             ReferenceQueue<Object> collected = new ReferenceQueue<>();
             WeakReference<Object> marker = new WeakReference<>(new Object(), collected);
             System.gc();
-            collected.remove(Rig.PATIENCE.toMillis());
-            Reference.reachabilityFence(marker);
+            assertThat(collected.remove(Rig.PATIENCE.toMillis())).isSameAs(marker);
         }
         ByteBufAllocator.DEFAULT.directBuffer(1).release();
     }

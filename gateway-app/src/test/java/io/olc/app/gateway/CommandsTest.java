@@ -1,0 +1,157 @@
+package io.olc.app.gateway;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.olc.app.cli.Olc;
+import io.olc.app.rig.Request;
+import io.olc.app.rig.Rig;
+import io.olc.app.rig.ScriptedBackend;
+import io.olc.app.rig.TestGateway;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+@Timeout(90)
+class CommandsTest {
+    @RegisterExtension
+    static final Rig rig = new Rig();
+
+    private static final String ANY_PORT = "127.0.0.1:0";
+
+    private record Result(int exit, String out, String err) {}
+
+    @TempDir
+    private Path directory;
+
+    private static Result olc(String... arguments) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int exit = Olc.commandLine()
+                .setOut(new PrintWriter(out))
+                .setErr(new PrintWriter(err))
+                .execute(arguments);
+        return new Result(exit, out.toString(), err.toString());
+    }
+
+    private String file(String yaml) throws IOException {
+        return Files.writeString(directory.resolve("olc.yaml"), yaml).toString();
+    }
+
+    private static void assertFails(Result result, int exit, String... words) {
+        assertThat(result.err()).contains(words).doesNotContain("\tat ");
+        assertThat(result.exit()).isEqualTo(exit);
+    }
+
+    @Test
+    void checkPrintsEveryErrorWithItsLine() throws IOException {
+        assertFails(
+                olc("check", file("pools: {a: {endpoints: [nowhere]}}\nmoed: off")), 1, "olc.yaml:1:", "olc.yaml:2:");
+        assertFails(
+                olc("check", file("routes:\n- {id: r, uri: 'http://a', predicates: [Paht=/a]}")),
+                1,
+                "olc.yaml:2:",
+                "\"Path\"");
+        assertFails(olc("check", directory.resolve("missing.yaml").toString()), 1, "missing.yaml");
+        assertFails(olc("check"), 2, "FILE");
+    }
+
+    @Test
+    void checkNeedsSecretsUnlessToldNotTo() throws IOException {
+        String file = file("pools: {a: {endpoints: ['http://a'], api-key: '${OLC_TEST_UNSET}'}}");
+
+        assertFails(olc("check", file), 1, "OLC_TEST_UNSET");
+        Result passed = olc("check", "--no-secrets", file);
+        assertThat(passed.out()).contains("is valid");
+        assertThat(passed.exit()).isZero();
+    }
+
+    @Test
+    void aNewKeyOpensAGatewayThatHasItsHash() {
+        List<String> printed = olc("key")
+                .out()
+                .lines()
+                .map(line -> line.substring(line.indexOf(' ') + 1))
+                .toList();
+        TestGateway gateway = rig.gateway("""
+                pools: {main: {endpoints: ["%s"], models: [m]}}
+                tenants: {team: {keys: [{id: new, sha256: "%s"}]}}
+                """.formatted(rig.unreachable(), printed.get(1)));
+
+        assertThat(gateway.send(Request.get("/v1/models").key(printed.get(0))).status())
+                .isEqualTo(200);
+        assertThat(gateway.send(Request.get("/v1/models").key(printed.get(1))).status())
+                .isEqualTo(401);
+    }
+
+    @Test
+    void serveSaysWhyItCannotStart() throws IOException {
+        URI backend = rig.backend().url();
+        String taken = backend.getAuthority();
+
+        assertFails(olc("serve"), 2, "--config", "--upstream");
+        assertFails(olc("serve", "--config", file("pools: 3")), 1, "olc.yaml:1:");
+        assertFails(olc("serve", "--upstream", "nowhere"), 1, "URL");
+        assertFails(
+                olc("serve", "--upstream", backend.toString(), "--listen", ANY_PORT, "--admin-listen", taken),
+                1,
+                "Cannot listen on " + taken);
+        assertFails(
+                olc("serve", "--upstream", backend.toString(), "--listen", taken, "--admin-listen", ANY_PORT),
+                1,
+                "Cannot listen on " + taken);
+    }
+
+    @Test
+    void serveProxiesPrintsRecordsAndStopsCleanlyOnSigterm() throws Exception {
+        ScriptedBackend backend = rig.backend().always(call -> call.complete(7, 3));
+        Path records = directory.resolve("stdout");
+        Process serve = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Olc.class.getName(),
+                        "serve",
+                        "--upstream",
+                        backend.url().toString(),
+                        "--listen",
+                        ANY_PORT,
+                        "--admin-listen",
+                        ANY_PORT)
+                .redirectOutput(records.toFile())
+                .start();
+        rig.closing(serve::destroyForcibly);
+        String url = serve.errorReader(UTF_8)
+                .lines()
+                .filter(line -> line.contains("Listening on"))
+                .findFirst()
+                .orElseThrow()
+                .replaceAll(".*Listening on ([^,]+),.*", "$1");
+
+        HttpRequest chat = HttpRequest.newBuilder(URI.create(url + "/v1/chat/completions"))
+                .POST(HttpRequest.BodyPublishers.ofString(Request.chat().body()))
+                .build();
+        assertThat(HttpClient.newHttpClient()
+                        .send(chat, HttpResponse.BodyHandlers.ofString())
+                        .body())
+                .contains("Hello");
+        serve.toHandle().destroy();
+
+        assertThat(serve.waitFor(30, TimeUnit.SECONDS)).isTrue();
+        assertThat(serve.exitValue()).isZero();
+        assertThat(Files.readAllLines(records)).singleElement().asString().contains("\"input_tokens\":7");
+    }
+}

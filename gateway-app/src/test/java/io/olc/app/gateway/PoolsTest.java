@@ -1,0 +1,140 @@
+package io.olc.app.gateway;
+
+import static io.olc.app.rig.Request.chat;
+import static io.olc.app.rig.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.olc.app.mock.MockServer;
+import io.olc.app.mock.MockSettings;
+import io.olc.app.rig.Request;
+import io.olc.app.rig.Rig;
+import io.olc.app.rig.ScriptedBackend;
+import io.olc.app.rig.TestGateway;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.List;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class PoolsTest {
+    @RegisterExtension
+    static final Rig rig = new Rig();
+
+    private static final String PASSWORD = "changeit";
+
+    private static String pool(Object first, Object second) {
+        return "pools: {main: {endpoints: ['%s', '%s'], models: [m]}}".formatted(first, second);
+    }
+
+    @Test
+    void theEndpointWithLeastInFlightTakesTheCall() {
+        ScriptedBackend busy = rig.backend();
+        ScriptedBackend quick = rig.backend().always(call -> call.complete(1, 1));
+        TestGateway gateway = rig.gateway(pool(busy.url(), rig.unreachable()));
+        gateway.open(chat());
+        busy.next();
+        gateway.reload(pool(busy.url(), quick.url()));
+
+        for (int i = 0; i < 4; i++) {
+            gateway.send(chat());
+        }
+
+        assertThat(quick.calls()).hasSize(4);
+        assertThat(gateway.metrics().sum("olc_in_flight", "pool=main")).isOne();
+    }
+
+    @Test
+    void anUnreachableEndpointIsPassedOver() {
+        ScriptedBackend backend = rig.backend().always(call -> call.complete(1, 1));
+        TestGateway gateway = rig.gateway(pool(rig.unreachable(), backend.url()));
+
+        gateway.send(chat());
+        gateway.send(chat());
+
+        assertThat(gateway.charges()).containsExactly("200 completed 1+1", "200 completed 1+1");
+    }
+
+    @Test
+    void modelsAreLearntAndEachTenantSeesItsOwn() {
+        MockServer first = rig.mock(MockSettings.defaults().withInstant().withModels("a-1", "a-2"));
+        MockServer second =
+                rig.mock(MockSettings.defaults().withInstant().withModels("b-1").withApiKey("sk-b"));
+        TestGateway gateway = rig.gateway("""
+                pools:
+                  a: {endpoints: ["%s"]}
+                  b: {endpoints: ["%s"], api-key: sk-b}
+                tenants:
+                  all: {keys: [sk-all]}
+                  some: {keys: [sk-some], models: ["*-1"]}
+                """.formatted(first.url(), second.url()));
+
+        eventually(() -> assertThat(models(gateway, "sk-all")).containsExactly("a-1", "a-2", "b-1"));
+        assertThat(models(gateway, "sk-some")).containsExactly("a-1", "b-1");
+        assertThat(gateway.send(chat().model("b-1").key("sk-some")).status()).isEqualTo(200);
+        assertThat(second.requests()).isOne();
+    }
+
+    private static List<String> models(TestGateway gateway, String key) {
+        return gateway.send(Request.get("/v1/models").key(key))
+                .json()
+                .get("data")
+                .valueStream()
+                .map(card -> card.get("id").asString())
+                .toList();
+    }
+
+    @Test
+    void anHttpsBackendNeedsATrustedCertificateForItsName(@TempDir Path directory) throws Exception {
+        Path keys = directory.resolve("keys.p12");
+        ScriptedBackend backend =
+                rig.backend(selfSigned(keys).getServerSocketFactory()).always(call -> call.complete(1, 1));
+        String file = """
+                pools:
+                  %2$s: {endpoints: ["https://localhost:%1$d"], models: [m]}
+                  misnamed: {endpoints: ["https://127.0.0.1:%1$d"], models: [misnamed]}
+                routes: [{id: direct, uri: "https://localhost:%1$d", predicates: [Path=/x/**]}]
+                """;
+        TestGateway gateway =
+                rig.gateway(file.formatted(backend.port(), "untrusted").replace("misnamed:", "other:"));
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+
+        rig.closing(() -> System.clearProperty("javax.net.ssl.trustStore"));
+        rig.closing(() -> System.clearProperty("javax.net.ssl.trustStorePassword"));
+        System.setProperty("javax.net.ssl.trustStore", keys.toString());
+        System.setProperty("javax.net.ssl.trustStorePassword", PASSWORD);
+        gateway.reload(file.formatted(backend.port(), "trusted"));
+
+        assertThat(gateway.send(chat().model("misnamed")).verdict()).isEqualTo("502 upstream_error");
+        assertThat(backend.calls()).isEmpty();
+        assertThat(gateway.send(chat()).status()).isEqualTo(200);
+        assertThat(gateway.send(chat().to("/x/v1/chat/completions")).status()).isEqualTo(200);
+    }
+
+    private static SSLContext selfSigned(Path keys) throws Exception {
+        String keytool =
+                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+        Process making = new ProcessBuilder(
+                        keytool,
+                        "-genkeypair",
+                        "-keyalg",
+                        "EC",
+                        "-dname",
+                        "CN=localhost",
+                        "-ext",
+                        "san=dns:localhost",
+                        "-keystore",
+                        keys.toString(),
+                        "-storepass",
+                        PASSWORD)
+                .start();
+        assertThat(making.waitFor()).isZero();
+        KeyManagerFactory managers = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
+        managers.init(KeyStore.getInstance(keys.toFile(), PASSWORD.toCharArray()), PASSWORD.toCharArray());
+        SSLContext context = SSLContext.getInstance("TLS");
+        context.init(managers.getKeyManagers(), null, null);
+        return context;
+    }
+}
