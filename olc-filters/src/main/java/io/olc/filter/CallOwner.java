@@ -1,6 +1,7 @@
 package io.olc.filter;
 
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.timeout.ReadTimeoutException;
 import io.olc.filter.http.CanonicalPath;
@@ -60,9 +61,15 @@ public final class CallOwner implements WebFilter, Ordered {
             OwnHeaders.addTo(exchange.getResponse().getHeaders(), call);
             return Mono.empty();
         });
+        // While the server drains, it does not cancel the work of a connection that closes.
+        ChannelFutureListener onClose = closed -> call.loop().execute(() -> close(call, SignalType.CANCEL));
+        channel.closeFuture().addListener(onClose);
         return Mono.defer(() -> chain.filter(withCanonicalPath(exchange, call)))
                 .onErrorResume(error -> answerError(call, error))
-                .doFinally(signal -> close(call, signal));
+                .doFinally(signal -> {
+                    channel.closeFuture().removeListener(onClose);
+                    close(call, signal);
+                });
     }
 
     /** HTTP/1.0 has none: a body of unknown length ends with the connection. */
