@@ -24,12 +24,10 @@ public final class MatchFilter extends Stage {
             "The API key is missing or unknown. Send it as 'Authorization: Bearer KEY' or 'x-api-key: KEY'.");
 
     private final InferenceReader inferenceReader;
-    private final ModelList modelList;
 
-    public MatchFilter(InferenceReader inferenceReader, ModelList modelList) {
+    public MatchFilter(InferenceReader inferenceReader) {
         super(MATCH);
         this.inferenceReader = inferenceReader;
-        this.modelList = modelList;
     }
 
     @Override
@@ -45,9 +43,6 @@ public final class MatchFilter extends Stage {
         if (!call.snapshot.tenants().open()) {
             call.credentials = new ArrayList<>(headers.getOrEmpty(HttpHeaders.AUTHORIZATION));
             call.credentials.addAll(headers.getOrEmpty(BackendHeaders.API_KEY));
-        }
-        if (Routes.isDefault(call.route()) && call.path.equals(ModelList.PATH)) {
-            return modelList.answer(call);
         }
         // Not only POST, since some backends do not look at the method.
         return match(call, isRead(exchange) ? null : call.api, withUnreadBody(exchange), chain);

@@ -4,24 +4,32 @@ import io.olc.pool.ModelCard;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Pool;
 import java.util.Map;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.http.HttpHeaders;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Answers {@code GET /v1/models} with the models that the caller may use. */
-public final class ModelList {
+/** Answers {@code GET /v1/models} with the models that the caller may use. It must be admitted, but costs nothing. */
+public final class ModelList extends Stage {
     static final String PATH = "/v1/models";
 
     private final ModelLister lister;
     private final JsonMapper json = JsonMapper.shared();
 
     public ModelList(ModelLister lister) {
+        super(OWN_ANSWERS);
         this.lister = lister;
     }
 
-    Mono<Void> answer(Call call) {
+    @Override
+    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        return call.path.equals(PATH) && Routes.isDefault(call.route()) ? answer(call) : chain.filter(exchange);
+    }
+
+    private Mono<Void> answer(Call call) {
         return Flux.fromIterable(call.snapshot.pools().all())
                 .concatMap(pool -> modelsOf(pool, call))
                 .concatMapIterable(Map::values)
