@@ -8,8 +8,8 @@ import java.io.IOException;
 public interface Durable {
     void readEntry(DataInput in) throws IOException;
 
-    /** Writes an entry for whatever has changed since the last call. */
-    void writeChanges(DataOutput out) throws IOException;
+    /** Writes an entry for whatever has changed since the last call. False if that is no longer known. */
+    boolean writeChanges(DataOutput out) throws IOException;
 
     void writeAll(DataOutput out) throws IOException;
 }

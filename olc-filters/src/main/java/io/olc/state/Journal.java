@@ -47,9 +47,7 @@ final class Journal {
         boolean append = appendable && copies.get(0).length() < compactAtBytes;
         // After a failure the changes are no longer known, so the next save writes everything.
         appendable = false;
-        if (append) {
-            appendChanges();
-        } else {
+        if (!append || !appendChanges()) {
             for (JournalFile copy : copies) {
                 copy.replace(++sequence, state::writeAll);
             }
@@ -58,13 +56,16 @@ final class Journal {
         appendable = true;
     }
 
-    private void appendChanges() throws IOException {
+    private boolean appendChanges() throws IOException {
         ByteArrayOutputStream changes = new ByteArrayOutputStream();
-        state.writeChanges(new DataOutputStream(changes));
+        if (!state.writeChanges(new DataOutputStream(changes))) {
+            return false;
+        }
         if (changes.size() > 0) {
             for (JournalFile copy : copies) {
                 copy.append(++sequence, changes::writeTo);
             }
         }
+        return true;
     }
 }

@@ -6,9 +6,6 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufInputStream;
-import io.netty.buffer.Unpooled;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
@@ -26,12 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One copy of a journal: a header, then entries. The header is rewritten after each append with the entries' length and
- * checksum, so a torn append is ignored and a file that has lost anything is known to be damaged.
+ * checksum, so a torn append is ignored and a file that has lost anything is known to be damaged. The header ends
+ * with a checksum of its own, since zeros there would otherwise describe a whole and empty journal.
  */
 final class JournalFile {
     private static final int MAGIC = 0x4f4c4353; // "OLCS"
     private static final int VERSION = 1;
-    private static final int HEADER_BYTES = 28;
+    private static final int HEADER_BYTES = 32;
     private static final int BUFFER_BYTES = 1 << 16;
 
     interface Entries {
@@ -64,14 +62,15 @@ final class JournalFile {
             return null;
         }
         try (DataInputStream in = open()) {
-            if (in.readInt() != MAGIC) {
+            ByteBuffer fields = ByteBuffer.wrap(in.readNBytes(HEADER_BYTES));
+            if (fields.getInt() != MAGIC || fields.getInt(HEADER_BYTES - Integer.BYTES) != checksumOf(fields)) {
                 return null;
             }
-            int version = in.readInt();
+            int version = fields.getInt();
             if (version != VERSION) {
                 throw new IOException(path + " has format version " + version + "; this gateway reads " + VERSION);
             }
-            Header header = new Header(in.readLong(), in.readLong(), in.readInt());
+            Header header = new Header(fields.getLong(), fields.getLong(), fields.getInt());
             if (header.length() < 0 || header.length() > Files.size(path) - HEADER_BYTES) {
                 return null;
             }
@@ -81,12 +80,17 @@ final class JournalFile {
         }
     }
 
+    private static int checksumOf(ByteBuffer header) {
+        CRC32 sum = new CRC32();
+        sum.update(header.slice(0, HEADER_BYTES - Integer.BYTES));
+        return (int) sum.getValue();
+    }
+
     void replay(Header header, Durable into) throws IOException {
-        try (FileChannel file = FileChannel.open(path, READ)) {
-            ByteBuf entries =
-                    Unpooled.wrappedBuffer(file.map(FileChannel.MapMode.READ_ONLY, HEADER_BYTES, header.length()));
-            ByteBufInputStream in = new ByteBufInputStream(entries);
-            while (entries.isReadable()) {
+        long tornBytes = Files.size(path) - HEADER_BYTES - header.length();
+        try (DataInputStream in = open()) {
+            in.skipNBytes(HEADER_BYTES);
+            while (in.available() > tornBytes) {
                 into.readEntry(in);
             }
         }
@@ -95,6 +99,9 @@ final class JournalFile {
     /** Valid only after a {@link #replace} and appends that all succeeded. */
     void append(long sequence, Entries entries) throws IOException {
         try (FileChannel file = FileChannel.open(path, WRITE)) {
+            if (file.size() != HEADER_BYTES + length) {
+                throw new IOException(path + " was changed by something else");
+            }
             write(file, sequence, entries);
         }
     }
@@ -121,6 +128,7 @@ final class JournalFile {
         length = file.position() - HEADER_BYTES;
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES).putInt(MAGIC).putInt(VERSION);
         header.putLong(sequence).putLong(length).putInt((int) checksum.getValue());
+        header.putInt(checksumOf(header));
         file.write(header.flip(), 0);
         file.force(false);
     }

@@ -24,10 +24,14 @@ final class Tallies implements Durable {
     /** Keeps a period's usage a little past its end, in case the clock is stepped back. */
     private static final long GRACE_MILLIS = 60_000;
 
+    /** How far the unsaved may outnumber the live. Only a disk that takes nothing lets dropped ones pile up so. */
+    static final int MAX_UNSAVED_DROPPED = 10_000;
+
     private final Clock clock;
     private final int maxTallies;
     private final Map<TallyGroup.Id, TallyGroup> groups = new ConcurrentHashMap<>();
     private List<Tally> unsaved = new ArrayList<>();
+    private boolean changesForgotten;
     private int size;
     private long overflows;
 
@@ -98,13 +102,21 @@ final class Tallies implements Durable {
                 groups.computeIfPresent(group.id, (id, same) -> same.byValues.isEmpty() ? null : same);
             }
         }
+        boundUnsaved();
+    }
+
+    private synchronized void boundUnsaved() {
+        if (unsaved.size() - size > MAX_UNSAVED_DROPPED) {
+            takeUnsaved();
+            changesForgotten = true;
+        }
     }
 
     private synchronized void dropIfIdle(Tally tally) {
         long now = clock.epochMillis();
         tally.drain(now);
-        if (tally.holders == 0 && (tally.used == 0 || now - GRACE_MILLIS > tally.group.periodEndMillis)) {
-            tally.group.byValues.remove(tally.values);
+        boolean over = tally.used == 0 || now - GRACE_MILLIS > tally.group.periodEndMillis;
+        if (tally.holders == 0 && over && tally.group.byValues.remove(tally.values, tally)) {
             size--;
         }
     }
@@ -121,10 +133,19 @@ final class Tallies implements Durable {
     }
 
     @Override
-    public void writeChanges(DataOutput out) throws IOException {
-        for (Tally tally : takeUnsaved()) {
+    public boolean writeChanges(DataOutput out) throws IOException {
+        List<Tally> changed;
+        synchronized (this) {
+            changed = takeUnsaved();
+            if (changesForgotten) {
+                changesForgotten = false;
+                return false;
+            }
+        }
+        for (Tally tally : changed) {
             write(tally, out);
         }
+        return true;
     }
 
     @Override
