@@ -8,6 +8,7 @@ import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAdjusters;
+import java.time.zone.ZoneOffsetTransition;
 import java.util.Locale;
 
 /** Tells which period of a quota a moment lies in. */
@@ -46,7 +47,7 @@ public final class QuotaCalendar {
     private Period compute(ZonedDateTime now) {
         LocalDate today = now.toLocalDate();
         return switch (reset) {
-            case HOUR -> hour(now.truncatedTo(ChronoUnit.HOURS).toInstant());
+            case HOUR -> hour(now);
             case DAY -> from(today, ChronoUnit.DAYS);
             case WEEK -> from(today.with(TemporalAdjusters.previousOrSame(DayOfWeek.MONDAY)), ChronoUnit.WEEKS);
             case MONTH -> from(today.withDayOfMonth(1), ChronoUnit.MONTHS);
@@ -55,11 +56,19 @@ public final class QuotaCalendar {
     }
 
     // Labelled in UTC, because a local hour repeats when the clocks go back.
-    private static Period hour(Instant start) {
-        return new Period(
-                start.toString(),
-                start.toEpochMilli(),
-                start.plus(1, ChronoUnit.HOURS).toEpochMilli());
+    private Period hour(ZonedDateTime now) {
+        Instant start = now.toOffsetDateTime().truncatedTo(ChronoUnit.HOURS).toInstant();
+        Instant end = start.plus(1, ChronoUnit.HOURS);
+        // Where the clocks move by half an hour, that cuts an hour short.
+        ZoneOffsetTransition change = zone.getRules().nextTransition(start);
+        if (change != null && change.getInstant().isBefore(end)) {
+            if (change.getInstant().isAfter(now.toInstant())) {
+                end = change.getInstant();
+            } else {
+                start = change.getInstant();
+            }
+        }
+        return new Period(start.toString(), start.toEpochMilli(), end.toEpochMilli());
     }
 
     private Period from(LocalDate first, ChronoUnit length) {
