@@ -3,6 +3,7 @@ package io.olc.usage;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
+import io.olc.model.Refusal;
 import io.olc.model.UsageLogTarget;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,6 +29,9 @@ public final class UsageLog {
     /** Past this many waiting records, new ones are dropped and counted. */
     static final int MAX_WAITING = 100_000;
 
+    /** Callers choose the length of some fields, so a record counts once more for each this many characters. */
+    private static final int CHARS_PER_RECORD = 512;
+
     private static final int BATCH = 1000;
 
     private final Queue<UsageRecord> waiting = new ConcurrentLinkedQueue<>();
@@ -36,7 +41,9 @@ public final class UsageLog {
     private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
     private final PrintStream stdout;
     private volatile UsageLogTarget target = new UsageLogTarget.Off();
+    private int unwrittenRecords;
     private boolean failing;
+    private boolean stdoutFailed;
 
     public UsageLog(PrintStream stdout) {
         this.stdout = stdout;
@@ -58,21 +65,34 @@ public final class UsageLog {
         if (target instanceof UsageLogTarget.Off) {
             return;
         }
-        if (waitingCount.incrementAndGet() <= MAX_WAITING) {
+        int weight = weight(record);
+        if (waitingCount.addAndGet(weight) <= MAX_WAITING) {
             waiting.add(record);
             return;
         }
-        waitingCount.decrementAndGet();
+        waitingCount.addAndGet(-weight);
         if (dropped.getAndIncrement() % MAX_WAITING == 0) {
-            log.error("The usage log is {} records behind, so new records are being dropped", MAX_WAITING);
+            log.error("The usage log is too far behind, so new records are being dropped");
         }
     }
 
+    private static int weight(UsageRecord record) {
+        Refusal refusal = record.refusal();
+        int chars = record.path().length()
+                + Objects.requireNonNullElse(record.model(), "").length()
+                + (refusal == null ? 0 : refusal.message().length());
+        for (String value : record.tags().values()) {
+            chars += value.length();
+        }
+        return 1 + chars / CHARS_PER_RECORD;
+    }
+
+    /** Records that found the queue full, or went to a standard output that has reported an error. */
     public long dropped() {
         return dropped.get();
     }
 
-    /** Writes what is waiting, and blocks while it does. A batch that fails is kept for the next call. */
+    /** Writes what is waiting, and blocks while it does. A batch that a file refuses is kept for the next call. */
     public synchronized void flush() {
         try {
             while (unwritten.size() > 0 || encodeBatch()) {
@@ -92,11 +112,12 @@ public final class UsageLog {
         List<UsageRecord> batch = new ArrayList<>();
         for (UsageRecord record; batch.size() < BATCH && (record = waiting.poll()) != null; ) {
             batch.add(record);
+            waitingCount.addAndGet(-weight(record));
         }
         if (batch.isEmpty()) {
             return false;
         }
-        waitingCount.addAndGet(-batch.size());
+        unwrittenRecords = batch.size();
         json.write(batch, unwritten);
         return true;
     }
@@ -106,10 +127,19 @@ public final class UsageLog {
         if (current instanceof UsageLogTarget.File file) {
             append(file.path());
         } else if (current instanceof UsageLogTarget.Stdout) {
-            unwritten.writeTo(stdout);
-            if (stdout.checkError()) {
-                throw new IOException("standard output is closed or full");
+            print();
+        }
+    }
+
+    // Never twice: a PrintStream's error is for ever, so a retry would repeat the batch without end.
+    private void print() throws IOException {
+        unwritten.writeTo(stdout);
+        if (stdout.checkError()) {
+            dropped.addAndGet(unwrittenRecords);
+            if (!stdoutFailed) {
+                log.error("Standard output is closed or full, so usage records may be lost");
             }
+            stdoutFailed = true;
         }
     }
 
