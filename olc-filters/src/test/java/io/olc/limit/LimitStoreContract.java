@@ -1,0 +1,372 @@
+package io.olc.limit;
+
+import static io.olc.limit.TestLimits.REQUEST;
+import static io.olc.limit.TestLimits.ask;
+import static io.olc.limit.TestLimits.per;
+import static io.olc.limit.TestLimits.quota;
+import static io.olc.limit.TestLimits.rate;
+import static io.olc.limit.TestLimits.shadow;
+import static io.olc.limit.TestLimits.slots;
+import static io.olc.limit.TestLimits.spend;
+import static io.olc.limit.TestLimits.tokensUsed;
+import static io.olc.model.ErrorCode.CONCURRENCY_LIMIT_EXCEEDED;
+import static io.olc.model.ErrorCode.INSUFFICIENT_QUOTA;
+import static io.olc.model.ErrorCode.RATE_LIMIT_EXCEEDED;
+import static io.olc.model.ErrorCode.REQUEST_TOO_LARGE;
+import static io.olc.model.Unit.INPUT_TOKENS;
+import static io.olc.model.Unit.OUTPUT_TOKENS;
+import static io.olc.model.Unit.REQUESTS;
+import static io.olc.model.Unit.TOKENS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.olc.model.Refusal;
+import io.olc.model.Reset;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What every {@link LimitStore} must do. */
+public abstract class LimitStoreContract {
+    private LimitStore store;
+
+    /** An empty store, whose time stands at this moment until it is advanced. */
+    protected abstract LimitStore newStore(Instant now);
+
+    protected abstract void advance(Duration by);
+
+    @BeforeEach
+    void startAMinuteBeforeMarch() {
+        store = newStore(Instant.parse("2027-02-28T23:59:00Z"));
+    }
+
+    private Permit admitted(Demand demand, Counter... counters) {
+        Decision decision = ask(store, demand, counters);
+        assertThat(decision.refusal()).isNull();
+        return decision.permit();
+    }
+
+    private Refusal refused(Demand demand, Counter... counters) {
+        Decision decision = ask(store, demand, counters);
+        assertThat(decision.permit()).isNull();
+        return decision.refusal();
+    }
+
+    /** Admits calls until one is refused, and leaves them running. */
+    private List<Permit> fill(Demand demand, Counter... counters) {
+        List<Permit> permits = new ArrayList<>();
+        for (Permit next;
+                permits.size() < 1000 && (next = ask(store, demand, counters).permit()) != null; ) {
+            permits.add(next);
+        }
+        return permits;
+    }
+
+    private void assertPassesAfterExactly(long millis, Demand demand, Counter... counters) {
+        assertThat(refused(demand, counters).retryAfterMillis()).isEqualTo(millis);
+        advance(Duration.ofMillis(millis - 1));
+        assertThat(refused(demand, counters).retryAfterMillis()).isEqualTo(1);
+        advance(Duration.ofMillis(1));
+        admitted(demand, counters).settle(demand.reservation());
+    }
+
+    @Test
+    void aBucketGivesItsBurstThenItsRateAndSavesNoMore() {
+        Counter bucket = rate(REQUESTS, 10, 1000, 20);
+        assertThat(fill(REQUEST, bucket)).hasSize(20);
+        advance(Duration.ofMillis(550));
+        assertThat(fill(REQUEST, bucket)).hasSize(5);
+        advance(Duration.ofHours(1));
+        assertThat(fill(REQUEST, bucket)).hasSize(20);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10, 1000, 100", "3, 1000, 334", "7, 60000, 8572", "1, 600000, 600000"})
+    void aRetryPassesAtTheAdvertisedTimeAndNoSooner(long amount, long every, long wait) {
+        Counter bucket = rate(REQUESTS, amount, every, amount);
+        fill(REQUEST, bucket);
+        assertThat(refused(REQUEST, bucket).code()).isEqualTo(RATE_LIMIT_EXCEEDED);
+        assertPassesAfterExactly(wait, REQUEST, bucket);
+    }
+
+    @Test
+    void debtIsPaidBeforeTheNextCall() {
+        Counter bucket = rate(TOKENS, 100, 1000, 100);
+        spend(store, bucket, 1000);
+        assertThat(refused(Demand.ofInput(50), bucket).message())
+                .isEqualTo(
+                        "Rule 'teams' allows 100 tokens every 1s: 1000 used, and this call needs about 50. Retry in 9.5s.");
+        assertPassesAfterExactly(9500, Demand.ofInput(50), bucket);
+    }
+
+    @Test
+    void theLongestWaitIsAdvertised() {
+        Counter[] both = {rate(REQUESTS, 1, 1000, 1), rate(REQUESTS, 1, 5000, 1)};
+        admitted(REQUEST, both);
+        assertPassesAfterExactly(5000, REQUEST, both);
+    }
+
+    @Test
+    void aSlotIsFreedByItsCallsEndOnceAndNeverByTime() {
+        List<Permit> running = fill(REQUEST, slots(2));
+        assertThat(running).hasSize(2);
+        advance(Duration.ofSeconds(5));
+        assertThat(refused(REQUEST, slots(2)).code()).isEqualTo(CONCURRENCY_LIMIT_EXCEEDED);
+        running.get(0).settle(Tokens.NONE);
+        running.get(0).settle(Tokens.NONE);
+        running.get(0).refund();
+        assertThat(fill(REQUEST, slots(2))).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2})
+    void aRefusedCallTakesNothingWhereverTheFullLimitStands(int position) {
+        Counter[] others = {slots(5), rate(REQUESTS, 5, 60_000, 5)};
+        List<Counter> all = new ArrayList<>(List.of(others));
+        all.add(position, quota(REQUESTS, 1));
+        admitted(REQUEST, quota(REQUESTS, 1));
+        refused(REQUEST, all.toArray(Counter[]::new));
+        assertThat(fill(REQUEST, others)).hasSize(5);
+    }
+
+    @Test
+    void aShadowLimitReportsAndCountsAsIfEnforced() {
+        Counter[] all = {quota(REQUESTS, 3), shadow(slots(1)), shadow(quota(REQUESTS, 2))};
+        Permit first = admitted(REQUEST, all);
+        Decision second = ask(store, REQUEST, all);
+        assertThat(second.shadowRefusal().code()).isEqualTo(CONCURRENCY_LIMIT_EXCEEDED);
+        assertThat(second.tightest(true).limit().shadow()).isFalse();
+        first.settle(Tokens.NONE);
+        second.permit().settle(Tokens.NONE);
+        assertThat(ask(store, REQUEST, all).shadowRefusal()).isNull();
+        assertThat(refused(REQUEST, all).rule()).isEqualTo("teams");
+    }
+
+    @Test
+    void tenantsAndValuesCountApart() {
+        for (String tenant : List.of("", "a", "a:b", "{a}")) {
+            for (String value : List.of("", "b", ":b")) {
+                assertThat(fill(REQUEST, per(slots(1), tenant, value))).hasSize(1);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "HOUR, UTC, 2027-01-01T10:15:00Z, PT45M",
+        "HOUR, Asia/Kathmandu, 2027-01-01T10:00:00Z, PT15M",
+        "HOUR, Europe/Berlin, 2027-10-31T00:30:00Z, PT30M",
+        "HOUR, Australia/Lord_Howe, 2027-04-03T15:10:00Z, PT20M",
+        "HOUR, Australia/Lord_Howe, 2027-10-02T15:40:00Z, PT20M",
+        "DAY, Asia/Tokyo, 2027-01-01T14:00:00Z, PT1H",
+        "DAY, Europe/Berlin, 2027-03-27T23:00:00Z, PT23H",
+        "DAY, Europe/Berlin, 2027-10-30T22:00:00Z, PT25H",
+        "WEEK, UTC, 2026-12-28T00:00:00Z, P7D",
+        "WEEK, UTC, 2027-01-03T23:00:00Z, PT1H",
+        "MONTH, UTC, 2027-02-28T00:00:00Z, P1D",
+        "MONTH, UTC, 2028-02-28T00:00:00Z, P2D",
+        "MONTH, America/New_York, 2027-03-01T00:00:00Z, PT5H"
+    })
+    void aQuotaResetsWithItsCalendar(Reset reset, String zone, Instant now, Duration left) {
+        store = newStore(now);
+        Counter quota = quota(REQUESTS, 1, reset, zone);
+        admitted(REQUEST, quota).settle(Tokens.NONE);
+        assertPassesAfterExactly(left.toMillis(), REQUEST, quota);
+        assertThat(refused(REQUEST, quota).code()).isEqualTo(INSUFFICIENT_QUOTA);
+    }
+
+    @Test
+    void aQuotaThatNeverResetsSaysSo() {
+        spend(store, quota(TOKENS, 10), 10);
+        advance(Duration.ofDays(4000));
+        assertThat(refused(Demand.ofInput(1), quota(TOKENS, 10)).retryAfterMillis())
+                .isEqualTo(Refusal.NEVER);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {0, 5000})
+    void aCallBelongsToThePeriodItBeganIn(long output) {
+        Counter quota = quota(TOKENS, 1000, Reset.MONTH, "UTC");
+        Permit spanning = admitted(Demand.ofGeneration(100, 1, 800, false), quota);
+        advance(Duration.ofMinutes(2));
+        spend(store, quota, 900);
+        spanning.settle(new Tokens(100, output));
+        assertThat(tokensUsed(store, quota)).isEqualTo(900);
+    }
+
+    @Test
+    void aQuotaFullOfReservationsIsNotYetSpent() {
+        Counter quota = quota(TOKENS, 1000);
+        Permit running = admitted(Demand.ofGeneration(100, 1, 900, false), quota);
+        assertThat(refused(Demand.ofInput(100), quota).code()).isEqualTo(RATE_LIMIT_EXCEEDED);
+        running.settle(new Tokens(100, 801));
+        assertThat(refused(Demand.ofInput(100), quota).code()).isEqualTo(INSUFFICIENT_QUOTA);
+        admitted(Demand.ofInput(99), quota);
+    }
+
+    @Test
+    void inputThatNoWaitWouldFitIsTooLarge() {
+        for (Counter limit : List.of(quota(INPUT_TOKENS, 100), rate(TOKENS, 1000, 1000, 100))) {
+            assertThat(refused(Demand.ofInput(101), limit).code()).isEqualTo(REQUEST_TOO_LARGE);
+            admitted(Demand.ofGeneration(100, 1, 5000, false), limit);
+        }
+    }
+
+    @Test
+    void eachUnitIsChargedItsOwnPart() {
+        Counter[] all = {quota(TOKENS, 999), quota(INPUT_TOKENS, 999), quota(OUTPUT_TOKENS, 999), quota(REQUESTS, 9)};
+        admitted(Demand.ofGeneration(10, 2, 100, false), all).settle(new Tokens(12, 30));
+        assertThat(refused(Demand.ofInput(1000), all).code()).isEqualTo(REQUEST_TOO_LARGE);
+        assertThat(ask(store, Demand.ofInput(1000), all).readings())
+                .extracting(Reading::spent)
+                .containsExactly(42L, 12L, 30L, 1L);
+    }
+
+    @Test
+    void aStreamIsToppedUpUntilRealUseSpendsItsQuota() {
+        Counter quota = quota(TOKENS, 2000);
+        Permit stream = admitted(Demand.ofGeneration(10, 1, 3000, true), quota);
+        assertThat(stream.needsTopUp(1023)).isFalse();
+        assertThat(stream.needsTopUp(1024)).isTrue();
+        assertThat(stream.topUp(1024).join()).isEmpty();
+        assertThat(tokensUsed(store, quota)).isEqualTo(2058);
+        assertThat(stream.topUp(2048).join()).map(Refusal::code).contains(INSUFFICIENT_QUOTA);
+        assertThat(tokensUsed(store, quota)).isEqualTo(3010);
+        stream.settle(new Tokens(10, 2050));
+        assertThat(tokensUsed(store, quota)).isEqualTo(2060);
+    }
+
+    @Test
+    void noOtherLimitCutsAStream() {
+        Permit stream = admitted(
+                Demand.ofGeneration(10, 1, -1, true),
+                rate(TOKENS, 10, 1000, 10),
+                quota(INPUT_TOKENS, 10),
+                quota(REQUESTS, 1),
+                shadow(quota(TOKENS, 10)));
+        assertThat(stream.topUp(1024).join()).isEmpty();
+    }
+
+    @Test
+    void aRefundGivesEverythingBack() {
+        Counter[] all = {slots(1), rate(REQUESTS, 1, 60_000, 1), quota(REQUESTS, 1), quota(TOKENS, 10)};
+        admitted(Demand.ofGeneration(10, 1, 500, false), all).refund();
+        assertThat(fill(Demand.ofInput(10), all)).hasSize(1);
+    }
+
+    @Test
+    void aReservationThatHasDrainedAwayIsNotGivenBackAtOthersCost() {
+        Counter bucket = rate(TOKENS, 1000, 1000, 1000);
+        Permit slow = admitted(Demand.ofGeneration(1, 1, 999, false), bucket);
+        advance(Duration.ofSeconds(2));
+        spend(store, bucket, 800);
+        slow.settle(new Tokens(1, 1));
+        assertThat(tokensUsed(store, bucket)).isEqualTo(800);
+    }
+
+    @Test
+    void raisingASpentFiveToTenGrantsExactlyFive() {
+        fill(REQUEST, quota(REQUESTS, 5), rate(REQUESTS, 5, 3_600_000, 5), slots(5));
+        for (Counter raised : List.of(quota(REQUESTS, 10), rate(REQUESTS, 10, 3_600_000, 10), slots(10))) {
+            assertThat(fill(REQUEST, raised)).hasSize(5);
+        }
+    }
+
+    @Test
+    void parallelCallsOvershootByOneOutputAtMostAndReturnTheRest() {
+        Counter bucket = rate(TOKENS, 1100, 60_000, 1100);
+        List<Permit> running = fill(Demand.ofGeneration(100, 1, 400, false), bucket);
+        assertThat(tokensUsed(store, bucket)).isEqualTo(1500);
+        running.forEach(permit -> permit.settle(new Tokens(100, 50)));
+        assertThat(tokensUsed(store, bucket)).isEqualTo(450);
+    }
+
+    @Test
+    void racingThreadsGetExactlyWhatThereIs() throws Exception {
+        Counter[] all = {slots(2), quota(REQUESTS, 1000), quota(TOKENS, 1_000_000)};
+        AtomicInteger running = new AtomicInteger();
+        Callable<Integer> caller = () -> {
+            int passed = 0;
+            while (!Thread.interrupted()) {
+                Decision decision = ask(store, Demand.ofInput(9), all);
+                if (decision.permit() != null) {
+                    assertThat(running.incrementAndGet()).isLessThanOrEqualTo(2);
+                    running.decrementAndGet();
+                    decision.permit().settle(new Tokens(3, 4));
+                    passed++;
+                } else if (decision.refusal().code() == INSUFFICIENT_QUOTA) {
+                    break;
+                }
+            }
+            return passed;
+        };
+        ExecutorService threads = Executors.newFixedThreadPool(6);
+        int total = 0;
+        for (Future<Integer> result : threads.invokeAll(Collections.nCopies(6, caller), 1, TimeUnit.MINUTES)) {
+            total += result.get();
+        }
+        threads.shutdown();
+        assertThat(total).isEqualTo(1000);
+        assertThat(tokensUsed(store, all[2])).isEqualTo(7000);
+        assertThat(fill(REQUEST, slots(2))).hasSize(2);
+    }
+
+    private record Running(Permit permit, long input, long reserved) {}
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5})
+    void anyMixOfCallsAgreesWithASimpleModel(long seed) {
+        Random random = new Random(seed);
+        Counter[] all = {quota(TOKENS, 100_000), slots(4), rate(REQUESTS, 3, 1000, 5)};
+        List<Running> running = new ArrayList<>();
+        long spent = 0;
+        long thousandthsOfRequests = 0;
+        for (int step = 0; step < 1000; step++) {
+            int millis = random.nextInt(200);
+            advance(Duration.ofMillis(millis));
+            thousandthsOfRequests = Math.max(0, thousandthsOfRequests - 3L * millis);
+            long used = spent + running.stream().mapToLong(Running::reserved).sum();
+            assertThat(tokensUsed(store, all[0])).isEqualTo(used);
+            if (running.isEmpty() || random.nextInt(3) > 0) {
+                long input = 1L + random.nextInt(300);
+                Permit permit =
+                        ask(store, Demand.ofGeneration(input, 1, -1, true), all).permit();
+                assertThat(permit != null)
+                        .as("step %d", step)
+                        .isEqualTo(used + input <= 100_000 && running.size() < 4 && thousandthsOfRequests <= 4000);
+                if (permit != null && random.nextInt(5) == 0) {
+                    permit.refund();
+                } else if (permit != null) {
+                    thousandthsOfRequests += 1000;
+                    running.add(new Running(permit, input, input + 1024));
+                }
+                continue;
+            }
+            Running call = running.remove(random.nextInt(running.size()));
+            long output = random.nextInt(1300);
+            if (call.permit.needsTopUp(output)) {
+                call.permit.topUp(output).join();
+                running.add(new Running(call.permit, call.input, call.input + output + 1024));
+            } else {
+                call.permit.settle(new Tokens(call.input, output));
+                spent += call.input + output;
+            }
+        }
+        running.forEach(call -> call.permit.settle(Tokens.NONE));
+        assertThat(tokensUsed(store, all[0])).isEqualTo(spent);
+        assertThat(fill(REQUEST, slots(4))).hasSize(4);
+    }
+}

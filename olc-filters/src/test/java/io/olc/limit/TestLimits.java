@@ -1,0 +1,75 @@
+package io.olc.limit;
+
+import io.olc.model.LimitConfig;
+import io.olc.model.Reset;
+import io.olc.model.Unit;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Map;
+
+/** Short ways to write counters and calls. */
+public final class TestLimits {
+    public static final Demand REQUEST = Demand.NO_TOKENS;
+
+    private TestLimits() {}
+
+    public static Counter rate(Unit unit, long amount, long everyMillis, long burst) {
+        return counter(
+                new LimitConfig.Rate(unit, amount, Duration.ofMillis(everyMillis), burst, Map.of()), ZoneOffset.UTC);
+    }
+
+    public static Counter slots(long amount) {
+        return counter(new LimitConfig.Concurrency(amount, Map.of()), ZoneOffset.UTC);
+    }
+
+    public static Counter quota(Unit unit, long amount) {
+        return quota(unit, amount, Reset.NEVER, "UTC");
+    }
+
+    public static Counter quota(Unit unit, long amount, Reset reset, String zone) {
+        return counter(new LimitConfig.Quota(unit, amount, reset, Map.of()), ZoneId.of(zone));
+    }
+
+    public static Counter shadow(Counter counter) {
+        Limit it = counter.limit();
+        Limit.Owner owner = new Limit.Owner("trial", true, null);
+        return new Counter(
+                new Limit(
+                        owner,
+                        it.name(),
+                        it.kind(),
+                        it.unit(),
+                        it.amount(),
+                        it.capacity(),
+                        it.everyMillis(),
+                        it.calendar()),
+                "",
+                "");
+    }
+
+    public static Counter per(Counter counter, String tenant, Object value) {
+        return new Counter(counter.limit(), tenant, value.toString());
+    }
+
+    private static Counter counter(LimitConfig config, ZoneId zone) {
+        return new Counter(Limit.of(new Limit.Owner("teams", false, null), config, config.amount(), zone), "", "");
+    }
+
+    public static Decision ask(LimitStore store, Demand demand, Counter... counters) {
+        return Decision.of(store.take(List.of(counters), demand.reservation()).join(), demand);
+    }
+
+    /** Reads a counter with a call too large to take from it. Not for limits on requests. */
+    public static long tokensUsed(LimitStore store, Counter counter) {
+        return ask(store, Demand.ofInput(counter.limit().capacity() + 1), counter)
+                .readings()
+                .get(0)
+                .usedWhole();
+    }
+
+    public static void spend(LimitStore store, Counter counter, long tokens) {
+        ask(store, Demand.ofInput(1), counter).permit().settle(new Tokens(tokens, 0));
+    }
+}

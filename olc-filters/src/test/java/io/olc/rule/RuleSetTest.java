@@ -1,0 +1,131 @@
+package io.olc.rule;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.olc.limit.Counter;
+import io.olc.limit.Demand;
+import io.olc.model.LimitConfig;
+import io.olc.model.Mode;
+import io.olc.model.Reset;
+import io.olc.model.RuleConfig;
+import io.olc.model.TextMatcher;
+import io.olc.model.Unit;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class RuleSetTest {
+    private static final List<String> TAGS = List.of("tenant", "model", "user");
+    private static final List<String> VALUES = List.of("a", "b", "ab", "");
+    private static final LimitConfig SLOT = new LimitConfig.Concurrency(1, Map.of());
+
+    private final Random random = new Random(7);
+
+    private TextMatcher anyMatcher() {
+        return switch (random.nextInt(6)) {
+            case 0 -> TextMatcher.of("a*");
+            case 1 -> new TextMatcher.Not(anyMatcher());
+            case 2 -> new TextMatcher.AnyOf(List.of(anyMatcher(), anyMatcher()));
+            default -> TextMatcher.of(VALUES.get(random.nextInt(VALUES.size())));
+        };
+    }
+
+    private <T> Map<String, T> someTags(Supplier<T> value) {
+        Map<String, T> tags = new HashMap<>();
+        TAGS.stream().filter(tag -> random.nextInt(3) > 0).forEach(tag -> tags.put(tag, value.get()));
+        return tags;
+    }
+
+    @Test
+    void theIndexFindsWhatAPlainScanFindsInTheSameOrder() {
+        List<RuleConfig> configs = IntStream.range(0, 300)
+                .mapToObj(i ->
+                        new RuleConfig("r" + i, someTags(this::anyMatcher), List.of(), false, null, null, List.of()))
+                .toList();
+        RuleSet rules = new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC);
+        for (int call = 0; call < 300; call++) {
+            Map<String, String> tags = someTags(() -> VALUES.get(random.nextInt(VALUES.size())));
+            List<Integer> scanned = IntStream.range(0, configs.size())
+                    .filter(i -> configs.get(i).match().entrySet().stream()
+                            .allMatch(test -> test.getValue().matches(tags.get(test.getKey()))))
+                    .boxed()
+                    .toList();
+            assertThat(rules.matching(tags::get).stream().map(Rule::position).toList())
+                    .isEqualTo(scanned);
+        }
+    }
+
+    private static List<Rule> rules(Mode mode, List<String> per, LimitConfig... limits) {
+        RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, List.of(limits));
+        return new RuleSet(List.of(config), mode, ZoneOffset.UTC).matching(tag -> null);
+    }
+
+    private static Counter counter(LimitConfig limit, List<String> per, Map<String, String> tags) {
+        List<Counter> counters = new ArrayList<>();
+        rules(Mode.ENFORCE, per, limit).get(0).addCounters(tags::get, Demand.ofInput(1), counters);
+        return counters.get(0);
+    }
+
+    @Test
+    void theGatewaysModeShadowsOrSkipsEveryRule() {
+        assertThat(rules(Mode.ENFORCE, List.of())).extracting(Rule::shadow).containsExactly(false);
+        assertThat(rules(Mode.SHADOW, List.of())).extracting(Rule::shadow).containsExactly(true);
+        assertThat(rules(Mode.OFF, List.of())).isEmpty();
+    }
+
+    @Test
+    void keysAndDeclaredTagsCountWithinTheirTenant() {
+        Map<String, String> tags = Map.of("tenant", "search", "key", "k", "user", "ann", "model", "m", "ip", "::1");
+        assertThat(List.of("tenant", "key", "user", "model", "ip"))
+                .map(per -> counter(SLOT, List.of(per), tags).tenant())
+                .containsExactly("search", "search", "search", "", "");
+    }
+
+    @Test
+    void valuesNameOneCounterWhateverTheirOrderAndAreNotStored() {
+        Counter counter = counter(SLOT, List.of("x", "y"), Map.of("x", "secret", "y", "z"));
+        assertThat(counter.values()).doesNotContain("secret");
+        assertThat(counter(SLOT, List.of("y", "x"), Map.of("x", "secret", "y", "z")))
+                .isEqualTo(counter);
+        assertThat(counter(SLOT, List.of("x", "y"), Map.of("x", "secre", "y", "tz")))
+                .isNotEqualTo(counter);
+        assertThat(counter(SLOT, List.of("x", "y"), Map.of()).values()).isEmpty();
+    }
+
+    @Test
+    void anOverrideNamesValuesAsWrittenAndScalesTheBurst() {
+        LimitConfig rate = new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 20, Map.of("search/m", 50L));
+        List<String> per = List.of("tenant", "model");
+        assertThat(counter(rate, per, Map.of("tenant", "search", "model", "m"))
+                        .limit()
+                        .describe())
+                .isEqualTo("50 tokens every 1s (burst 100)");
+        assertThat(counter(rate, per, Map.of("tenant", "m", "model", "search"))
+                        .limit()
+                        .amount())
+                .isEqualTo(10);
+    }
+
+    @Test
+    void aCallMeetsOnlyTheLimitsThatItCanAddTo() {
+        LimitConfig[] limits = Arrays.stream(Unit.values())
+                .map(unit -> new LimitConfig.Quota(unit, 1, Reset.DAY, Map.of()))
+                .toArray(LimitConfig[]::new);
+        Rule rule = rules(Mode.ENFORCE, List.of(), limits).get(0);
+        assertThat(List.of(Demand.NO_TOKENS, Demand.ofInput(5), Demand.ofGeneration(5, 1, 5, false)))
+                .map(demand -> {
+                    List<Counter> counters = new ArrayList<>();
+                    rule.addCounters(tag -> null, demand, counters);
+                    return counters.size();
+                })
+                .containsExactly(1, 3, 4);
+    }
+}

@@ -1,0 +1,228 @@
+package io.olc.state;
+
+import static io.olc.limit.TestLimits.REQUEST;
+import static io.olc.limit.TestLimits.ask;
+import static io.olc.limit.TestLimits.per;
+import static io.olc.limit.TestLimits.quota;
+import static io.olc.limit.TestLimits.rate;
+import static io.olc.limit.TestLimits.slots;
+import static io.olc.limit.TestLimits.spend;
+import static io.olc.limit.TestLimits.tokensUsed;
+import static io.olc.model.Unit.TOKENS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import io.olc.limit.Counter;
+import io.olc.limit.Demand;
+import io.olc.limit.Permit;
+import io.olc.limit.local.LocalLimitStore;
+import io.olc.model.ManualClock;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.CRC32;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class StateDirectoryTest {
+    private static final Counter QUOTA = quota(TOKENS, 1000);
+
+    private final ManualClock clock = new ManualClock(Instant.parse("2027-01-01T00:00:00Z"));
+    private Path directory;
+    private LocalLimitStore store;
+    private StateDirectory state;
+
+    @BeforeEach
+    void start(@TempDir Path temporary) throws IOException {
+        directory = temporary;
+        store = new LocalLimitStore(clock);
+        state = open(store);
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        state.close();
+    }
+
+    private StateDirectory open(LocalLimitStore into) throws IOException {
+        return StateDirectory.open(directory, Map.of("limits", into.state()));
+    }
+
+    /** What a process would find if this one died now. */
+    private LocalLimitStore afterCrash() throws IOException {
+        LocalLimitStore next = new LocalLimitStore(clock);
+        new Journal(directory, "limits", next.state()).load();
+        return next;
+    }
+
+    private void spendAndSave(long tokens) {
+        spend(store, QUOTA, tokens);
+        state.save();
+    }
+
+    @Test
+    void aRestartKeepsQuotasAndDebtButNoSlot() throws IOException {
+        Counter bucket = rate(TOKENS, 1, 1000, 1);
+        spend(store, QUOTA, 40);
+        spend(store, bucket, 100);
+        ask(store, REQUEST, slots(1));
+        state.close();
+        clock.advance(Duration.ofSeconds(30));
+        store = new LocalLimitStore(clock);
+        state = open(store);
+        assertThat(tokensUsed(store, QUOTA)).isEqualTo(40);
+        assertThat(tokensUsed(store, bucket)).isEqualTo(70);
+        assertThat(ask(store, REQUEST, slots(1)).refusal()).isNull();
+    }
+
+    @Test
+    void aCrashLosesOnlyTheUnsavedAndChargesReservations() throws IOException {
+        ask(store, Demand.ofGeneration(10, 1, 200, false), QUOTA);
+        spendAndSave(40);
+        spend(store, QUOTA, 5);
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(250);
+    }
+
+    @Test
+    void aRefundIsSavedEvenIfItsCounterWasSweptFirst() throws IOException {
+        Permit permit = ask(store, Demand.ofInput(500), QUOTA).permit();
+        state.save();
+        permit.refund();
+        store.sweep();
+        state.save();
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"limits.a", "limits.b"})
+    void anyDamageToOneCopyLosesNothing(String name) throws IOException {
+        spendAndSave(40);
+        spendAndSave(2);
+        Path copy = directory.resolve(name);
+        byte[] whole = Files.readAllBytes(copy);
+        for (int at = 0; at < whole.length; at++) {
+            byte[] cut = Arrays.copyOf(whole, at);
+            byte[] flipped = whole.clone();
+            flipped[at] ^= 0x41;
+            for (byte[] damaged : List.of(cut, Arrays.copyOf(cut, whole.length), flipped)) {
+                Files.write(copy, damaged);
+                assertThat(tokensUsed(afterCrash(), QUOTA)).as("offset %d", at).isEqualTo(42);
+            }
+        }
+        Files.delete(copy);
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(42);
+    }
+
+    @Test
+    void anAppendTornAtAnyOffsetIsIgnored() throws IOException {
+        spendAndSave(40);
+        Path copy = directory.resolve("limits.a");
+        byte[] before = Files.readAllBytes(copy);
+        spendAndSave(2);
+        byte[] torn = Files.readAllBytes(copy);
+        System.arraycopy(before, 0, torn, 0, before.length);
+        Files.delete(directory.resolve("limits.b"));
+        for (int length = before.length; length <= torn.length; length++) {
+            Files.write(copy, Arrays.copyOf(torn, length));
+            assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
+        }
+    }
+
+    @Test
+    void withNoWholeCopyItRefusesToStart() throws IOException {
+        state.close();
+        Files.writeString(directory.resolve("limits.a"), "");
+        Files.writeString(directory.resolve("limits.b"), "x".repeat(100));
+        assertThatIOException().isThrownBy(() -> open(store)).withMessageContaining("delete both");
+        Files.delete(directory.resolve("limits.b"));
+        assertThatIOException().isThrownBy(() -> open(store)).withMessageContaining("delete both");
+    }
+
+    @Test
+    void anotherFormatVersionIsNamed() throws IOException {
+        Path copy = directory.resolve("limits.a");
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(copy)).putInt(4, 2);
+        CRC32 sum = new CRC32();
+        sum.update(bytes.array(), 0, 28);
+        Files.write(copy, bytes.putInt(28, (int) sum.getValue()).array());
+        assertThatIOException().isThrownBy(this::afterCrash).withMessageContaining("format version 2");
+    }
+
+    @Test
+    void twoGatewaysCannotShareADirectory() {
+        assertThatIOException().isThrownBy(() -> open(store)).withMessageContaining("another gateway");
+    }
+
+    @Test
+    void theFilesAreCompacted() throws IOException {
+        String padding = "x".repeat(1000);
+        for (int round = 0; round < 12; round++) {
+            for (int user = 0; user < 1000; user++) {
+                spend(store, per(QUOTA, padding, user), 1);
+            }
+            state.save();
+            assertThat(Files.size(directory.resolve("limits.a"))).isLessThan(6 << 20);
+        }
+        assertThat(tokensUsed(afterCrash(), per(QUOTA, padding, 999))).isEqualTo(12);
+    }
+
+    @Test
+    void aCopyCutWhileRunningIsWrittenAnew() throws IOException {
+        Files.writeString(directory.resolve("limits.a"), "");
+        spendAndSave(40);
+        state.save();
+        Files.writeString(directory.resolve("limits.b"), "");
+        spendAndSave(2);
+        state.save();
+        Files.delete(directory.resolve("limits.a"));
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(42);
+    }
+
+    @Test
+    void aFailingDiskIsVisibleAndRecovers() throws IOException {
+        Files.delete(directory.resolve("limits.a"));
+        Path obstacle = Files.createDirectory(directory.resolve("limits.a.tmp"));
+        spendAndSave(40);
+        spendAndSave(2);
+        assertThat(state.failing()).isTrue();
+        Files.delete(obstacle);
+        state.save();
+        assertThat(state.failing()).isFalse();
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(42);
+    }
+
+    private void churnWithoutSaving() {
+        for (int user = 0; user < 20_000; user++) {
+            ask(store, Demand.ofInput(1), per(QUOTA, "", user)).permit().refund();
+        }
+        store.sweep();
+    }
+
+    @Test
+    void droppedCountersDoNotPileUpWhileNothingIsSaved() throws IOException {
+        churnWithoutSaving();
+        ByteArrayOutputStream kept = new ByteArrayOutputStream();
+        assertThat(store.state().writeChanges(new DataOutputStream(kept))).isFalse();
+        assertThat(kept.size()).isZero();
+    }
+
+    @Test
+    void changesThatWereNotKeptAreSavedAllTheSame() throws IOException {
+        spend(store, QUOTA, 40);
+        churnWithoutSaving();
+        state.save();
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
+    }
+}

@@ -1,0 +1,59 @@
+package io.olc.usage;
+
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.model.Unit;
+import io.olc.model.Usage;
+import java.util.Map;
+
+final class TestRecords {
+    static final Refusal SPENT =
+            new Refusal(ErrorCode.INSUFFICIENT_QUOTA, "Spent.", "teams", new Refusal.Overrun(Unit.TOKENS, 100, 120), 5);
+
+    private TestRecords() {}
+
+    /** Only the model "llama" is known. */
+    static UsageRecord completed(String model, Refusal shadowRefusal) {
+        return new UsageRecord(
+                60_007,
+                "id",
+                "search",
+                "nightly",
+                model,
+                model.equals("llama"),
+                "/v1/completions",
+                "main",
+                "http://gpu:8000",
+                200,
+                Outcome.COMPLETED,
+                new Usage(10, 4, 20, false),
+                0,
+                5_000_000,
+                9_000_000,
+                null,
+                shadowRefusal,
+                Map.of("user", "ann"));
+    }
+
+    static UsageRecord refused(String path) {
+        return new UsageRecord(
+                0,
+                "id",
+                "search",
+                null,
+                null,
+                false,
+                path,
+                null,
+                null,
+                429,
+                Outcome.REFUSED,
+                Usage.NONE,
+                -1,
+                -1,
+                0,
+                SPENT,
+                null,
+                Map.of());
+    }
+}
