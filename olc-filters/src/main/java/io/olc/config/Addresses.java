@@ -48,7 +48,7 @@ final class Addresses {
 
     /** A server's base URL: SDKs want it with /v1 at the end, so that is how people paste it. */
     static URI endpoint(Value value) {
-        URI url = server(value, List.of("http", "https"));
+        URI url = server(value, List.of("http", "https", "dns+http", "dns+https"));
         return URI.create(url.toString().replaceFirst("(?<!/)(/v1)?/*$", ""));
     }
 

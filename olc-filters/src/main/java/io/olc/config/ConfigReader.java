@@ -83,6 +83,7 @@ public final class ConfigReader {
                 "max-body",
                 "drain",
                 "pools",
+                "aliases",
                 "routes",
                 "tenants",
                 "tags",
@@ -100,7 +101,8 @@ public final class ConfigReader {
         // Each part is read after the parts that it can refer to.
         Declared declared = Declared.none(file.has("tenants"));
         var tagsReader = new TagsReader(declared);
-        List<PoolConfig> pools = declaring(file, "pools", new PoolsReader(declared)::read, declared.pools())
+        var poolsReader = new PoolsReader(declared);
+        List<PoolConfig> pools = declaring(file, "pools", poolsReader::read, declared.pools(), poolsReader.models())
                 .orElse(List.of());
         List<RouteConfig> routes = file.list("routes", new RoutesReader(declared)::route);
         List<TenantConfig> tenants = declaring(
@@ -124,6 +126,8 @@ public final class ConfigReader {
                 file.get("max-body", Quantities::bodySize).orElse(DEFAULT_MAX_BODY_BYTES),
                 file.get("drain", drain -> Quantities.duration(drain, 0)).orElse(Duration.ofMinutes(10)),
                 pools,
+                file.get("aliases", new AliasesReader(poolsReader.models())::read)
+                        .orElse(List.of()),
                 routes,
                 tenants,
                 tags,

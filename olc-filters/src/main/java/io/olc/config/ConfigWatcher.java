@@ -111,6 +111,7 @@ public final class ConfigWatcher {
                 file.maxBodyBytes(),
                 kept("drain", GatewayConfig::drain, file),
                 file.pools(),
+                file.aliases(),
                 file.routes(),
                 file.tenants(),
                 file.tags(),

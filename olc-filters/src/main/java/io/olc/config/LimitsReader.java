@@ -1,5 +1,6 @@
 package io.olc.config;
 
+import io.olc.model.AdaptiveConfig;
 import io.olc.model.LimitConfig;
 import io.olc.model.Reset;
 import io.olc.model.Tags;
@@ -25,18 +26,20 @@ final class LimitsReader {
     private static final List<String> AMOUNTS =
             Stream.concat(UNITS.stream(), Stream.of(CONCURRENCY)).toList();
     private static final String[] KEYS = Stream.concat(
-                    AMOUNTS.stream(), Stream.of("every", "burst", "reset", "overrides"))
+                    AMOUNTS.stream(), Stream.of("every", "burst", "reset", "overrides", "adaptive"))
             .toArray(String[]::new);
     private static final Set<String> SLASH_FREE_TAGS =
             Set.of(Tags.TENANT, Tags.KEY, Tags.ROUTE, Tags.METHOD, Tags.IP, Tags.STREAM);
 
     private final Matchers matchers;
+    private final SignalsReader signals;
     private final @Nullable List<String> per;
     private final Map<String, Integer> lineOfCounter = new HashMap<>();
 
     /** {@code per} is null if it could not be read. */
-    LimitsReader(Matchers matchers, @Nullable List<String> per) {
+    LimitsReader(Matchers matchers, SignalsReader signals, @Nullable List<String> per) {
         this.matchers = matchers;
+        this.signals = signals;
         this.per = per;
     }
 
@@ -49,11 +52,13 @@ final class LimitsReader {
         long burst = limit.get("burst", Quantities::count).orElse(amount);
         Map<String, Long> overrides = limit.get("overrides", this::overrides).orElse(Map.of());
 
+        AdaptiveConfig adaptive =
+                limit.get("adaptive", law -> signals.adaptive(law, amount)).orElse(null);
         String word = counted.orElseThrow(Skipped::new);
         if (word.equals(CONCURRENCY)) {
             List.of("every", "burst", "reset").forEach(key -> limit.forbid(key, "does not apply to concurrency"));
             claimCounter(word, value);
-            return new LimitConfig.Concurrency(amount, overrides);
+            return new LimitConfig.Concurrency(amount, overrides, adaptive);
         }
         Unit unit = Arrays.stream(Unit.values())
                 .filter(each -> each.word().equals(word))
@@ -62,9 +67,10 @@ final class LimitsReader {
         if (limit.oneOf(List.of("every", "reset")).orElseThrow(Skipped::new).equals("every")) {
             Duration period = every.orElseThrow(Skipped::new);
             claimCounter(word + " every " + period, value);
-            return new LimitConfig.Rate(unit, amount, period, burst, overrides);
+            return new LimitConfig.Rate(unit, amount, period, burst, overrides, adaptive);
         }
         limit.forbid("burst", "applies to a rate (every), not to a quota (reset)");
+        limit.forbid("adaptive", "applies to a rate or a concurrency, not to a quota");
         Reset period = reset.orElseThrow(Skipped::new);
         claimCounter(word + " reset " + period, value);
         return new LimitConfig.Quota(unit, amount, period, overrides);

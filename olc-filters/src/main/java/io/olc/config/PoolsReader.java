@@ -2,20 +2,31 @@ package io.olc.config;
 
 import io.olc.model.PoolConfig;
 import io.olc.model.PoolConfig.Timeouts;
+import io.olc.model.Priority;
+import io.olc.model.QueueConfig;
 import io.olc.model.Secret;
 import java.net.URI;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Reads {@code pools}. */
 final class PoolsReader {
     private final Names pools;
-    private final Names models = new Names("served by a pool", List.of());
+    private final Names models = new Names("a pool's model", List.of());
 
     PoolsReader(Declared declared) {
         this.pools = declared.pools();
+    }
+
+    /** Those that the pools name; incomplete if a pool learns its own. */
+    Names models() {
+        return models;
     }
 
     List<PoolConfig> read(Value all) {
@@ -28,7 +39,11 @@ final class PoolsReader {
     }
 
     private PoolConfig pool(String name, Value value) {
-        Section pool = value.section("endpoints", "models", "api-key", "timeouts", "stream-usage");
+        Section pool = value.section(
+                "endpoints", "models", "api-key", "timeouts", "stream-usage", "concurrency", "max-wait", "heartbeat");
+        if (!pool.has("models")) {
+            models.markIncomplete();
+        }
         Secret apiKey = pool.get("api-key", Scalars::credential)
                 .filter(key -> !key.value().isEmpty())
                 .orElse(null);
@@ -38,7 +53,31 @@ final class PoolsReader {
                 pool.list("models", this::model),
                 apiKey,
                 pool.get("timeouts", PoolsReader::timeouts).orElse(Timeouts.DEFAULT),
-                pool.get("stream-usage", Scalars::bool).orElse(true));
+                pool.get("stream-usage", Scalars::bool).orElse(true),
+                new QueueConfig(
+                        pool.get("concurrency", PoolsReader::concurrency).orElse(QueueConfig.DEFAULT.concurrency()),
+                        pool.get("max-wait", PoolsReader::maxWait).orElse(QueueConfig.DEFAULT_MAX_WAIT)),
+                pool.get("heartbeat", Quantities::duration).orElse(null));
+    }
+
+    private static QueueConfig.Concurrency concurrency(Value value) {
+        if (Scalars.nonEmpty(value).chars().anyMatch(Character::isDigit)) {
+            return new QueueConfig.Fixed((int) Math.min(Integer.MAX_VALUE, Quantities.count(value)));
+        }
+        return Scalars.word(value, List.of("adaptive", "unlimited")).equals("adaptive")
+                ? new QueueConfig.Adaptive()
+                : new QueueConfig.Unlimited();
+    }
+
+    private static Map<Priority, Duration> maxWait(Value value) {
+        Section waits = value.section(
+                Arrays.stream(Priority.values()).map(Priority::word).toArray(String[]::new));
+        Map<Priority, Duration> result = new EnumMap<>(QueueConfig.DEFAULT_MAX_WAIT);
+        for (Priority priority : Priority.values()) {
+            waits.get(priority.word(), wait -> Quantities.duration(wait, 0))
+                    .ifPresent(wait -> result.put(priority, wait));
+        }
+        return Map.copyOf(result);
     }
 
     private static List<URI> endpoints(Value all) {

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.math.NumberUtils;
 
 /** Counts, sizes and durations as people type them. */
 final class Quantities {
@@ -36,6 +37,18 @@ final class Quantities {
         };
         return whole(
                 value, times(amount, factor), min, LimitConfig.MAX_AMOUNT, "a whole number from " + min + " to 10^15");
+    }
+
+    static double decimal(Value value, double min, double max) {
+        double number = NumberUtils.toDouble(value.text(), Double.NaN);
+        if (!(number >= min && number <= max) || !NumberUtils.isParsable(value.text())) {
+            throw value.isNot("a number from " + plain(min) + " to " + plain(max));
+        }
+        return number;
+    }
+
+    private static String plain(double number) {
+        return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
     }
 
     static long bodySize(Value value) {

@@ -2,6 +2,7 @@ package io.olc.config;
 
 import io.olc.model.Admission;
 import io.olc.model.LimitConfig;
+import io.olc.model.Priority;
 import io.olc.model.RuleConfig;
 import io.olc.model.TextMatcher;
 import java.util.Collections;
@@ -26,13 +27,13 @@ final class RulesReader {
     }
 
     RuleConfig rule(Value value) {
-        Section rule = value.section("name", "match", "per", "mode", "admission", "message", "limits");
+        Section rule = value.section("name", "match", "per", "mode", "admission", "message", "priority", "limits");
         Optional<List<String>> per = rule.has("per") ? rule.get("per", this::per) : Optional.of(List.of());
-        var limitsReader = new LimitsReader(matchers, per.orElse(null));
+        var limitsReader = new LimitsReader(matchers, new SignalsReader(declared), per.orElse(null));
         List<LimitConfig> limits = rule.get("limits", all -> all.nonEmpty().list(limitsReader::limit))
                 .orElse(List.of());
-        if (!rule.has("admission") && !rule.has("limits")) {
-            value.report("the rule does nothing; give it limits or admission");
+        if (!rule.has("admission") && !rule.has("limits") && !rule.has("priority")) {
+            value.report("the rule does nothing; give it limits, admission or a priority");
         }
         return new RuleConfig(
                 rule.require("name", rules::declare).flatMap(name -> name).orElse(""),
@@ -43,8 +44,9 @@ final class RulesReader {
                                 mode -> Scalars.word(mode, List.of("enforce", "shadow"))
                                         .equals("shadow"))
                         .orElse(false),
-                rule.get("admission", RulesReader::admission).orElse(null),
+                rule.get("admission", this::admission).orElse(null),
                 rule.get("message", RulesReader::message).orElse(null),
+                rule.get("priority", word -> Scalars.word(word, Priority.class)).orElse(null),
                 limits);
     }
 
@@ -72,7 +74,12 @@ final class RulesReader {
         return per;
     }
 
-    private static Admission admission(Value value) {
+    private Admission admission(Value value) {
+        if (value.isMapping()) {
+            return value.section("deny-when")
+                    .require("deny-when", new SignalsReader(declared)::denyWhen)
+                    .orElseThrow(Skipped::new);
+        }
         return Scalars.word(value, List.of("allow", "deny")).equals("allow")
                 ? new Admission.Allow()
                 : new Admission.Deny();

@@ -1,6 +1,7 @@
 package io.olc.config;
 
 import io.olc.model.Digests;
+import io.olc.model.Priority;
 import io.olc.model.Tags;
 import io.olc.model.TenantConfig;
 import io.olc.model.TextMatcher;
@@ -15,6 +16,8 @@ import java.util.regex.Pattern;
 final class TenantsReader {
     private static final Pattern SHA_256 = Pattern.compile("[0-9a-f]{64}");
     private static final String HASH_OF_NOTHING = Digests.sha256Hex("");
+    private static final double MIN_WEIGHT = 0.001;
+    private static final double MAX_WEIGHT = 1_000_000;
     private static final int DEFAULT_ID_LENGTH = 8;
 
     private final Declared declared;
@@ -39,13 +42,17 @@ final class TenantsReader {
     }
 
     private TenantConfig tenant(String name, Value value) {
-        Section tenant = value.section("keys", "models");
+        Section tenant = value.section("keys", "models", "priority", "weight");
         TextMatcher models = tenant.get("models", allowed -> new Matchers(declared).read(Tags.MODEL, allowed))
                 .orElse(TextMatcher.of("*"));
+        Priority priority = tenant.get("priority", word -> Scalars.word(word, Priority.class))
+                .orElse(Priority.STANDARD);
+        double weight = tenant.get("weight", share -> Quantities.decimal(share, MIN_WEIGHT, MAX_WEIGHT))
+                .orElse(1.0);
         List<TenantConfig.Key> keys = tenant.require(
                         "keys", all -> all.asSecret().nonEmpty().list(this::key))
                 .orElseThrow(Skipped::new);
-        return new TenantConfig(name, keys, models);
+        return new TenantConfig(name, keys, models, priority, weight);
     }
 
     private TenantConfig.Key key(Value value) {

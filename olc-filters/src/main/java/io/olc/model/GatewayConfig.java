@@ -27,6 +27,7 @@ public record GatewayConfig(
         long maxBodyBytes,
         Duration drain,
         List<PoolConfig> pools,
+        List<AliasConfig> aliases,
         List<RouteConfig> routes,
         List<TenantConfig> tenants,
         Map<String, List<TagSource>> tags,

@@ -2,6 +2,7 @@ package io.olc.model;
 
 import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One limit of a rule. Amounts lie between 1 and {@link #MAX_AMOUNT}. No two limits of a rule have the same kind, unit
@@ -16,11 +17,24 @@ public sealed interface LimitConfig {
     /** Other amounts for some values of the rule's {@code per} tags; the values of several tags are joined by "/". */
     Map<String, Long> overrides();
 
+    default @Nullable AdaptiveConfig adaptive() {
+        return null;
+    }
+
     /** A token bucket. An override scales the burst in proportion. */
-    record Rate(Unit unit, long amount, Duration every, long burst, Map<String, Long> overrides)
+    record Rate(
+            Unit unit,
+            long amount,
+            Duration every,
+            long burst,
+            Map<String, Long> overrides,
+            @Nullable AdaptiveConfig adaptive)
             implements LimitConfig {}
 
-    record Concurrency(long amount, Map<String, Long> overrides) implements LimitConfig {}
+    record Concurrency(
+            long amount,
+            Map<String, Long> overrides,
+            @Nullable AdaptiveConfig adaptive) implements LimitConfig {}
 
     record Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides) implements LimitConfig {}
 }

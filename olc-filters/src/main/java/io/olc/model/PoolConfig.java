@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Interchangeable model servers.
  *
- * @param endpoints http or https, with an explicit port; the path is empty or a prefix that has no trailing slash
+ * @param endpoints http or https, perhaps after {@link #DNS_PREFIX}, with an explicit port; the path is empty or a prefix that has no trailing slash
  * @param models exact names; empty when they are learnt from the endpoints
  * @param streamUsage whether the gateway may ask for usage in a stream whose caller did not
  */
@@ -18,7 +18,12 @@ public record PoolConfig(
         List<String> models,
         @Nullable Secret apiKey,
         Timeouts timeouts,
-        boolean streamUsage) {
+        boolean streamUsage,
+        QueueConfig queue,
+        @Nullable Duration heartbeat) {
+
+    /** Before an endpoint's scheme, makes each address of its host an endpoint. */
+    public static final String DNS_PREFIX = "dns+";
 
     /** How long a backend may stay silent before its first output, and between outputs. */
     public record Timeouts(Duration firstToken, Duration idle) {

@@ -17,4 +17,5 @@ public record RuleConfig(
         boolean shadow,
         @Nullable Admission admission,
         @Nullable String message,
+        @Nullable Priority priority,
         List<LimitConfig> limits) {}

@@ -1,6 +1,7 @@
 package io.olc.pool;
 
 import io.olc.model.PoolConfig;
+import io.olc.model.QueueConfig;
 import java.net.URI;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -25,8 +26,15 @@ public final class Pool {
 
     /** For a server that a route names by its URL. */
     public static Pool ofOne(URI server) {
-        return new Pool(
-                new PoolConfig(server.toString(), List.of(server), List.of(), null, PoolConfig.Timeouts.DEFAULT, true));
+        return new Pool(new PoolConfig(
+                server.toString(),
+                List.of(server),
+                List.of(),
+                null,
+                PoolConfig.Timeouts.DEFAULT,
+                true,
+                QueueConfig.UNLIMITED,
+                null));
     }
 
     synchronized void configure(PoolConfig next) {

@@ -14,6 +14,7 @@ import io.olc.model.GatewayConfig;
 import io.olc.model.LimitConfig;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
+import io.olc.model.QueueConfig;
 import io.olc.model.Reset;
 import io.olc.model.RouteConfig;
 import io.olc.model.RuleConfig;
@@ -42,7 +43,14 @@ class ConfigReaderTest {
     void fillsInDefaults() {
         GatewayConfig config = parse(POOL);
         var pool = new PoolConfig(
-                "llama", List.of(URI.create("http://vllm:8000")), List.of(), null, PoolConfig.Timeouts.DEFAULT, true);
+                "llama",
+                List.of(URI.create("http://vllm:8000")),
+                List.of(),
+                null,
+                PoolConfig.Timeouts.DEFAULT,
+                true,
+                QueueConfig.DEFAULT,
+                null);
         assertThat(config)
                 .isEqualTo(new GatewayConfig(
                         "olc.yaml",
@@ -57,6 +65,7 @@ class ConfigReaderTest {
                         32 << 20,
                         Duration.ofMinutes(10),
                         List.of(pool),
+                        List.of(),
                         List.of(),
                         List.of(),
                         Map.of(),
@@ -93,6 +102,7 @@ class ConfigReaderTest {
                         3 << 19,
                         Duration.ZERO,
                         parse(POOL).pools(),
+                        List.of(),
                         List.of(),
                         List.of(),
                         Map.of(
@@ -133,7 +143,7 @@ class ConfigReaderTest {
     void readsCountsAndDurations(String count, long amount, String every, Duration period) {
         assertThat(rule("limits: {tokens: %s, every: %s}".formatted(count, every))
                         .limits())
-                .containsExactly(new LimitConfig.Rate(Unit.TOKENS, amount, period, amount, Map.of()));
+                .containsExactly(new LimitConfig.Rate(Unit.TOKENS, amount, period, amount, Map.of(), null));
     }
 
     @Test
@@ -150,9 +160,10 @@ class ConfigReaderTest {
                         true,
                         new Admission.Allow(),
                         "Slow down",
+                        null,
                         List.of(
-                                new LimitConfig.Rate(Unit.REQUESTS, 10, Duration.ofSeconds(1), 20, Map.of()),
-                                new LimitConfig.Concurrency(8, Map.of()),
+                                new LimitConfig.Rate(Unit.REQUESTS, 10, Duration.ofSeconds(1), 20, Map.of(), null),
+                                new LimitConfig.Concurrency(8, Map.of(), null),
                                 new LimitConfig.Quota(
                                         Unit.OUTPUT_TOKENS,
                                         5_000_000,
@@ -212,7 +223,9 @@ class ConfigReaderTest {
                         List.of(),
                         new Secret(SECRET),
                         new PoolConfig.Timeouts(Duration.ofMinutes(10), Duration.ofSeconds(1)),
-                        false));
+                        false,
+                        QueueConfig.DEFAULT,
+                        null));
     }
 
     @Test

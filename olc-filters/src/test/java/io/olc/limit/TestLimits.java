@@ -17,11 +17,12 @@ public final class TestLimits {
 
     public static Counter rate(Unit unit, long amount, long everyMillis, long burst) {
         return counter(
-                new LimitConfig.Rate(unit, amount, Duration.ofMillis(everyMillis), burst, Map.of()), ZoneOffset.UTC);
+                new LimitConfig.Rate(unit, amount, Duration.ofMillis(everyMillis), burst, Map.of(), null),
+                ZoneOffset.UTC);
     }
 
     public static Counter slots(long amount) {
-        return counter(new LimitConfig.Concurrency(amount, Map.of()), ZoneOffset.UTC);
+        return counter(new LimitConfig.Concurrency(amount, Map.of(), null), ZoneOffset.UTC);
     }
 
     public static Counter quota(Unit unit, long amount) {

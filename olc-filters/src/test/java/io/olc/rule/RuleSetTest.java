@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 class RuleSetTest {
     private static final List<String> TAGS = List.of("tenant", "model", "user");
     private static final List<String> VALUES = List.of("a", "b", "ab", "");
-    private static final LimitConfig SLOT = new LimitConfig.Concurrency(1, Map.of());
+    private static final LimitConfig SLOT = new LimitConfig.Concurrency(1, Map.of(), null);
 
     private final Random random = new Random(7);
 
@@ -47,8 +47,8 @@ class RuleSetTest {
     @Test
     void theIndexFindsWhatAPlainScanFindsInTheSameOrder() {
         List<RuleConfig> configs = IntStream.range(0, 300)
-                .mapToObj(i ->
-                        new RuleConfig("r" + i, someTags(this::anyMatcher), List.of(), false, null, null, List.of()))
+                .mapToObj(i -> new RuleConfig(
+                        "r" + i, someTags(this::anyMatcher), List.of(), false, null, null, null, List.of()))
                 .toList();
         RuleSet rules = new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC);
         for (int call = 0; call < 300; call++) {
@@ -64,7 +64,7 @@ class RuleSetTest {
     }
 
     private static List<Rule> rules(Mode mode, List<String> per, LimitConfig... limits) {
-        RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, List.of(limits));
+        RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, null, List.of(limits));
         return new RuleSet(List.of(config), mode, ZoneOffset.UTC).matching(tag -> null);
     }
 
@@ -102,7 +102,8 @@ class RuleSetTest {
 
     @Test
     void anOverrideNamesValuesAsWrittenAndScalesTheBurst() {
-        LimitConfig rate = new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 20, Map.of("search/m", 50L));
+        LimitConfig rate =
+                new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 20, Map.of("search/m", 50L), null);
         List<String> per = List.of("tenant", "model");
         assertThat(counter(rate, per, Map.of("tenant", "search", "model", "m"))
                         .limit()

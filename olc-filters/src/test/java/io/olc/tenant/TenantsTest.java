@@ -3,6 +3,7 @@ package io.olc.tenant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.Digests;
+import io.olc.model.Priority;
 import io.olc.model.TenantConfig;
 import io.olc.model.TextMatcher;
 import java.util.List;
@@ -12,7 +13,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class TenantsTest {
     private final Tenants tenants = new Tenants(List.of(new TenantConfig(
-            "search", List.of(new TenantConfig.Key("nightly", Digests.sha256Hex("sk-1"))), TextMatcher.of("*"))));
+            "search",
+            List.of(new TenantConfig.Key("nightly", Digests.sha256Hex("sk-1"))),
+            TextMatcher.of("*"),
+            Priority.STANDARD,
+            1)));
 
     @ParameterizedTest
     @CsvSource({"Bearer sk-1,", "bearer  sk-1,", ",sk-1", "Bearer placeholder,sk-1", "Bearer sk-1,placeholder"})

@@ -38,7 +38,7 @@ public final class BodyBudget {
             this.shared = shared;
         }
 
-        /** A tenant may hold as much as it leaves free: half the budget at most, and less as others fill it. */
+        /** Beyond its first body, a tenant may hold as much as it leaves free: half at most, less as others fill it. */
         public boolean growBy(long more) {
             synchronized (BodyBudget.this) {
                 long freeAfter = totalBytes - usedBytes - more;

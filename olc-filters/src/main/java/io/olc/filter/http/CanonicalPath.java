@@ -47,7 +47,7 @@ public record CanonicalPath(String text, String encoded) {
         char previous = 0;
         for (int i = 0; i < path.length(); i++) {
             char c = path.charAt(i);
-            if (c == '%' || c == ';' || c > '~' || (previous == '/' && (c == '/' || c == '.'))) {
+            if (c == '%' || c == ';' || c == '\\' || c > '~' || (previous == '/' && (c == '/' || c == '.'))) {
                 return false;
             }
             previous = c;

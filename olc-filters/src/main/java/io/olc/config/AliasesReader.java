@@ -1,0 +1,56 @@
+package io.olc.config;
+
+import io.olc.model.AliasConfig;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads {@code aliases}. */
+final class AliasesReader {
+    private final Names models;
+
+    /** @param models what an alias may stand for */
+    AliasesReader(Names models) {
+        this.models = models;
+    }
+
+    List<AliasConfig> read(Value all) {
+        List<AliasConfig> aliases = new ArrayList<>();
+        for (Value.Entry entry : all.entries()) {
+            String name = entry.key().read(Scalars::nonEmpty).orElse("");
+            entry.value().read(value -> alias(name, value)).ifPresent(aliases::add);
+        }
+        return List.copyOf(aliases);
+    }
+
+    private AliasConfig alias(String name, Value value) {
+        if (!value.isMapping()) {
+            return new AliasConfig(name, Map.of(model(value), 1L), null);
+        }
+        Section alias = value.section("split", "fallback");
+        String fallback = alias.get("fallback", this::model).orElse(null);
+        return new AliasConfig(name, alias.require("split", this::split).orElseThrow(Skipped::new), fallback);
+    }
+
+    private Map<String, Long> split(Value all) {
+        if (!all.isMapping()) {
+            return Map.of(model(all), 1L);
+        }
+        Map<String, Long> weights = new LinkedHashMap<>();
+        for (Value.Entry entry : all.entries()) {
+            weights.put(
+                    entry.key().read(this::model).orElse(""),
+                    entry.value().read(weight -> Quantities.count(weight, 0)).orElse(1L));
+        }
+        if (weights.values().stream().noneMatch(weight -> weight > 0)) {
+            throw all.fail("needs a model with a weight above 0");
+        }
+        return Collections.unmodifiableMap(weights);
+    }
+
+    private String model(Value value) {
+        return models.resolve(Scalars.nonEmpty(value), value);
+    }
+}

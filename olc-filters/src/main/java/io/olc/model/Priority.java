@@ -1,0 +1,16 @@
+package io.olc.model;
+
+import java.util.Locale;
+
+/** Which calls a busy pool serves first; the highest comes first. */
+public enum Priority {
+    INTERACTIVE,
+    STANDARD,
+    BATCH;
+
+    private final String word = name().toLowerCase(Locale.ROOT);
+
+    public String word() {
+        return word;
+    }
+}

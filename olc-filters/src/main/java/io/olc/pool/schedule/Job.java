@@ -1,0 +1,23 @@
+package io.olc.pool.schedule;
+
+import io.olc.model.Priority;
+import java.util.function.Supplier;
+
+/**
+ * A call, as a pool's scheduler sees it.
+ *
+ * @param weight the tenant's share of a busy pool within the priority
+ * @param inputTokens an estimate
+ * @param maxOutputTokens of all choices together; 0 if it generates nothing, {@link Long#MAX_VALUE} if it has no cap
+ * @param affinity asked only when there are endpoints to choose between
+ */
+public record Job(
+        String tenant,
+        double weight,
+        Priority priority,
+        long inputTokens,
+        long maxOutputTokens,
+        long choices,
+        boolean stream,
+        long bodyBytes,
+        Supplier<Affinity> affinity) {}
