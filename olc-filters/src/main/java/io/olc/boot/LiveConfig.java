@@ -6,6 +6,7 @@ import io.olc.config.ConfigSource;
 import io.olc.config.ConfigWatcher;
 import io.olc.config.Problem;
 import io.olc.filter.Snapshot;
+import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.pool.Pools;
 import io.olc.usage.UsageLog;
@@ -20,6 +21,7 @@ import org.springframework.cloud.gateway.route.Route;
 public final class LiveConfig implements Supplier<Snapshot> {
     private final RouteCompiler routeCompiler;
     private final UsageLog usageLog;
+    private final Clock clock;
     private final ConfigWatcher watcher;
     private final List<Consumer<Snapshot>> listeners = new CopyOnWriteArrayList<>();
     private volatile Snapshot snapshot;
@@ -29,10 +31,12 @@ public final class LiveConfig implements Supplier<Snapshot> {
             ConfigReader reader,
             GatewayConfig initial,
             RouteCompiler routeCompiler,
-            UsageLog usageLog) {
+            UsageLog usageLog,
+            Clock clock) {
+        this.clock = clock;
         this.routeCompiler = routeCompiler;
         this.usageLog = usageLog;
-        this.snapshot = compile(initial, Pools.NONE, routeCompiler, usageLog);
+        this.snapshot = compile(initial, Pools.NONE);
         this.watcher = new ConfigWatcher(source, reader, initial, this::apply);
     }
 
@@ -51,18 +55,18 @@ public final class LiveConfig implements Supplier<Snapshot> {
     }
 
     private void apply(GatewayConfig config) {
-        snapshot = compile(config, snapshot.pools(), routeCompiler, usageLog);
+        snapshot = compile(config, snapshot.pools());
         listeners.forEach(listener -> listener.accept(snapshot));
     }
 
-    private static Snapshot compile(GatewayConfig config, Pools pools, RouteCompiler compiler, UsageLog usageLog) {
-        List<Route> routes = compiler.compile(config);
+    private Snapshot compile(GatewayConfig config, Pools pools) {
+        List<Route> routes = routeCompiler.compile(config);
         try {
             UsageLog.check(config.usageLog());
         } catch (IOException e) {
             throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
         }
         usageLog.writeTo(config.usageLog());
-        return Snapshot.of(config, pools.reconfigure(config.pools()), routes);
+        return Snapshot.of(config, pools.reconfigure(config.pools(), config.mode(), clock), routes);
     }
 }

@@ -4,6 +4,7 @@ import io.olc.filter.Settlement;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Pool;
+import io.olc.pool.schedule.PoolScheduler;
 import io.olc.state.StateDirectory;
 import io.olc.usage.UsageLog;
 import java.time.Duration;
@@ -45,6 +46,13 @@ final class Upkeep implements SmartLifecycle {
     @Override
     public void start() {
         learnModels(pool -> true);
+        chores.every(
+                PoolScheduler.TICK,
+                "queues",
+                () -> config.get()
+                        .pools()
+                        .all()
+                        .forEach(pool -> pool.scheduler().tick()));
         chores.every(Duration.ofMillis(400), "config", config.watcher()::poll);
         chores.every(Duration.ofMillis(400), "state", state::save);
         chores.every(Duration.ofSeconds(10), "sweep", limits::sweep);

@@ -33,8 +33,8 @@ public final class UrlRoutingFilter extends Stage {
             return chain.filter(exchange);
         }
         ServerWebExchangeUtils.setAlreadyRouted(exchange);
-        Pool server =
-                servers.get(url.getScheme() + "://" + url.getRawAuthority(), origin -> Pool.ofOne(URI.create(origin)));
+        Pool server = servers.get(
+                url.getScheme() + "://" + url.getRawAuthority(), origin -> Pool.ofOne(URI.create(origin), clock));
         return Dispatch.start(call, exchange, server, url, clock);
     }
 }

@@ -6,6 +6,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** One model server of a pool. It outlives reloads that keep its URL. */
 public final class Endpoint {
+    /** How a call went, as far as the endpoint is to blame. */
+    public enum Result {
+        SERVED,
+        /** A 5xx, a broken answer or a timeout. */
+        FAILED,
+        UNREACHABLE
+    }
+
+    final Health health = new Health();
     private final URI uri;
     private final Origin origin;
     final AtomicInteger inFlight = new AtomicInteger();
@@ -17,6 +26,10 @@ public final class Endpoint {
 
     public URI uri() {
         return uri;
+    }
+
+    public boolean healthy() {
+        return health.trouble() == null;
     }
 
     public Origin origin() {

@@ -1,6 +1,8 @@
 package io.olc.pool;
 
+import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
+import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
 import io.olc.model.Refusal;
 import java.util.Collection;
@@ -22,14 +24,14 @@ public final class Pools {
     }
 
     /** The next configuration's pools. Those that keep their names are the same objects, reconfigured. */
-    public Pools reconfigure(List<PoolConfig> configs) {
+    public Pools reconfigure(List<PoolConfig> configs, Mode mode, Clock clock) {
         Map<String, Pool> next = new LinkedHashMap<>();
         for (PoolConfig config : configs) {
             Pool pool = byName.get(config.name());
             if (pool == null) {
-                pool = new Pool(config);
+                pool = new Pool(config, mode, clock);
             } else {
-                pool.configure(config);
+                pool.configure(config, mode);
             }
             next.put(config.name(), pool);
         }

@@ -6,6 +6,7 @@ import io.olc.limit.Demand;
 import io.olc.limit.Limit;
 import io.olc.model.Admission;
 import io.olc.model.LimitConfig;
+import io.olc.model.Priority;
 import io.olc.model.RuleConfig;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
@@ -25,6 +26,7 @@ public final class Rule {
     private final boolean shadow;
     private final List<Condition> conditions;
     private final @Nullable Gate gate;
+    private final @Nullable Priority priority;
     private final PerTags per;
     private final List<Amounts> limits;
 
@@ -36,6 +38,7 @@ public final class Rule {
                 .toList();
         Admission admission = config.admission();
         this.gate = admission == null ? null : Gate.of(config.name(), admission, config.message());
+        this.priority = config.priority();
         this.per = new PerTags(config.per());
         Limit.Owner owner = new Limit.Owner(config.name(), shadow, config.message());
         this.limits = config.limits().stream()
@@ -59,6 +62,10 @@ public final class Rule {
 
     public @Nullable Gate gate() {
         return gate;
+    }
+
+    public @Nullable Priority priority() {
+        return priority;
     }
 
     boolean matches(Tags tags) {

@@ -1,10 +1,11 @@
 package io.olc.tenant;
 
+import io.olc.model.Priority;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
 import org.jspecify.annotations.Nullable;
 
-/** Who is calling, and which models they may use. */
-public record Caller(String tenant, @Nullable String keyId, TextMatcher models) {
-    public static final Caller ANONYMOUS = new Caller(Tags.ANONYMOUS, null, TextMatcher.of("*"));
+/** Who is calling, which models they may use, and their standing in a queue. */
+public record Caller(String tenant, @Nullable String keyId, TextMatcher models, Priority priority, double weight) {
+    public static final Caller ANONYMOUS = new Caller(Tags.ANONYMOUS, null, TextMatcher.of("*"), Priority.STANDARD, 1);
 }

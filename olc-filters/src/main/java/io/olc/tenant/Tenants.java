@@ -18,7 +18,9 @@ public final class Tenants {
         open = tenants.isEmpty();
         for (TenantConfig tenant : tenants) {
             for (TenantConfig.Key key : tenant.keys()) {
-                byKeyHash.put(key.sha256(), new Caller(tenant.name(), key.id(), tenant.models()));
+                byKeyHash.put(
+                        key.sha256(),
+                        new Caller(tenant.name(), key.id(), tenant.models(), tenant.priority(), tenant.weight()));
             }
         }
     }

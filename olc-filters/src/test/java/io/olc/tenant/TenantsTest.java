@@ -23,7 +23,7 @@ class TenantsTest {
     @CsvSource({"Bearer sk-1,", "bearer  sk-1,", ",sk-1", "Bearer placeholder,sk-1", "Bearer sk-1,placeholder"})
     void eitherHeaderNamesTheCaller(String authorization, String apiKey) {
         assertThat(tenants.identify(authorization, apiKey))
-                .isEqualTo(new Caller("search", "nightly", TextMatcher.of("*")));
+                .isEqualTo(new Caller("search", "nightly", TextMatcher.of("*"), Priority.STANDARD, 1));
     }
 
     @ParameterizedTest
