@@ -21,6 +21,7 @@ final class BodyCursor implements AutoCloseable {
     private final byte[] body;
     private final int start;
     private final JsonParser parser;
+    private int measuredStringEnd;
 
     BodyCursor(byte[] body) {
         this.body = body;
@@ -79,6 +80,11 @@ final class BodyCursor implements AutoCloseable {
         return start + (int) parser.currentLocation().getByteOffset();
     }
 
+    /** Just past the value whose last token is the current one. A string must have been measured, and is not decoded. */
+    int valueEnd() {
+        return token() == JsonToken.VALUE_STRING ? measuredStringEnd : scalarEnd();
+    }
+
     /** The size of the current string in UTF-8, found without decoding it. */
     int stringBytes() {
         int at = tokenStart() + 1;
@@ -87,6 +93,7 @@ final class BodyCursor implements AutoCloseable {
             int stop = Bytes.findQuoteOrBackslash(body, at, body.length);
             size += stop - at;
             if (stop + 1 >= body.length || body[stop] == '"') {
+                measuredStringEnd = stop + 1;
                 break;
             }
             boolean unicode = body[stop + 1] == 'u' && stop + 5 < body.length;

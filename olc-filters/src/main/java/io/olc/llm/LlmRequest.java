@@ -118,6 +118,16 @@ public final class LlmRequest {
         return editor().body();
     }
 
+    /** Where in {@link #body} the value of {@code messages}, {@code prompt} or {@code input} starts; 0 with none. */
+    public int promptFrom() {
+        return prompt.from();
+    }
+
+    /** Just past that value; 0 with none. */
+    public int promptTo() {
+        return prompt.to();
+    }
+
     /** Lets go of the bytes, which a long stream would otherwise hold to its end. What was read from them stays. */
     public void dropBody() {
         editor = null;

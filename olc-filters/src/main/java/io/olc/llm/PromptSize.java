@@ -6,5 +6,6 @@ package io.olc.llm;
  * @param prompts how many prompts are each completed on their own
  * @param measurable whether all of the input is text or token ids in the body, so that its count says something
  *     about the model's bytes per token
+ * @param from where in the body the conversation or prompt starts, and {@code to} where it ends
  */
-record PromptSize(long textBytes, long fixedTokens, long prompts, boolean measurable) {}
+record PromptSize(long textBytes, long fixedTokens, long prompts, boolean measurable, int from, int to) {}

@@ -13,6 +13,9 @@ final class PromptSizer {
     private long prompts;
     private boolean measurable = true;
 
+    private int from;
+    private int to;
+
     private long queries;
     private long queryBytes;
     private long queryTokens;
@@ -30,12 +33,26 @@ final class PromptSizer {
                 textBytes + repeats * queryBytes,
                 fixedTokens + repeats * queryTokens,
                 api == Api.COMPLETIONS ? Math.max(1, prompts) : 1,
-                measurable);
+                measurable,
+                from,
+                to);
     }
 
     /** Consumes the value of a top-level member. Its key is taken in any letter case, as Ollama takes it. */
     void readMember(String key) {
-        switch (key.toUpperCase(Locale.ROOT)) {
+        String name = key.toUpperCase(Locale.ROOT);
+        boolean holdsPrompt = (name.equals("MESSAGES") || name.equals("PROMPT") || name.equals("INPUT"))
+                && cursor.token() != JsonToken.VALUE_NULL;
+        int start = holdsPrompt ? cursor.tokenStart() : 0;
+        measure(name);
+        if (holdsPrompt) {
+            from = start;
+            to = cursor.valueEnd();
+        }
+    }
+
+    private void measure(String name) {
+        switch (name) {
             case "MESSAGES" -> conversation();
             case "INPUT" -> {
                 if (api == Api.RESPONSES) {

@@ -154,6 +154,23 @@ class RequestReadingTest {
         assertRefused(() -> request(Api.CHAT, "{'meta':{'id':1},'meta':{}}", "/meta/id"), "'meta' appears more");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            CHAT        | {'é':1, 'messages' : [{'content':'é'}] ,'n':1} | [{'content':'é'}]
+            CHAT        | {'messages':[],'prompt':null}                  | []
+            COMPLETIONS | \uFEFF{'prompt':'a\\'b','suffix':'c'}          | 'a\\'b'
+            COMPLETIONS | {'prompt':''}                                  | ''
+            RESPONSES   | {'instructions':'a','input':'b'}               | 'b'
+            EMBEDDINGS  | {'input':[[1],[2]]}                            | [[1],[2]]
+            EMBEDDINGS  | {'input':12}                                   | 12
+            CHAT        | {'meta':{'messages':[1]}}                      | ``
+            """)
+    void findsWhereThePromptIs(Api api, String body, String prompt) {
+        LlmRequest request = request(api, body);
+        assertThat(new String(request.body(), request.promptFrom(), request.promptTo() - request.promptFrom(), UTF_8))
+                .isEqualTo(prompt.replace('\'', '"'));
+    }
+
     @Test
     void aLargeBodyIsEditedWithoutACopy() {
         byte[] body = ("{\"model\":\"a\",\"prompt\":\"" + "x".repeat(30 << 20) + "\"}").getBytes(UTF_8);
