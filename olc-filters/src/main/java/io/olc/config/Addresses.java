@@ -71,7 +71,7 @@ final class Addresses {
         if (url.getHost() == null || url.getPort() == 0 || url.getPort() > MAX_PORT) {
             throw value.fail("the URL needs a valid host name or address, and any port from 1 to " + MAX_PORT);
         }
-        int port = url.getPort() > 0 ? url.getPort() : scheme.equals("https") || scheme.equals("wss") ? 443 : 80;
+        int port = url.getPort() > 0 ? url.getPort() : scheme.endsWith("https") || scheme.equals("wss") ? 443 : 80;
         return URI.create(scheme + "://" + url.getHost().toLowerCase(Locale.ROOT) + ":" + port + url.getRawPath());
     }
 

@@ -9,6 +9,8 @@ import java.util.Map;
 
 /** Reads {@code aliases}. */
 final class AliasesReader {
+    private static final long MAX_WEIGHT = 1_000_000;
+
     private final Names models;
 
     /** @param models what an alias may stand for */
@@ -31,7 +33,11 @@ final class AliasesReader {
         }
         Section alias = value.section("split", "fallback");
         String fallback = alias.get("fallback", this::model).orElse(null);
-        return new AliasConfig(name, alias.require("split", this::split).orElseThrow(Skipped::new), fallback);
+        Map<String, Long> split = alias.require("split", this::split).orElseThrow(Skipped::new);
+        if (split.size() == 1 && fallback != null && split.containsKey(fallback)) {
+            alias.forbid("fallback", "is the model that it stands in for");
+        }
+        return new AliasConfig(name, split, fallback);
     }
 
     private Map<String, Long> split(Value all) {
@@ -42,12 +48,20 @@ final class AliasesReader {
         for (Value.Entry entry : all.entries()) {
             weights.put(
                     entry.key().read(this::model).orElse(""),
-                    entry.value().read(weight -> Quantities.count(weight, 0)).orElse(1L));
+                    entry.value().read(AliasesReader::weight).orElse(1L));
         }
         if (weights.values().stream().noneMatch(weight -> weight > 0)) {
             throw all.fail("needs a model with a weight above 0");
         }
         return Collections.unmodifiableMap(weights);
+    }
+
+    private static long weight(Value value) {
+        long weight = Quantities.count(value, 0);
+        if (weight > MAX_WEIGHT) {
+            throw value.isNot("a weight from 0 to " + MAX_WEIGHT);
+        }
+        return weight;
     }
 
     private String model(Value value) {

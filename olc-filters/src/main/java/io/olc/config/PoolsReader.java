@@ -33,7 +33,7 @@ final class PoolsReader {
         List<PoolConfig> result = new ArrayList<>();
         for (Value.Entry entry : all.entries()) {
             String name = pools.declare(entry.key()).orElse("");
-            entry.value().read(value -> pool(name, value)).ifPresent(result::add);
+            entry.value().read(value -> pool(name, value)).ifPresentOrElse(result::add, models::markIncomplete);
         }
         return List.copyOf(result);
     }
@@ -41,7 +41,8 @@ final class PoolsReader {
     private PoolConfig pool(String name, Value value) {
         Section pool = value.section(
                 "endpoints", "models", "api-key", "timeouts", "stream-usage", "concurrency", "max-wait", "heartbeat");
-        if (!pool.has("models")) {
+        List<String> served = pool.list("models", this::model);
+        if (served.isEmpty()) {
             models.markIncomplete();
         }
         Secret apiKey = pool.get("api-key", Scalars::credential)
@@ -50,7 +51,7 @@ final class PoolsReader {
         return new PoolConfig(
                 name,
                 pool.require("endpoints", PoolsReader::endpoints).orElse(List.of()),
-                pool.list("models", this::model),
+                served,
                 apiKey,
                 pool.get("timeouts", PoolsReader::timeouts).orElse(Timeouts.DEFAULT),
                 pool.get("stream-usage", Scalars::bool).orElse(true),

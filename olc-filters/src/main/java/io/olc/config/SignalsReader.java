@@ -25,6 +25,9 @@ final class SignalsReader {
         Section when = value.section("pool", "signal", "above");
         Optional<PoolSignal> signal = signal(when);
         double above = when.require("above", level -> level(level, signal, 0)).orElse(0.0);
+        if (isShare(signal) && above == 1) {
+            when.forbid("above", "never fires, since kv-usage is at most 1");
+        }
         return new Admission.DenyWhen(signal.orElseThrow(Skipped::new), above);
     }
 
@@ -56,8 +59,10 @@ final class SignalsReader {
     }
 
     private static double level(Value value, Optional<PoolSignal> signal, double min) {
-        boolean share =
-                signal.filter(it -> it.kind() == PoolSignal.Kind.KV_USAGE).isPresent();
-        return Quantities.decimal(value, min, share ? 1 : MAX_LEVEL);
+        return Quantities.decimal(value, min, isShare(signal) ? 1 : MAX_LEVEL);
+    }
+
+    private static boolean isShare(Optional<PoolSignal> signal) {
+        return signal.filter(it -> it.kind() == PoolSignal.Kind.KV_USAGE).isPresent();
     }
 }

@@ -35,7 +35,7 @@ class ConfigErrorsTest {
                         "olc.yaml:4: rules.limits.tokens: \"lots\" is not a count, such as 100000, 100_000, 100k or 1.5M",
                         "olc.yaml:4: rules.limits.reset: \"monht\" is not one of hour, day, week, month, never; did you mean \"month\"?",
                         "olc.yaml:7: pools.llama: \"endpoint\" is an unknown key; did you mean \"endpoints\"?"
-                                + " (known: endpoints, models, api-key, timeouts, stream-usage)",
+                                + " (known: endpoints, models, api-key, timeouts, stream-usage, concurrency, max-wait, heartbeat)",
                         "olc.yaml:9: \"mode\" is repeated; it is first on line 8");
     }
 
@@ -137,7 +137,7 @@ class ConfigErrorsTest {
             endpoints: "http://vllm?key=sk-s3cret"  | no user, password
             endpoints: http://vllm:99999            | port from 1 to 65535
             endpoints: [http://a, http://a:80/v1]   | listed twice
-            endpoints: http://a, models: m          | "m" is already served by a pool, on line 2
+            endpoints: http://a, models: m          | "m" is already a pool's model, on line 2
             endpoints: http://a, models: m*         | is not an exact name
             """)
     void refusesPools(String settings, String message) {

@@ -69,6 +69,10 @@ class SchemaTest {
             strings = {
                 "mode: loud",
                 "drain: 30",
+                "aliases: {a: {fallback: b}}",
+                "tenants: {a: {keys: k, weight: 0}}",
+                "rules: [{name: r, priority: high}]",
+                "rules: [{name: r, limits: {tokens: 1, reset: day, adaptive: {pool: llama, signal: waiting, target: 1}}}]",
                 "tenants: {}",
                 "rules: [{name: r}]",
                 "rules: [{name: r, limits: [{tokens: 1}]}]"
