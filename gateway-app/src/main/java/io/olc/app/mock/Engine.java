@@ -13,6 +13,9 @@ import java.util.List;
  * calls {@link #endStep}. Sequences may be submitted and aborted at any moment, also from a listener.
  */
 public final class Engine {
+    /** The unit of prefix caching. */
+    public static final int BLOCK_TOKENS = 512;
+
     private static final long STEP_NANOS = 8_000_000;
     private static final long PREFILL_TOKEN_NANOS = 65_000;
     private static final long DECODING_SEQUENCE_NANOS = 50_000;
@@ -37,13 +40,17 @@ public final class Engine {
     public static final class Sequence {
         private final int promptTokens;
         private final int outputTokens;
+        private final List<Long> blocks;
         private final Listener listener;
         private State state = State.WAITING;
         private int generated;
         /** Tokens in the KV cache, with those of the step under way. */
         private int cached;
+        /** How many of its first blocks it holds in the prefix cache. */
+        private int held;
 
-        private Sequence(int promptTokens, int outputTokens, Listener listener) {
+        private Sequence(int promptTokens, int outputTokens, List<Long> blocks, Listener listener) {
+            this.blocks = blocks;
             this.promptTokens = promptTokens;
             this.outputTokens = outputTokens;
             this.listener = listener;
@@ -57,6 +64,7 @@ public final class Engine {
     // Both may hold ended sequences, which are dropped when next met, so that an abort costs constant time.
     private final Deque<Sequence> queue = new ArrayDeque<>();
     private final List<Sequence> batch = new ArrayList<>();
+    private final PrefixCache prefixCache = new PrefixCache();
 
     private EngineSettings settings;
     private int waiting;
@@ -81,11 +89,22 @@ public final class Engine {
      * @throws IllegalArgumentException if it could never fit in the KV cache
      */
     public Sequence submit(int promptTokens, int outputTokens, Listener listener) {
+        return submit(promptTokens, outputTokens, List.of(), listener);
+    }
+
+    /**
+     * Queues a sequence that uses the prefix cache.
+     *
+     * @param blocks an id for each {@link #BLOCK_TOKENS} of the prompt, equal where prompts are equal up to there
+     */
+    public Sequence submit(int promptTokens, int outputTokens, List<Long> blocks, Listener listener) {
         if (promptTokens < 1 || outputTokens < 0 || (long) promptTokens + outputTokens > settings.kvTokens()) {
             throw new IllegalArgumentException("cannot run %d prompt and %d output tokens in %d KV tokens"
                     .formatted(promptTokens, outputTokens, settings.kvTokens()));
         }
-        var sequence = new Sequence(promptTokens, outputTokens, listener);
+        // The last token is always computed, and part of a block is never kept.
+        int whole = Math.min(blocks.size(), (promptTokens - 1) / BLOCK_TOKENS);
+        var sequence = new Sequence(promptTokens, outputTokens, blocks.subList(0, whole), listener);
         queue.addLast(sequence);
         waiting++;
         return sequence;
@@ -111,6 +130,7 @@ public final class Engine {
         if (preemptions == preemptionsBefore) {
             admitWaiting();
         }
+        prefixCache.evictDownTo((settings.kvTokens() - kvUsed) / BLOCK_TOKENS);
         long nanos = STEP_NANOS
                 + PREFILL_TOKEN_NANOS * prefillTokens
                 + DECODING_SEQUENCE_NANOS * decodingSequences
@@ -181,6 +201,8 @@ public final class Engine {
                 running++;
                 next.state = State.RUNNING;
                 batch.add(next);
+                next.cached = prefixCache.match(next.blocks) * BLOCK_TOKENS;
+                kvUsed += next.cached;
                 compute(next, Math.min(next.uncached(), budget()));
             }
             queue.removeFirst();
@@ -199,6 +221,11 @@ public final class Engine {
         }
         sequence.cached += tokens;
         kvUsed += tokens;
+        if (sequence.held < sequence.blocks.size()) {
+            int computed = Math.min(sequence.blocks.size(), sequence.cached / BLOCK_TOKENS);
+            prefixCache.hold(sequence.blocks.subList(sequence.held, computed));
+            sequence.held = computed;
+        }
     }
 
     private void preemptNewest() {
@@ -213,6 +240,8 @@ public final class Engine {
         running--;
         kvUsed -= sequence.cached;
         sequence.cached = 0;
+        prefixCache.release(sequence.blocks.subList(0, sequence.held));
+        sequence.held = 0;
         sequence.state = next;
     }
 }
