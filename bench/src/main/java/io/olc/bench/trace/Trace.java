@@ -42,7 +42,8 @@ public final class Trace {
         calls.sort(Comparator.comparing(Arrival::at));
         Duration start = calls.get(0).at();
         return calls.stream()
-                .map(call -> new Arrival(call.at().minus(start), call.inputTokens(), call.outputTokens()))
+                .map(call ->
+                        new Arrival(call.at().minus(start), call.inputTokens(), call.outputTokens(), call.blocks()))
                 .toList();
     }
 
@@ -60,6 +61,7 @@ public final class Trace {
         return new Arrival(
                 Duration.ofNanos(Math.round(call.required("timestamp").doubleValue() * 1e6)),
                 call.required("input_length").intValue(),
-                call.required("output_length").intValue());
+                call.required("output_length").intValue(),
+                call.path("hash_ids").valueStream().map(JsonNode::longValue).toList());
     }
 }

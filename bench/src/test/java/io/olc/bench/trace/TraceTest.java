@@ -36,7 +36,10 @@ class TraceTest {
         assertThat(read("""
                 {"timestamp": 1600, "input_length": 20, "output_length": 1, "hash_ids": [1]}
                 {"timestamp": 100, "input_length": 300, "output_length": 40, "hash_ids": [0]}
-                """)).isEqualTo(CALLS);
+                """))
+                .containsExactly(
+                        new Arrival(Duration.ZERO, 300, 40, List.of(0L)),
+                        new Arrival(Duration.ofMillis(1_500), 20, 1, List.of(1L)));
     }
 
     @Test

@@ -1,0 +1,89 @@
+package io.olc.bench.overload;
+
+import io.olc.bench.trace.Arrival;
+import io.olc.model.Priority;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/**
+ * One tenant's calls. The traces have no tenants, priorities or streaming; those are made up here.
+ *
+ * @param load as a multiple of the pool's capacity for this workload
+ * @param streamed the share of calls that are streamed
+ */
+record Flow(
+        String tenant,
+        double weight,
+        Priority priority,
+        Workload workload,
+        double load,
+        double streamed,
+        Timing timing) {
+    /** When the calls come. */
+    sealed interface Timing {}
+
+    /** Poisson arrivals of calls drawn at random, between these shares of the run. */
+    record During(double from, double to) implements Timing {}
+
+    /** Poisson arrivals of calls in the trace's order, which decides what a prefix cache can do. */
+    record InOrder() implements Timing {}
+
+    /** All in the first instant. */
+    record Burst(int calls) implements Timing {}
+
+    static Flow of(Workload workload, double load) {
+        return new Flow("anonymous", 1, Priority.STANDARD, workload, load, 1, new During(0, 1));
+    }
+
+    static Flow burst(Workload workload, int calls) {
+        return of(workload, 0).timed(new Burst(calls));
+    }
+
+    Flow from(String tenant, double weight) {
+        return new Flow(tenant, weight, priority, workload, load, streamed, timing);
+    }
+
+    /** From a tenant named after the priority. */
+    Flow at(Priority priority) {
+        return new Flow(priority.word(), weight, priority, workload, load, streamed, timing);
+    }
+
+    Flow streaming(double streamed) {
+        return new Flow(tenant, weight, priority, workload, load, streamed, timing);
+    }
+
+    Flow timed(Timing timing) {
+        return new Flow(tenant, weight, priority, workload, load, streamed, timing);
+    }
+
+    List<Call> calls(Setup setup, SplittableRandom random) {
+        List<Arrival> lengths = workload.calls();
+        var calls = new ArrayList<Call>();
+        for (long at : arrivals(setup, random)) {
+            int index = timing instanceof InOrder ? calls.size() % lengths.size() : random.nextInt(lengths.size());
+            calls.add(new Call(this, at, lengths.get(index), random.nextDouble() < streamed));
+        }
+        return calls;
+    }
+
+    double callsPerSecond(Setup setup) {
+        return load * setup.endpoints * workload.capacity(setup.engine);
+    }
+
+    private List<Long> arrivals(Setup setup, SplittableRandom random) {
+        if (timing instanceof Burst burst) {
+            return Collections.nCopies(burst.calls(), 0L);
+        }
+        During span = timing instanceof During during ? during : new During(0, 1);
+        double rate = callsPerSecond(setup);
+        var times = new ArrayList<Long>();
+        for (double at = span.from() * setup.seconds + random.nextExponential() / rate;
+                at < span.to() * setup.seconds;
+                at += random.nextExponential() / rate) {
+            times.add(Timeline.nanos(at));
+        }
+        return times;
+    }
+}

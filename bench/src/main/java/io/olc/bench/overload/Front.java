@@ -1,0 +1,19 @@
+package io.olc.bench.overload;
+
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+
+/** What stands between the callers and the backends. */
+interface Front {
+    /** No gateway: each call goes at once to the next endpoint in turn. */
+    Front DIRECT = simulation -> {
+        var turns = new ArrayDeque<>(simulation.servers);
+        return call -> {
+            turns.addLast(turns.removeFirst());
+            turns.getLast().send(call, new Server.Caller() {});
+        };
+    };
+
+    /** Starts it for one run, and returns where calls arrive. */
+    Consumer<Call> start(Simulation simulation);
+}

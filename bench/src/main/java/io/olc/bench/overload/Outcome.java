@@ -1,0 +1,88 @@
+package io.olc.bench.overload;
+
+import io.olc.adaptive.BackendLoad;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * What became of the calls of one or more runs. Rates count only calls that ended while calls were still arriving, so a
+ * backlog earns nothing; shares count every call.
+ *
+ * @param loads the backends', sampled each second
+ * @param seconds for how long calls arrived in each run
+ */
+record Outcome(List<Call> calls, List<BackendLoad> loads, int seconds, int runs) {
+    Outcome of(Flow flow) {
+        return new Outcome(calls.stream().filter(call -> call.flow.equals(flow)).toList(), loads, seconds, runs);
+    }
+
+    /** Tokens a second, in and out, of the calls that were in time. */
+    double goodput() {
+        return rate(call -> call.inTime() ? call.tokens() : 0);
+    }
+
+    double throughput() {
+        return rate(Call::tokens);
+    }
+
+    double rate(ToDoubleFunction<Call> amount) {
+        return calls.stream()
+                        .filter(call -> call.served() && call.endedAt <= seconds * Timeline.SECOND)
+                        .mapToDouble(amount)
+                        .sum()
+                / (seconds * runs);
+    }
+
+    long count(Predicate<Call> which) {
+        return calls.stream().filter(which).count();
+    }
+
+    double percent(Predicate<Call> which) {
+        return 100.0 * count(which) / calls.size();
+    }
+
+    double meanSecondsToFirstToken() {
+        return meanSeconds(call -> call.firstTokenAt - call.arrivedAt);
+    }
+
+    String diagnostics() {
+        return String.format(
+                Locale.ROOT,
+                "goodput %.0f of %.0f; refused %.1f%%, late %.1f%%, slow %.1f%%; queued %.2f s, first token %.2f s;"
+                        + " running %.1f, waiting %.1f, KV %.2f; served by prompt quartile %s",
+                goodput(),
+                throughput(),
+                percent(Call::refused),
+                percent(Call::startedLate),
+                percent(Call::ranSlowly),
+                meanSeconds(call -> call.sentAt - call.arrivedAt),
+                meanSecondsToFirstToken(),
+                meanLoad(BackendLoad::running),
+                meanLoad(BackendLoad::waiting),
+                meanLoad(BackendLoad::kvUsage),
+                servedByQuartile());
+    }
+
+    private double meanSeconds(ToDoubleFunction<Call> nanos) {
+        return calls.stream().filter(Call::served).mapToDouble(nanos).average().orElse(Double.NaN) / Timeline.SECOND;
+    }
+
+    private double meanLoad(ToDoubleFunction<BackendLoad> signal) {
+        return loads.stream().mapToDouble(signal).average().orElse(Double.NaN);
+    }
+
+    private String servedByQuartile() {
+        List<Call> sorted = calls.stream()
+                .sorted(Comparator.comparingInt(call -> call.inputTokens))
+                .toList();
+        return IntStream.range(0, 4)
+                .mapToObj(i -> sorted.subList(sorted.size() * i / 4, sorted.size() * (i + 1) / 4))
+                .map(quartile -> Math.round(new Outcome(quartile, loads, seconds, runs).percent(Call::served)) + "%")
+                .collect(Collectors.joining(" "));
+    }
+}

@@ -1,0 +1,123 @@
+package io.olc.bench.overload;
+
+import io.olc.adaptive.BackendLoad;
+import io.olc.app.mock.Engine;
+import io.olc.model.Mode;
+import io.olc.model.QueueConfig;
+import io.olc.model.Refusal;
+import io.olc.model.Usage;
+import io.olc.pool.schedule.Affinity;
+import io.olc.pool.schedule.Job;
+import io.olc.pool.schedule.PoolScheduler;
+import io.olc.pool.schedule.Ticket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+
+/** One gateway process: the shipped scheduler on its defaults, told only what a gateway can know. */
+final class Replica {
+    /** The gateway, with each call going to a replica at random. */
+    static final Front ADAPTIVE = simulation -> {
+        List<Replica> replicas = Stream.generate(() -> new Replica(simulation))
+                .limit(simulation.setup.replicas)
+                .toList();
+        return call -> replicas.get(simulation.random.nextInt(replicas.size())).submit(call);
+    };
+
+    private static final int BYTES_PER_TOKEN = 4;
+    private static final double ESTIMATE_ERROR = 0.15;
+    private static final long SCRAPE_LAG = Timeline.nanos(0.5);
+    private static final long HEALTH_CHECK_EVERY = Timeline.SECOND;
+    private static final long FAILED_CONNECTION = Timeline.nanos(0.001);
+
+    private final Timeline timeline;
+    private final SplittableRandom random;
+    private final PoolScheduler<Server> scheduler;
+
+    private Replica(Simulation simulation) {
+        timeline = simulation.timeline;
+        random = simulation.random.split();
+        scheduler = new PoolScheduler<>(timeline.clock);
+        scheduler.configure(QueueConfig.DEFAULT, Mode.ENFORCE);
+        scheduler.setEndpoints(simulation.servers);
+        repeat(PoolScheduler.TICK.toNanos(), scheduler::tick);
+        for (Server server : simulation.servers) {
+            repeat(HEALTH_CHECK_EVERY, () -> scheduler.setHealthy(server, server.up()));
+            repeat(PoolScheduler.SCRAPE_EVERY.toNanos(), () -> scrape(server, simulation.setup.scrapes));
+        }
+    }
+
+    /** The prompt's beginnings, as the gateway would hash them from its bytes. */
+    static Affinity affinity(Call call) {
+        int bytes = call.inputTokens * BYTES_PER_TOKEN;
+        var prefixes = new ArrayList<Affinity.Prefix>();
+        for (int length = Affinity.nextPrefixBytes(0); length <= bytes; length = Affinity.nextPrefixBytes(length)) {
+            int block = (length - 1) / (Engine.BLOCK_TOKENS * BYTES_PER_TOKEN);
+            // A prompt without blocks is like no other.
+            long text = block < call.blocks.size() ? call.blocks.get(block) : -1 - call.arrivedAt;
+            prefixes.add(new Affinity.Prefix(
+                    new SplittableRandom(text * 1_000_003 + length).nextLong(), (double) length / bytes));
+        }
+        return new Affinity(0, prefixes);
+    }
+
+    /** Out of step with the other replicas. */
+    private void repeat(long period, Runnable action) {
+        timeline.every(period, random.nextLong(period), action);
+    }
+
+    private void scrape(Server server, Setup.Scrapes scrapes) {
+        if (scrapes == Setup.Scrapes.NONE || !server.up()) {
+            return;
+        }
+        BackendLoad load = server.load();
+        long askedAt = timeline.now() + (scrapes == Setup.Scrapes.STALE ? SCRAPE_LAG : 0);
+        timeline.after(
+                scrapes == Setup.Scrapes.PROMPT ? 0 : SCRAPE_LAG, () -> scheduler.observe(server, load, askedAt));
+    }
+
+    private void submit(Call call) {
+        Flow flow = call.flow;
+        long estimate = Math.round(call.inputTokens * (1 + random.nextDouble(-ESTIMATE_ERROR, ESTIMATE_ERROR)));
+        var job = new Job(
+                flow.tenant(),
+                flow.weight(),
+                flow.priority(),
+                estimate,
+                Long.MAX_VALUE,
+                1,
+                call.stream,
+                (long) call.inputTokens * BYTES_PER_TOKEN,
+                () -> affinity(call));
+        scheduler.submit(job, new Ticket.Listener<>() {
+            @Override
+            public void start(Ticket ticket, Server server) {
+                if (server.up()) {
+                    server.send(call, new Relay(call, ticket));
+                } else {
+                    timeline.after(FAILED_CONNECTION, ticket::retry);
+                }
+            }
+
+            @Override
+            public void shed(Refusal refusal) {
+                call.fate = Call.Fate.REFUSED;
+            }
+        });
+    }
+
+    private record Relay(Call call, Ticket ticket) implements Server.Caller {
+        @Override
+        public void output(int tokensSoFar) {
+            ticket.output(tokensSoFar);
+        }
+
+        @Override
+        public void ended() {
+            ticket.end(
+                    call.served(),
+                    new Usage(call.inputTokens, 0, call.served() ? call.outputTokens : 0, !call.served()));
+        }
+    }
+}

@@ -1,0 +1,165 @@
+package io.olc.bench.overload;
+
+import static io.olc.bench.overload.Targets.ofBestCap;
+
+import io.olc.app.mock.EngineSettings;
+import io.olc.bench.overload.Setup.Scrapes;
+import io.olc.model.Priority;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The benchmark's rows. Unless its name says otherwise, a row is conversation at twice capacity, all streamed. */
+final class Scenarios {
+    record Scenario(String name, Setup setup, Function<Trial, List<Finding>> targets) {}
+
+    private static final EngineSettings ENGINE = EngineSettings.DEFAULT;
+    private static final long KILLED_AT = Timeline.nanos(100);
+    private static final long RETURNS_AT = Timeline.nanos(200);
+
+    final Workload conversation;
+    final Workload code;
+    private final Workload mooncake;
+    private final List<Scenario> rows = new ArrayList<>();
+
+    Scenarios(Path traces) {
+        conversation = Workload.of(traces.resolve("AzureLLMInferenceTrace_conv.csv"));
+        code = Workload.of(traces.resolve("AzureLLMInferenceTrace_code.csv"));
+        mooncake = Workload.of(traces.resolve("mooncake_synthetic_trace.jsonl"));
+    }
+
+    /** The rows that the defaults were tuned on. */
+    List<Scenario> tuned() {
+        rows.clear();
+        overload("conversation", conversation, ENGINE);
+        overload("code", code, ENGINE);
+        beside("short batch (code)", Flow.of(code, 3), ENGINE);
+        beside("long batch (about 500 in, 800 out)", Flow.of(Workload.madeUp(500, 800, 0.5), 3), ENGINE);
+        beside("long batch (all 500 in, 800 out)", Flow.of(Workload.madeUp(500, 800, 0), 3), ENGINE);
+        add(
+                "conversation, then code",
+                ofBestCap(1.15),
+                new Setup(
+                        Flow.of(conversation, 2).timed(new Flow.During(0, 0.5)),
+                        Flow.of(code, 2).timed(new Flow.During(0.5, 1))));
+        hardConditions();
+        belowCapacity();
+        fairness();
+        balancing();
+        return List.copyOf(rows);
+    }
+
+    /** Workloads and engines that no tuning has seen. */
+    List<Scenario> heldOut() {
+        rows.clear();
+        Workload retrieval = Workload.madeUp(5_000, 250, 0.5);
+        Workload reasoning = Workload.madeUp(250, 900, 0.7);
+        var small = new EngineSettings(1_024, 48, 120_000, 0.7);
+        var large = new EngineSettings(8_192, 512, 1_500_000, 3);
+        for (var engine : List.of(Map.entry("small", small), Map.entry("large", large))) {
+            String on = " on a " + engine.getKey() + " engine";
+            for (var workload : List.of(Map.entry("retrieval", retrieval), Map.entry("reasoning", reasoning))) {
+                overload(workload.getKey() + on, workload.getValue(), engine.getValue());
+                add(
+                        workload.getKey() + on + " at 70%",
+                        Targets::fewRefused,
+                        new Setup(Flow.of(workload.getValue(), 0.7)).engine(engine.getValue()));
+                beside(
+                        "unstreamed " + workload.getKey() + on,
+                        Flow.of(workload.getValue(), 3).streaming(0),
+                        engine.getValue());
+            }
+        }
+        return List.copyOf(rows);
+    }
+
+    private void overload(String name, Workload workload, EngineSettings engine) {
+        for (int load : List.of(2, 5)) {
+            add(name + " at " + load + "×", Targets::overload, new Setup(Flow.of(workload, load)).engine(engine));
+        }
+    }
+
+    private void beside(String name, Flow batch, EngineSettings engine) {
+        Flow chat = Flow.of(conversation, 0.4).at(Priority.INTERACTIVE);
+        add("chat beside " + name, Targets::chatBesideBatch, new Setup(chat, batch.at(Priority.BATCH)).engine(engine));
+    }
+
+    private void hardConditions() {
+        for (var workload : List.of(Map.entry("", conversation), Map.entry(", code", code))) {
+            String of = workload.getKey();
+            Flow flow = Flow.of(workload.getValue(), 2);
+            for (int replicas : List.of(2, 4, 8)) {
+                add(replicas + " replicas" + of, ofBestCap(0.95), new Setup(flow).replicas(replicas));
+            }
+            add("500 ms scrape lag" + of, ofBestCap(0.95), new Setup(flow).scrapes(Scrapes.LAGGING));
+            add("metrics 500 ms stale" + of, ofBestCap(0.95), new Setup(flow).scrapes(Scrapes.STALE));
+            add("half unstreamed" + of, ofBestCap(0.95), new Setup(flow.streaming(0.5)));
+            add("no metrics" + of, ofBestCap(0.95), new Setup(flow).scrapes(Scrapes.NONE));
+            add("backend slows 3× and recovers" + of, ofBestCap(0.95), new Setup(flow).mishap((timeline, server) -> {
+                        timeline.after(Timeline.nanos(130), () -> server.slowBy(3));
+                        timeline.after(Timeline.nanos(260), () -> server.slowBy(1));
+                    }));
+            add(
+                    "no metrics, nothing streamed" + of,
+                    ofBestCap(0.7),
+                    new Setup(flow.streaming(0)).scrapes(Scrapes.NONE));
+        }
+        Flow flow = Flow.of(conversation, 2);
+        add("small KV cache (80k tokens)", ofBestCap(0.9), new Setup(flow).engine(ENGINE.withKvTokens(80_000)));
+        add("4-slot server", ofBestCap(0.9), new Setup(flow).engine(ENGINE.withMaxSequences(4)));
+        add("Mooncake prompts", ofBestCap(0.9), new Setup(Flow.of(mooncake, 2)));
+    }
+
+    private void belowCapacity() {
+        add("70% load", Targets::fewRefused, new Setup(Flow.of(conversation, 0.7)));
+        add("70% load, code", Targets::fewRefused, new Setup(Flow.of(code, 0.7)));
+        add("70% load, Mooncake prompts", Targets::fewRefused, new Setup(Flow.of(mooncake, 0.7)));
+        add(
+                "70% load, 3× slower hardware",
+                Targets::fewRefused, new Setup(Flow.of(conversation, 0.7)).engine(ENGINE.withSpeed(1 / 3.0)));
+        Flow shortCalls = Flow.burst(Workload.madeUp(150, 100, 0.3), 200);
+        add("cold burst of 200 short calls", Targets::noneRefused, new Setup(shortCalls.at(Priority.INTERACTIVE)));
+        add(
+                "cold burst of 25 conversations",
+                Targets::noneRefused,
+                new Setup(Flow.burst(conversation, 25).at(Priority.INTERACTIVE)));
+    }
+
+    private void fairness() {
+        Flow heavy = Flow.of(conversation, 1.5).from("heavy", 2);
+        add("tenants weighted 2:1", Targets::weightedShares, new Setup(heavy, heavy.from("light", 1)));
+        add(
+                "tenants weighted 2:1, conversation and code",
+                Targets::weightedShares,
+                new Setup(heavy, Flow.of(code, 1.5).from("light", 1)));
+        add(
+                "tenant at 20% beside a flood at 10×",
+                Targets::lightTenantServed,
+                new Setup(
+                        Flow.of(conversation, 0.2).from("light", 1),
+                        Flow.of(conversation, 10).from("flood", 1)));
+    }
+
+    private void balancing() {
+        add(
+                "4 prefix caches, Mooncake trace at 80% of uncached capacity",
+                Targets::warmCaches,
+                new Setup(Flow.of(mooncake, 0.8).timed(new Flow.InOrder()))
+                        .endpoints(4)
+                        .withPrefixCaches()
+                        .seconds(1_400));
+        add(
+                "one of 3 endpoints killed at 50% load",
+                trial -> Targets.survivesKill(trial, RETURNS_AT),
+                new Setup(Flow.of(conversation, 0.5)).endpoints(3).mishap((timeline, server) -> {
+                    timeline.after(KILLED_AT, server::kill);
+                    timeline.after(RETURNS_AT, server::revive);
+                }));
+    }
+
+    private void add(String name, Function<Trial, List<Finding>> targets, Setup setup) {
+        rows.add(new Scenario(name, setup, targets));
+    }
+}

@@ -1,0 +1,111 @@
+package io.olc.bench.overload;
+
+import io.olc.adaptive.BackendLoad;
+import io.olc.app.mock.Engine;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The mock's engine, stepped in virtual time. */
+final class Server {
+    /** Whoever sent a call. */
+    interface Caller {
+        default void output(int tokensSoFar) {}
+
+        default void ended() {}
+    }
+
+    private final int index;
+    private final Timeline timeline;
+    private final Setup setup;
+    private final Engine engine;
+    private final Set<Flight> flights = new LinkedHashSet<>();
+    private boolean stepping;
+    private boolean up = true;
+
+    Server(int index, Timeline timeline, Setup setup) {
+        this.index = index;
+        this.timeline = timeline;
+        this.setup = setup;
+        engine = new Engine(setup.engine);
+    }
+
+    void send(Call call, Caller caller) {
+        call.endpoint = index;
+        call.sentAt = timeline.now();
+        flights.add(new Flight(call, caller));
+        if (!stepping) {
+            stepping = true;
+            timeline.after(0, this::step);
+        }
+    }
+
+    BackendLoad load() {
+        return new BackendLoad(engine.waiting(), engine.running(), engine.kvUsage());
+    }
+
+    boolean up() {
+        return up;
+    }
+
+    void slowBy(double factor) {
+        engine.setSpeed(setup.engine.speed() / factor);
+    }
+
+    void kill() {
+        up = false;
+        for (Flight flight : List.copyOf(flights)) {
+            engine.abort(flight.sequence);
+            flight.end(Call.Fate.BROKEN);
+        }
+    }
+
+    void revive() {
+        up = true;
+    }
+
+    private void step() {
+        stepping = !engine.idle();
+        if (stepping) {
+            timeline.after(engine.beginStep(), () -> {
+                engine.endStep();
+                step();
+            });
+        }
+    }
+
+    private final class Flight implements Engine.Listener {
+        private final Call call;
+        private final Caller caller;
+        private final Engine.Sequence sequence;
+
+        Flight(Call call, Caller caller) {
+            this.call = call;
+            this.caller = caller;
+            sequence = engine.submit(
+                    call.inputTokens, call.outputTokens, setup.prefixCaches ? call.blocks : List.of(), this);
+        }
+
+        @Override
+        public void onToken(int position) {
+            if (position == 0) {
+                call.firstTokenAt = timeline.now();
+            }
+            if (call.stream) {
+                caller.output(position + 1);
+            }
+        }
+
+        @Override
+        public void onFinish() {
+            end(Call.Fate.SERVED);
+        }
+
+        void end(Call.Fate fate) {
+            flights.remove(this);
+            call.fate = fate;
+            call.endedAt = timeline.now();
+            caller.ended();
+        }
+    }
+}

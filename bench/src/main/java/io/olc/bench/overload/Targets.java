@@ -1,0 +1,110 @@
+package io.olc.bench.overload;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+
+/** What a scenario has to show. */
+final class Targets {
+    private Targets() {}
+
+    static Function<Trial, List<Finding>> ofBestCap(double target) {
+        return trial -> List.of(againstCap(trial.adaptive(), trial.bestCap(Outcome::goodput), target));
+    }
+
+    static List<Finding> overload(Trial trial) {
+        return overload(trial.adaptive(), trial.bestCap(Outcome::goodput), trial.direct());
+    }
+
+    static List<Finding> overload(Outcome adaptive, Trial.Best best, Outcome direct) {
+        return List.of(
+                againstCap(adaptive, best, 1),
+                Finding.ratio("goodput ÷ direct", adaptive.goodput(), direct.goodput(), 10));
+    }
+
+    /** Chat is the first flow. */
+    static List<Finding> chatBesideBatch(Trial trial) {
+        Flow chat = trial.setup.flows.get(0);
+        return chatBesideBatch(chat, trial.adaptive(), trial.bestCap(inTime(chat)), trial.direct());
+    }
+
+    static List<Finding> chatBesideBatch(Flow chat, Outcome adaptive, Trial.Best best, Outcome direct) {
+        double inTime = inTime(chat).applyAsDouble(adaptive);
+        return List.of(
+                Finding.atLeast("chat in time", inTime, 98, "%"),
+                Finding.ratio(
+                        "% of chat in time ÷ " + best.cap(),
+                        inTime,
+                        inTime(chat).applyAsDouble(best.outcome()),
+                        2),
+                Finding.ratio("throughput ÷ direct", adaptive.throughput(), direct.throughput(), 0.9));
+    }
+
+    static ToDoubleFunction<Outcome> inTime(Flow flow) {
+        return outcome -> outcome.of(flow).percent(Call::inTime);
+    }
+
+    static List<Finding> fewRefused(Trial trial) {
+        return List.of(Finding.atMost("refused", trial.adaptive().percent(call -> !call.served()), 1, "%"));
+    }
+
+    static List<Finding> noneRefused(Trial trial) {
+        String measure = "refused (direct has %d%% in time)"
+                .formatted(Math.round(trial.direct().percent(Call::inTime)));
+        return List.of(Finding.none(measure, trial.adaptive().count(call -> !call.served())));
+    }
+
+    static List<Finding> weightedShares(Trial trial) {
+        double[] perWeight = trial.setup.flows.stream()
+                .mapToDouble(flow -> trial.adaptive().of(flow).rate(call -> call.inputTokens + 2.0 * call.outputTokens)
+                        / flow.weight())
+                .toArray();
+        double error = 100 * Math.abs(perWeight[0] / perWeight[1] - 1);
+        return List.of(Finding.atMost("error in the ratio of input + 2 × output tokens", error, 5, "%"));
+    }
+
+    /** The light tenant is the first flow. */
+    static List<Finding> lightTenantServed(Trial trial) {
+        double served = trial.adaptive().of(trial.setup.flows.get(0)).percent(Call::served);
+        return List.of(Finding.atLeast("light tenant's calls served", served, 99, "%"));
+    }
+
+    /** Refusing calls would also shorten the mean, so refusals are held to a target too. */
+    static List<Finding> warmCaches(Trial trial) {
+        double ours = 1000 * trial.adaptive().meanSecondsToFirstToken();
+        double roundRobin = 1000 * trial.direct().meanSecondsToFirstToken();
+        return List.of(
+                Finding.ratio("mean ms to first token, round robin ÷ ours", roundRobin, ours, 2),
+                fewRefused(trial).get(0));
+    }
+
+    static List<Finding> survivesKill(Trial trial, long returnsAt) {
+        Outcome outcome = trial.adaptive();
+        long broken = outcome.count(call -> call.fate == Call.Fate.BROKEN);
+        // Runs follow each other in the list, so an earlier arrival starts the next; the slowest return counts.
+        var delays = new ArrayList<Double>();
+        long previous = Long.MAX_VALUE;
+        for (Call call : outcome.calls()) {
+            if (call.arrivedAt < previous) {
+                delays.add(Double.POSITIVE_INFINITY);
+            }
+            previous = call.arrivedAt;
+            if (call.endpoint == 0 && call.sentAt >= returnsAt) {
+                int run = delays.size() - 1;
+                delays.set(run, Math.min(delays.get(run), (double) (call.sentAt - returnsAt) / Timeline.SECOND));
+            }
+        }
+        return List.of(
+                Finding.none(
+                        "failures beyond the " + broken + " calls it held",
+                        outcome.count(call -> !call.served()) - broken),
+                Finding.atMost("back in use after", Collections.max(delays), 10, " s"));
+    }
+
+    private static Finding againstCap(Outcome adaptive, Trial.Best best, double target) {
+        return Finding.ratio(
+                "goodput ÷ " + best.cap(), adaptive.goodput(), best.outcome().goodput(), target);
+    }
+}

@@ -1,0 +1,92 @@
+package io.olc.bench.overload;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+
+/** Runs one setup behind each front, and keeps what it ran for the diagnostics. */
+final class Trial {
+    private static final List<FixedCap> CAPS = IntStream.of(2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384)
+            .boxed()
+            .flatMap(calls -> IntStream.of(0, 500, 1_000, 2_000).mapToObj(wait -> new FixedCap(calls, wait)))
+            .toList();
+
+    record Best(FixedCap cap, Outcome outcome) {}
+
+    final Setup setup;
+    private final int seeds;
+    private final Path cache;
+    private final Map<String, Outcome> ran = new LinkedHashMap<>();
+
+    /** @param cache a directory in which to remember which cap won a sweep */
+    Trial(Setup setup, int seeds, Path cache) {
+        this.setup = setup;
+        this.seeds = seeds;
+        this.cache = cache;
+    }
+
+    Outcome adaptive() {
+        return run("adaptive", Replica.ADAPTIVE);
+    }
+
+    Outcome direct() {
+        return run("direct", Front.DIRECT);
+    }
+
+    Outcome capped(FixedCap cap) {
+        return run(cap.toString(), cap);
+    }
+
+    /** The cap and queue that score highest on these very calls. */
+    Best bestCap(ToDoubleFunction<Outcome> score) {
+        // Other traffic, another engine or another score changes these figures, and so starts a new sweep.
+        Outcome sample = Simulation.run(setup, new FixedCap(32, 500), seeds);
+        String fingerprint = CAPS + sample.diagnostics() + score.applyAsDouble(sample);
+        Path file = cache.resolve(
+                UUID.nameUUIDFromBytes(fingerprint.getBytes(UTF_8)).toString());
+        try {
+            if (!Files.exists(file)) {
+                Files.createDirectories(cache);
+                Files.writeString(file, Integer.toString(sweep(score)));
+            }
+            FixedCap cap = CAPS.get(Integer.parseInt(Files.readString(file)));
+            return new Best(cap, capped(cap));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    List<String> diagnostics() {
+        var lines = new ArrayList<String>();
+        ran.forEach((front, outcome) -> {
+            lines.add(front + ": " + outcome.diagnostics());
+            if (setup.flows.size() > 1 && front.equals("adaptive")) {
+                setup.flows.forEach(flow ->
+                        lines.add("  " + flow.tenant() + ": " + outcome.of(flow).diagnostics()));
+            }
+        });
+        return lines;
+    }
+
+    private int sweep(ToDoubleFunction<Outcome> score) {
+        List<Double> scores = CAPS.parallelStream()
+                .map(cap -> score.applyAsDouble(Simulation.run(setup, cap, seeds)))
+                .toList();
+        return scores.indexOf(Collections.max(scores));
+    }
+
+    private Outcome run(String name, Front front) {
+        return ran.computeIfAbsent(name, unused -> Simulation.run(setup, front, seeds));
+    }
+}
