@@ -2,11 +2,16 @@ package io.olc.pool.schedule;
 
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.Clock;
+import io.olc.model.ErrorCode;
 import io.olc.model.Mode;
 import io.olc.model.Priority;
 import io.olc.model.QueueConfig;
+import io.olc.model.Refusal;
+import io.olc.model.Usage;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongConsumer;
 
 /** One pool's queue, controller and balancer in one replica. Thread-safe; no method blocks for long. */
 public final class PoolScheduler<E> {
@@ -16,46 +21,262 @@ public final class PoolScheduler<E> {
     /** How often each endpoint's load should be scraped. */
     public static final Duration SCRAPE_EVERY = Duration.ofMillis(250);
 
-    public PoolScheduler(Clock clock) {}
+    private static final long SAMPLE_NANOS = 250_000_000;
+    private static final int MAX_RETRYING = 256;
+    private static final QueueConfig.Concurrency UNLIMITED = new QueueConfig.Unlimited();
+
+    private final Clock clock;
+    private final Outbox outbox = new Outbox();
+    private final Balancer<E> balancer = new Balancer<>();
+    private final FairQueue<E> queue = new FairQueue<>(this::shed);
+    /** Calls that have had their turn, and wait for room at an endpoint that they have not tried. */
+    private final List<Entry<E>> retrying = new ArrayList<>();
+
+    private QueueConfig.Concurrency concurrency = QueueConfig.DEFAULT.concurrency();
+    private Mode mode = Mode.ENFORCE;
+    private int inFlight;
+    private long sampledAt;
+    private volatile boolean severalEndpoints;
+
+    public PoolScheduler(Clock clock) {
+        this.clock = clock;
+        sampledAt = clock.nanos();
+    }
 
     /** Keeps what is queued and what was learnt. In shadow and off modes nothing is held back. */
-    public void configure(QueueConfig config, Mode mode) {}
+    public void configure(QueueConfig config, Mode mode) {
+        change(now -> {
+            this.concurrency = config.concurrency();
+            this.mode = mode;
+            queue.setMaxWait(config.maxWait());
+        });
+    }
 
     /** Endpoints that stay keep their state; calls at one that goes run on. New ones are healthy. */
-    public void setEndpoints(List<E> endpoints) {}
+    public void setEndpoints(List<E> endpoints) {
+        change(now -> {
+            balancer.setEndpoints(endpoints, now);
+            severalEndpoints = endpoints.size() > 1;
+        });
+    }
 
     /** An unhealthy endpoint gets calls only when no healthy one is left to try. */
-    public void setHealthy(E endpoint, boolean healthy) {}
+    public void setHealthy(E endpoint, boolean healthy) {
+        change(now -> {
+            Station<E> station = balancer.station(endpoint);
+            if (station != null) {
+                station.healthy = healthy;
+            }
+        });
+    }
 
     /** @param askedAtNanos when the scrape was sent. Without fresh ones, the endpoint's load is unknown. */
-    public void observe(E endpoint, BackendLoad load, long askedAtNanos) {}
+    public void observe(E endpoint, BackendLoad load, long askedAtNanos) {
+        change(now -> {
+            Station<E> station = balancer.station(endpoint);
+            if (station != null) {
+                station.signals.observe(load, askedAtNanos);
+            }
+        });
+    }
 
     public Ticket submit(Job job, Ticket.Listener<E> listener) {
-        throw new UnsupportedOperationException();
+        // Hashing a prompt takes too long to do under the lock.
+        Affinity affinity = severalEndpoints ? job.affinity().get() : null;
+        Entry<E> entry;
+        synchronized (this) {
+            long now = clock.nanos();
+            entry = new Entry<>(this, job, listener, now);
+            entry.affinity = affinity;
+            queue.open(entry);
+            if (mode == Mode.SHADOW) {
+                forecastShedding(entry, now);
+            }
+            if (!queue.isEmpty() || !retrying.isEmpty() || !place(entry, job.priority(), now)) {
+                queue.add(entry, now);
+                dispatch(now);
+                queue.trim(entry, now);
+            }
+        }
+        outbox.deliver();
+        return entry;
     }
 
     /** Runs the controller when it is due, and sheds what has waited too long. */
-    public void tick() {}
-
-    public int inFlight() {
-        return 0;
+    public void tick() {
+        change(now -> {
+            if (now - sampledAt >= SAMPLE_NANOS - TICK.toNanos() / 2) {
+                sampledAt = now;
+                balancer.stations().forEach(station -> sample(station, now));
+            }
+            queue.expire(now);
+        });
     }
 
-    public int inFlight(E endpoint) {
-        return 0;
+    public synchronized int inFlight() {
+        return inFlight;
     }
 
-    public int queued(Priority priority) {
-        return 0;
+    public synchronized int inFlight(E endpoint) {
+        Station<E> station = balancer.station(endpoint);
+        return station == null ? 0 : station.running.size();
+    }
+
+    public synchronized int queued(Priority priority) {
+        return queue.size(priority)
+                + (int) retrying.stream()
+                        .filter(entry -> entry.job.priority() == priority)
+                        .count();
     }
 
     /** Summed over the endpoints: calls if fixed; if adaptive, the window in unanswered input tokens; else infinite. */
-    public double limit() {
-        return 0;
+    public synchronized double limit() {
+        return concurrency instanceof QueueConfig.Fixed fixed
+                ? (double) fixed.calls() * balancer.stations().size()
+                : window(Priority.STANDARD);
     }
 
-    /** The adaptive window of one priority, summed over the endpoints; infinite unless adaptive. */
-    public double window(Priority priority) {
-        return 0;
+    /** The adaptive window of one priority, summed over the endpoints; infinite unless adaptive and overloaded. */
+    public synchronized double window(Priority priority) {
+        return concurrency instanceof QueueConfig.Adaptive
+                ? balancer.stations().stream()
+                        .mapToDouble(station -> station.law.window(priority))
+                        .sum()
+                : Double.POSITIVE_INFINITY;
+    }
+
+    void firstToken(Entry<E> entry, long tokens) {
+        change(now -> {
+            Station<E> station = entry.station;
+            boolean first = entry.output == 0;
+            entry.output = tokens;
+            if (station != null && first) {
+                station.firstToken(entry, now);
+            }
+        });
+    }
+
+    void retry(Entry<E> entry) {
+        change(now -> {
+            Station<E> station = entry.station;
+            if (station == null) {
+                return;
+            }
+            release(entry, false, 0, now);
+            entry.tried = new ArrayList<>(entry.tried);
+            entry.tried.add(station);
+            if (place(entry, entry.job.priority(), now)) {
+                return;
+            }
+            if (retrying.size() < MAX_RETRYING) {
+                retrying.add(entry);
+            } else {
+                shed(entry, queue.late(entry, now));
+            }
+        });
+    }
+
+    void end(Entry<E> entry, boolean completed, Usage usage) {
+        change(now -> {
+            if (!entry.ended) {
+                release(entry, completed, usage.outputTokens(), now);
+                retrying.remove(entry);
+                close(entry, usage);
+            }
+        });
+    }
+
+    /** Whatever changes may make room, and listeners hear of it once the lock is free. */
+    private void change(LongConsumer change) {
+        synchronized (this) {
+            long now = clock.nanos();
+            change.accept(now);
+            dispatch(now);
+        }
+        outbox.deliver();
+    }
+
+    private void dispatch(long now) {
+        if (!retrying.isEmpty()) {
+            retrying.removeIf(entry -> shedIfOverdue(entry, now) || place(entry, entry.job.priority(), now));
+        }
+        while (!queue.isEmpty()) {
+            Entry<E> owed = queue.owed(now);
+            Entry<E> next = owed == null ? queue.next(now) : owed;
+            if (next == null
+                    || !(shedIfOverdue(next, now)
+                            || place(next, owed == null ? next.job.priority() : Priority.STANDARD, now))) {
+                return;
+            }
+        }
+    }
+
+    private boolean shedIfOverdue(Entry<E> entry, long now) {
+        boolean overdue = mode == Mode.ENFORCE && queue.overdue(entry, now);
+        if (overdue) {
+            shed(entry, queue.late(entry, now));
+        }
+        return overdue;
+    }
+
+    /** Starts the call, or sheds it if it has nowhere to go. False if it has to wait for room. */
+    private boolean place(Entry<E> entry, Priority window, long now) {
+        Station<E> station = balancer.choose(entry, mode == Mode.ENFORCE ? concurrency : UNLIMITED, window, now);
+        if (station != null) {
+            if (entry.tried.isEmpty()) {
+                queue.started(entry, now);
+            }
+            balancer.send(entry, station, now);
+            inFlight++;
+            outbox.start(entry, station.endpoint);
+        } else if (balancer.hasUntried(entry)) {
+            return false;
+        } else if (entry.tried.isEmpty()) {
+            shed(entry, Refusal.of(ErrorCode.UNAVAILABLE, "The pool has no endpoints."));
+        } else {
+            shed(entry, Refusal.of(ErrorCode.UPSTREAM_ERROR, "No endpoint could be reached."));
+        }
+        return true;
+    }
+
+    private void forecastShedding(Entry<E> entry, long now) {
+        Priority priority = entry.job.priority();
+        if (balancer.hasUntried(entry) && balancer.choose(entry, concurrency, priority, now) == null) {
+            double wait = balancer.stations().stream()
+                    .filter(station -> station.healthy)
+                    .mapToDouble(station -> station.backlogNanos(concurrency))
+                    .min()
+                    .orElse(0);
+            if (wait >= queue.maxWaitNanos(priority)) {
+                entry.shadowRefusal = queue.late(entry, wait, now);
+            }
+        }
+    }
+
+    private void sample(Station<E> station, long now) {
+        for (Entry<E> entry : station.running) {
+            queue.charge(entry, entry.job.inputTokens(), entry.output);
+        }
+        station.signals.sample(now);
+        station.law.stepIfDue(now);
+    }
+
+    private void release(Entry<E> entry, boolean completed, long outputTokens, long now) {
+        Station<E> station = entry.station;
+        if (station != null) {
+            station.release(entry, completed, outputTokens, now);
+            inFlight--;
+        }
+    }
+
+    private void shed(Entry<E> entry, Refusal refusal) {
+        close(entry, Usage.NONE);
+        outbox.shed(entry, refusal);
+    }
+
+    private void close(Entry<E> entry, Usage usage) {
+        entry.ended = true;
+        queue.charge(entry, usage.inputTokens(), usage.outputTokens());
+        queue.close(entry);
     }
 }

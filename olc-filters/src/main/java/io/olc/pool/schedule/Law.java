@@ -1,0 +1,70 @@
+package io.olc.pool.schedule;
+
+import io.olc.model.Priority;
+
+/** Steers one endpoint's windows by its signals, to keep the backend's own queue nearly empty but never starved. */
+final class Law {
+    private static final long STEP_NANOS = 250_000_000;
+    /** Batch feels this much more pressure, which leaves room for the other priorities. */
+    private static final double BATCH_QUEUE = 2;
+
+    private static final double BATCH_MEMORY = 2;
+    /** Room is left for so long after the last call that was not batch. */
+    private static final long HEADROOM_NANOS = 60_000_000_000L;
+
+    private final Ledger ledger;
+    private final Signals signals;
+    private final Window urgent = new Window();
+    private final Window batch = new Window();
+
+    private long steppedAt;
+    private long urgentAt;
+    private boolean batchStopped;
+    private double meanTokens;
+
+    Law(Ledger ledger, Signals signals, long now) {
+        this.ledger = ledger;
+        this.signals = signals;
+        steppedAt = now;
+        urgentAt = now - HEADROOM_NANOS;
+    }
+
+    double window(Priority priority) {
+        return (priority == Priority.BATCH ? batch : urgent).tokens();
+    }
+
+    boolean admits(Priority priority, long now) {
+        return priority == Priority.BATCH
+                ? batch.admits(ledger.tokens(), now) && !batchStopped
+                : urgent.admits(ledger.tokens(), now);
+    }
+
+    void sent(Entry<?> entry, long now) {
+        meanTokens += (meanTokens == 0 ? 1 : 0.05) * (entry.freshTokens - meanTokens);
+        if (entry.job.priority() == Priority.BATCH) {
+            batch.sent(entry.freshTokens, now);
+        } else {
+            urgent.sent(entry.freshTokens, now);
+            urgentAt = now;
+        }
+    }
+
+    void stepIfDue(long now) {
+        if (now - steppedAt < STEP_NANOS * (signals.slowness() - 0.5)) {
+            return;
+        }
+        steppedAt = now;
+        double queue = signals.queuePressure();
+        double memory = signals.memoryPressure();
+        double gap = signals.gapPressure();
+        double inUse = Math.max((double) ledger.tokens(), meanTokens);
+        double pressure = Math.max(gap, Math.max(queue, memory));
+        urgent.step(pressure, inUse, now);
+        boolean shared = now - urgentAt < HEADROOM_NANOS;
+        if (shared) {
+            pressure = Math.max(gap, Math.max(BATCH_QUEUE * queue, BATCH_MEMORY * memory));
+        }
+        batch.step(pressure, inUse, now);
+        batchStopped = shared && pressure > 1;
+    }
+}

@@ -1,0 +1,64 @@
+package io.olc.pool.schedule;
+
+import io.olc.model.Priority;
+import java.util.Comparator;
+import java.util.TreeSet;
+
+/** One tenant's account within a priority. It lasts while the tenant has a call there, waiting or running. */
+final class Share<E> {
+    /** A queue that has stood this long is served newest first. */
+    private static final long STANDING_NANOS = 500_000_000;
+
+    // The pace of a shorter backlog says too little to refuse a call by.
+    private static final int PACE_MIN_CALLS = 8;
+    private static final double PACE_MIN_NANOS = 3e9;
+    private static final double PACE_MEMORY_NANOS = 20e9;
+
+    final String tenant;
+    final Priority priority;
+    final TreeSet<Entry<E>> waiting = new TreeSet<>(Comparator.comparingLong(entry -> entry.sequence));
+
+    double weight = 1;
+    /** Input and twice the output, divided by the weight. */
+    double service;
+
+    int calls;
+    /** How much of the queue's bounds its waiting calls take. */
+    long bulk;
+
+    private long lastServedAt;
+    private double backlogNanos;
+    private double served;
+
+    Share(String tenant, Priority priority) {
+        this.tenant = tenant;
+        this.priority = priority;
+    }
+
+    /** Oldest first under a standing queue would make every call late. Batch calls are in no hurry. */
+    Entry<E> next(long now) {
+        Entry<E> oldest = waiting.first();
+        return priority != Priority.BATCH && now - oldest.submittedAt > STANDING_NANOS ? waiting.last() : oldest;
+    }
+
+    void backlogBegan(long now) {
+        lastServedAt = now;
+        backlogNanos = 0;
+        served = 0;
+    }
+
+    void served(long now) {
+        backlogNanos += (double) (now - lastServedAt);
+        lastServedAt = now;
+        served++;
+        if (backlogNanos > PACE_MEMORY_NANOS && served > 2 * PACE_MIN_CALLS) {
+            backlogNanos /= 2;
+            served /= 2;
+        }
+    }
+
+    /** How long its waiting calls will take to start at the pace of this backlog; 0 while that is unknown. */
+    double drainNanos() {
+        return served < PACE_MIN_CALLS || backlogNanos < PACE_MIN_NANOS ? 0 : waiting.size() * backlogNanos / served;
+    }
+}
