@@ -12,7 +12,7 @@ final class Call {
         UNFINISHED,
         SERVED,
         REFUSED,
-        /** Its endpoint died while it was there. */
+        /** It ended in an error, as when its endpoint died. */
         BROKEN
     }
 

@@ -68,16 +68,12 @@ record Flow(
         return calls;
     }
 
-    double callsPerSecond(Setup setup) {
-        return load * setup.endpoints * workload.capacity(setup.engine);
-    }
-
     private List<Long> arrivals(Setup setup, SplittableRandom random) {
         if (timing instanceof Burst burst) {
             return Collections.nCopies(burst.calls(), 0L);
         }
         During span = timing instanceof During during ? during : new During(0, 1);
-        double rate = callsPerSecond(setup);
+        double rate = load * setup.endpoints * workload.capacity(setup.engine);
         var times = new ArrayList<Long>();
         for (double at = span.from() * setup.seconds + random.nextExponential() / rate;
                 at < span.to() * setup.seconds;

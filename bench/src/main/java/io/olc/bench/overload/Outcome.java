@@ -18,7 +18,11 @@ import java.util.stream.IntStream;
  */
 record Outcome(List<Call> calls, List<BackendLoad> loads, int seconds, int runs) {
     Outcome of(Flow flow) {
-        return new Outcome(calls.stream().filter(call -> call.flow.equals(flow)).toList(), loads, seconds, runs);
+        return of(call -> call.flow.equals(flow));
+    }
+
+    Outcome of(Predicate<Call> which) {
+        return new Outcome(calls.stream().filter(which).toList(), loads, seconds, runs);
     }
 
     /** Tokens a second, in and out, of the calls that were in time. */

@@ -5,12 +5,16 @@ import io.olc.bench.report.Table;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.Rig;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -39,12 +43,36 @@ public final class OverloadCommand implements Callable<Integer> {
     @Option(names = "--held-out", description = "Runs the workloads and engines that the defaults were not tuned on.")
     boolean heldOut;
 
+    @Option(names = "--chart", paramLabel = "FILE.svg", description = "Draws goodput against load instead.")
+    @Nullable
+    Path chart;
+
+    @Option(
+            names = "--sockets",
+            description = "Runs the first scenarios in real time, with the packaged gateway and HAProxy.")
+    boolean sockets;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "For how long calls arrive with --sockets.")
+    int seconds = 180;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (seeds < 1) {
-            throw new BenchFailure("--seeds must be at least 1.");
+        if (seeds < 1 || seconds < 1) {
+            throw new BenchFailure("--seeds and --seconds must be at least 1.");
+        }
+        if (Stream.of(heldOut, sockets, chart != null).filter(given -> given).count() > 1) {
+            throw new BenchFailure("Choose one of --held-out, --sockets and --chart.");
         }
         var scenarios = new Scenarios(traces);
+        if (chart != null) {
+            Files.writeString(chart, Chart.draw(scenarios, seeds));
+        } else {
+            print(sockets ? overSockets(scenarios) : inVirtualTime(scenarios));
+        }
+        return 0;
+    }
+
+    private Map<String, List<Finding>> inVirtualTime(Scenarios scenarios) {
         var findings = new LinkedHashMap<String, List<Finding>>();
         for (Scenario scenario : chosen(heldOut ? scenarios.heldOut() : scenarios.tuned())) {
             Trial trial = trial(scenario.setup());
@@ -53,8 +81,30 @@ public final class OverloadCommand implements Callable<Integer> {
                 trial.diagnostics().forEach(line -> System.err.println(scenario.name() + " | " + line));
             }
         }
-        print(findings);
-        return 0;
+        return findings;
+    }
+
+    private Map<String, List<Finding>> overSockets(Scenarios scenarios) throws IOException, InterruptedException {
+        Rig.require(List.of("haproxy"));
+        var caps = new LinkedHashMap<Scenario, FixedCap>();
+        for (Scenario scenario : chosen(scenarios.headline())) {
+            ToDoubleFunction<Outcome> score = scenario.hasChat() ? Targets::chatInTime : Outcome::goodput;
+            caps.put(scenario, trial(scenario.setup().seconds(seconds)).winningCap(score));
+        }
+        var findings = new LinkedHashMap<String, List<Finding>>();
+        try (var rig = new Rig(List.of("-Xmx1g"));
+                var run = new SocketRun(rig)) {
+            run.run(caps, scenarios.code).forEach((scenario, measured) -> {
+                var found = new ArrayList<>(
+                        scenario.hasChat() ? Targets.chatBesideBatch(measured) : Targets.overload(measured));
+                found.add(Finding.none("calls that ended in an error, on any path", measured.errors()));
+                findings.put(scenario.name(), found);
+                if (verbose) {
+                    measured.diagnostics().forEach(line -> System.err.println(scenario.name() + " | " + line));
+                }
+            });
+        }
+        return findings;
     }
 
     private List<Scenario> chosen(List<Scenario> all) {

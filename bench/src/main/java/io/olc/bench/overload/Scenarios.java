@@ -13,7 +13,11 @@ import java.util.function.Function;
 
 /** The benchmark's rows. Unless its name says otherwise, a row is conversation at twice capacity, all streamed. */
 final class Scenarios {
-    record Scenario(String name, Setup setup, Function<Trial, List<Finding>> targets) {}
+    record Scenario(String name, Setup setup, Function<Trial, List<Finding>> targets) {
+        boolean hasChat() {
+            return setup.flows.get(0).priority() == Priority.INTERACTIVE;
+        }
+    }
 
     private static final EngineSettings ENGINE = EngineSettings.DEFAULT;
     private static final long KILLED_AT = Timeline.nanos(100);
@@ -30,13 +34,19 @@ final class Scenarios {
         mooncake = Workload.of(traces.resolve("mooncake_synthetic_trace.jsonl"));
     }
 
-    /** The rows that the defaults were tuned on. */
-    List<Scenario> tuned() {
+    /** The first rows, which are also run over sockets. */
+    List<Scenario> headline() {
         rows.clear();
         overload("conversation", conversation, ENGINE);
         overload("code", code, ENGINE);
         beside("short batch (code)", Flow.of(code, 3), ENGINE);
         beside("long batch (about 500 in, 800 out)", Flow.of(Workload.madeUp(500, 800, 0.5), 3), ENGINE);
+        return List.copyOf(rows);
+    }
+
+    /** The rows that the defaults were tuned on. */
+    List<Scenario> tuned() {
+        headline();
         beside("long batch (all 500 in, 800 out)", Flow.of(Workload.madeUp(500, 800, 0), 3), ENGINE);
         add(
                 "conversation, then code",

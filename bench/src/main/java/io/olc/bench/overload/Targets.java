@@ -1,49 +1,43 @@
 package io.olc.bench.overload;
 
+import io.olc.model.Priority;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
 
 /** What a scenario has to show. */
 final class Targets {
     private Targets() {}
 
     static Function<Trial, List<Finding>> ofBestCap(double target) {
-        return trial -> List.of(againstCap(trial.adaptive(), trial.bestCap(Outcome::goodput), target));
+        return trial -> List.of(againstCap(trial, target));
     }
 
-    static List<Finding> overload(Trial trial) {
-        return overload(trial.adaptive(), trial.bestCap(Outcome::goodput), trial.direct());
-    }
-
-    static List<Finding> overload(Outcome adaptive, Trial.Best best, Outcome direct) {
+    static List<Finding> overload(Contest contest) {
+        Outcome adaptive = contest.adaptive();
         return List.of(
-                againstCap(adaptive, best, 1),
-                Finding.ratio("goodput ÷ direct", adaptive.goodput(), direct.goodput(), 10));
+                againstCap(contest, 1),
+                Finding.ratio(
+                        "goodput ÷ direct", adaptive.goodput(), contest.direct().goodput(), 10));
     }
 
-    /** Chat is the first flow. */
-    static List<Finding> chatBesideBatch(Trial trial) {
-        Flow chat = trial.setup.flows.get(0);
-        return chatBesideBatch(chat, trial.adaptive(), trial.bestCap(inTime(chat)), trial.direct());
-    }
-
-    static List<Finding> chatBesideBatch(Flow chat, Outcome adaptive, Trial.Best best, Outcome direct) {
-        double inTime = inTime(chat).applyAsDouble(adaptive);
+    static List<Finding> chatBesideBatch(Contest contest) {
+        Outcome adaptive = contest.adaptive();
+        Contest.Best best = contest.bestCap(Targets::chatInTime);
+        double inTime = chatInTime(adaptive);
         return List.of(
                 Finding.atLeast("chat in time", inTime, 98, "%"),
+                Finding.ratio("% of chat in time ÷ " + best.name(), inTime, chatInTime(best.outcome()), 2),
                 Finding.ratio(
-                        "% of chat in time ÷ " + best.cap(),
-                        inTime,
-                        inTime(chat).applyAsDouble(best.outcome()),
-                        2),
-                Finding.ratio("throughput ÷ direct", adaptive.throughput(), direct.throughput(), 0.9));
+                        "throughput ÷ direct",
+                        adaptive.throughput(),
+                        contest.direct().throughput(),
+                        0.9));
     }
 
-    static ToDoubleFunction<Outcome> inTime(Flow flow) {
-        return outcome -> outcome.of(flow).percent(Call::inTime);
+    static double chatInTime(Outcome outcome) {
+        return outcome.of(call -> call.flow.priority() == Priority.INTERACTIVE).percent(Call::inTime);
     }
 
     static List<Finding> fewRefused(Trial trial) {
@@ -103,8 +97,12 @@ final class Targets {
                 Finding.atMost("back in use after", Collections.max(delays), 10, " s"));
     }
 
-    private static Finding againstCap(Outcome adaptive, Trial.Best best, double target) {
+    private static Finding againstCap(Contest contest, double target) {
+        Contest.Best best = contest.bestCap(Outcome::goodput);
         return Finding.ratio(
-                "goodput ÷ " + best.cap(), adaptive.goodput(), best.outcome().goodput(), target);
+                "goodput ÷ " + best.name(),
+                contest.adaptive().goodput(),
+                best.outcome().goodput(),
+                target);
     }
 }

@@ -16,13 +16,13 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
 /** Runs one setup behind each front, and keeps what it ran for the diagnostics. */
-final class Trial {
-    private static final List<FixedCap> CAPS = IntStream.of(2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384)
+final class Trial implements Contest {
+    private static final List<FixedCap> CAPS = IntStream.of(
+                    2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256,
+                    320, 384, 512)
             .boxed()
             .flatMap(calls -> IntStream.of(0, 500, 1_000, 2_000).mapToObj(wait -> new FixedCap(calls, wait)))
             .toList();
-
-    record Best(FixedCap cap, Outcome outcome) {}
 
     final Setup setup;
     private final int seeds;
@@ -36,20 +36,24 @@ final class Trial {
         this.cache = cache;
     }
 
-    Outcome adaptive() {
+    @Override
+    public Outcome adaptive() {
         return run("adaptive", Replica.ADAPTIVE);
     }
 
-    Outcome direct() {
+    @Override
+    public Outcome direct() {
         return run("direct", Front.DIRECT);
     }
 
-    Outcome capped(FixedCap cap) {
-        return run(cap.toString(), cap);
+    @Override
+    public Best bestCap(ToDoubleFunction<Outcome> score) {
+        FixedCap cap = winningCap(score);
+        return new Best(cap.toString(), run(cap.toString(), cap));
     }
 
     /** The cap and queue that score highest on these very calls. */
-    Best bestCap(ToDoubleFunction<Outcome> score) {
+    FixedCap winningCap(ToDoubleFunction<Outcome> score) {
         // Other traffic, another engine or another score changes these figures, and so starts a new sweep.
         Outcome sample = Simulation.run(setup, new FixedCap(32, 500), seeds);
         String fingerprint = CAPS + sample.diagnostics() + score.applyAsDouble(sample);
@@ -60,8 +64,7 @@ final class Trial {
                 Files.createDirectories(cache);
                 Files.writeString(file, Integer.toString(sweep(score)));
             }
-            FixedCap cap = CAPS.get(Integer.parseInt(Files.readString(file)));
-            return new Best(cap, capped(cap));
+            return CAPS.get(Integer.parseInt(Files.readString(file)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -17,17 +17,11 @@ public record Gateway(URI url, URI admin, Path usageLog, Child process) {
 
     /** Starts it with a pool for each backend. */
     public static Gateway start(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
-        URI url = rig.freeAddress();
-        URI admin = rig.freeAddress();
-        Path usageLog = rig.file("usage.jsonl");
+
         String pools = backends.stream()
                 .map(backend -> "%1$s: {endpoints: ['%2$s'], models: [%1$s]}".formatted(backend.model(), backend.url()))
                 .collect(Collectors.joining(", "));
-        Path config = rig.write("olc.yaml", """
-                listen: %s
-                admin: {listen: '%s'}
-                state-dir: '%s'
-                usage-log: '%s'
+        return serve(rig, """
                 pools: {%s}
                 tenants:
                   bench: {keys: [%s]}
@@ -38,8 +32,22 @@ public record Gateway(URI url, URI admin, Path usageLog, Child process) {
                       - {requests: 1M, every: 1s}
                       - {concurrency: 10k}
                       - {tokens: %d, reset: month}
-                """.formatted(
-                        url.getAuthority(), admin.getAuthority(), rig.file("state"), usageLog, pools, KEY, QUOTA));
+                """.formatted(pools, KEY, QUOTA));
+    }
+
+    /** Starts it with these settings, in YAML, beside its addresses and files. */
+    public static Gateway serve(Rig rig, String settings) throws IOException, InterruptedException {
+        URI url = rig.freeAddress();
+        URI admin = rig.freeAddress();
+        String name = "olc-" + url.getPort();
+        Path usageLog = rig.file(name + ".jsonl");
+        Path config = rig.write(name + ".yaml", """
+                listen: %s
+                admin: {listen: '%s'}
+                state-dir: '%s'
+                usage-log: '%s'
+                %s""".formatted(
+                        url.getAuthority(), admin.getAuthority(), rig.file(name), usageLog, settings));
         Child process = rig.startOlc("gateway", List.of("serve", "--config", config.toString()));
         return new Gateway(url, admin, usageLog, process.awaitReady(admin.resolve("/health/readiness")));
     }

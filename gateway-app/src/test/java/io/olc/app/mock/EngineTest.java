@@ -12,6 +12,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EngineTest {
+    private static final long BLOCK_NANOS = 65_000L * Engine.BLOCK_TOKENS;
+
     private static final class Progress implements Engine.Listener {
         int tokens;
         int finishes;
@@ -39,6 +41,30 @@ class EngineTest {
             nanos += step(engine);
         }
         return nanos;
+    }
+
+    private static long serve(Engine engine, Long... blocks) {
+        engine.submit(blocks.length * Engine.BLOCK_TOKENS + 1, 1, List.of(blocks), new Progress());
+        return drain(engine);
+    }
+
+    @Test
+    void aCachedPrefixIsNotComputedAgain() {
+        var engine = new Engine(EngineSettings.DEFAULT);
+        long cold = serve(engine, 1L, 2L, 3L);
+        assertThat(cold - serve(engine, 1L, 2L, 4L)).isEqualTo(2 * BLOCK_NANOS);
+        assertThat(serve(engine, 5L, 2L, 3L)).isEqualTo(cold);
+        assertThat(engine.kvUsage()).isZero();
+    }
+
+    @Test
+    void theLeastRecentlyUsedPromptLosesItsEndFirst() {
+        var engine = new Engine(EngineSettings.DEFAULT.withKvTokens(5 * Engine.BLOCK_TOKENS + 2));
+        long cold = serve(engine, 1L, 2L);
+        serve(engine, 3L, 4L);
+        serve(engine, 1L, 2L);
+        serve(engine, 5L, 6L);
+        assertThat(cold - serve(engine, 3L, 4L)).isEqualTo(BLOCK_NANOS);
     }
 
     @Test

@@ -1,0 +1,190 @@
+package io.olc.bench.overload;
+
+import io.olc.app.mock.EngineSettings;
+import io.olc.app.mock.MockServer;
+import io.olc.app.mock.MockSettings;
+import io.olc.bench.overload.Scenarios.Scenario;
+import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.Gateway;
+import io.olc.bench.rig.Rig;
+import io.olc.model.Priority;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import reactor.core.publisher.Mono;
+
+/**
+ * Runs scenarios in real time, all at once, through the packaged gateway, through HAProxy and direct. Each has a mock of
+ * its own. The mocks share this process, since a JVM for each would keep two cores busy compiling.
+ */
+final class SocketRun implements AutoCloseable {
+    private static final String WARM_UP = "warm-up";
+    /** Far more than a backend serves in time, and few enough for the limit on open files. */
+    private static final int MOST_OPEN_DIRECT = 600;
+    /** More than a proxy's queue holds at these loads. */
+    private static final int MOST_OPEN_PROXIED = 4_000;
+
+    private static final double MOST_MEAN_SEND_DELAY_MILLIS = 50;
+
+    private record Row(Scenario scenario, FixedCap cap, String model, URI pool) {
+        boolean hasTenants() {
+            return scenario.hasChat();
+        }
+    }
+
+    /** What one scenario's three lanes measured. */
+    record Measured(Outcome adaptive, Contest.Best haproxy, Outcome direct) implements Contest {
+        @Override
+        public Best bestCap(ToDoubleFunction<Outcome> score) {
+            return haproxy;
+        }
+
+        long errors() {
+            return Stream.of(adaptive, haproxy.outcome(), direct)
+                    .mapToLong(outcome -> outcome.count(call -> call.fate == Call.Fate.BROKEN))
+                    .sum();
+        }
+
+        List<String> diagnostics() {
+            return List.of(
+                    "adaptive: " + adaptive.diagnostics(),
+                    haproxy.name() + ": " + haproxy.outcome().diagnostics(),
+                    "direct: " + direct.diagnostics());
+        }
+    }
+
+    private final Rig rig;
+    private final List<MockServer> mocks = new ArrayList<>();
+
+    SocketRun(Rig rig) {
+        this.rig = rig;
+    }
+
+    /** @param caps each scenario's best, for HAProxy */
+    Map<Scenario, Measured> run(Map<Scenario, FixedCap> caps, Workload warmUp)
+            throws IOException, InterruptedException {
+        var rows = new ArrayList<Row>();
+        for (var entry : caps.entrySet()) {
+            String model = "model-" + rows.size();
+            rows.add(new Row(
+                    entry.getKey(),
+                    entry.getValue(),
+                    model,
+                    mock(model, entry.getKey().setup().engine)));
+        }
+        URI open = gateway(rows.stream().filter(row -> !row.hasTenants()).toList(), warmUp);
+        URI keyed = gateway(rows.stream().filter(Row::hasTenants).toList(), warmUp);
+        var lanes = new LinkedHashMap<Row, List<Lane>>();
+        for (Row row : rows) {
+            Setup setup = row.scenario().setup();
+            lanes.put(
+                    row,
+                    List.of(
+                            new Lane(setup, row.hasTenants() ? keyed : open, row.model(), MOST_OPEN_PROXIED),
+                            new Lane(
+                                    setup,
+                                    haproxy(row.cap(), mock(row.model(), setup.engine)),
+                                    row.model(),
+                                    MOST_OPEN_PROXIED),
+                            new Lane(setup, mock(row.model(), setup.engine), row.model(), MOST_OPEN_DIRECT)));
+        }
+        List<Lane> all = lanes.values().stream().flatMap(List::stream).toList();
+        System.err.println("Sending calls to " + all.size() + " backends");
+        play(all);
+        requirePunctual(all);
+        var measured = new LinkedHashMap<Scenario, Measured>();
+        lanes.forEach((row, three) -> measured.put(
+                row.scenario(),
+                new Measured(
+                        three.get(0).outcome(),
+                        new Contest.Best("HAProxy, " + row.cap(), three.get(1).outcome()),
+                        three.get(2).outcome())));
+        return measured;
+    }
+
+    @Override
+    public void close() {
+        mocks.forEach(MockServer::close);
+    }
+
+    private URI mock(String model, EngineSettings engine) {
+        MockServer mock =
+                MockServer.start(MockSettings.defaults().withModels(model).withEngine(engine));
+        mocks.add(mock);
+        return mock.url();
+    }
+
+    /** Warmed on a pool of its own, so that the JVM is compiled but the measured pools have learnt nothing. */
+    private URI gateway(List<Row> rows, Workload warmUp) throws IOException, InterruptedException {
+        String pool = "%1$s: {endpoints: ['%2$s'], models: [%1$s]}";
+        EngineSettings fast = EngineSettings.DEFAULT.withSpeed(15);
+        String pools = Stream.concat(
+                        Stream.of(pool.formatted(WARM_UP, mock(WARM_UP, fast))),
+                        rows.stream().map(row -> pool.formatted(row.model(), row.pool())))
+                .collect(Collectors.joining(", ", "pools: {", "}\n"));
+        String tenants = Stream.of(Priority.INTERACTIVE, Priority.BATCH)
+                .map(priority ->
+                        "%1$s: {keys: [%2$s], priority: %1$s}".formatted(priority.word(), Lane.key(priority.word())))
+                .collect(Collectors.joining(", ", "tenants: {", "}\n"));
+        URI url = Gateway.serve(rig, rows.stream().anyMatch(Row::hasTenants) ? pools + tenants : pools)
+                .url();
+        Setup traffic = new Setup(Flow.of(warmUp, 0.5).at(Priority.INTERACTIVE))
+                .engine(fast)
+                .seconds(8);
+        play(List.of(new Lane(traffic, url, WARM_UP, MOST_OPEN_DIRECT)));
+        return url;
+    }
+
+    private URI haproxy(FixedCap cap, URI backend) throws IOException, InterruptedException {
+        URI url = rig.freeAddress();
+        Path config = rig.write("haproxy-" + url.getPort() + ".cfg", """
+                global
+                  maxconn %d
+                  nbthread 1
+                listen pool
+                  mode http
+                  bind %s
+                  monitor-uri /ready
+                  timeout connect 5s
+                  timeout client 5m
+                  timeout server 5m
+                  timeout queue %dms
+                  server mock %s maxconn %d
+                """.formatted(
+                        MOST_OPEN_PROXIED,
+                        url.getAuthority(),
+                        Math.max(1, cap.waitMillis()),
+                        backend.getAuthority(),
+                        cap.calls()));
+        rig.start("haproxy", List.of("haproxy", "-db", "-f", config.toString())).awaitReady(url.resolve("/ready"));
+        return url;
+    }
+
+    private static void play(List<Lane> lanes) {
+        long start = System.nanoTime();
+        Mono.when(lanes.stream().map(lane -> lane.play(start)).toList()).block();
+    }
+
+    private static void requirePunctual(List<Lane> lanes) {
+        var delays = new LongSummaryStatistics();
+        lanes.forEach(lane -> delays.combine(lane.sendDelays()));
+        String summary = String.format(
+                Locale.ROOT,
+                "Calls were sent %.1f ms late on average, and at most %.0f ms.",
+                delays.getAverage() / 1e6,
+                delays.getMax() / 1e6);
+        if (delays.getAverage() / 1e6 > MOST_MEAN_SEND_DELAY_MILLIS) {
+            throw new BenchFailure(summary + " The machine is too busy; choose fewer scenarios with --only.");
+        }
+        System.err.println(summary);
+    }
+}
