@@ -1,12 +1,9 @@
 package io.olc.filter;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpStatusClass;
-import io.olc.filter.http.ClientSink;
-import io.olc.filter.http.HopHeaders;
 import io.olc.limit.Permit;
 import io.olc.llm.LlmRequest;
 import io.olc.llm.Meter;
@@ -16,14 +13,10 @@ import io.olc.model.PoolConfig;
 import io.olc.model.Refusal;
 import io.olc.pool.http.BackendConnection;
 import io.olc.pool.http.BackendListener;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.Map;
+import io.olc.pool.schedule.Ticket;
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
-import org.springframework.core.io.buffer.NettyDataBufferFactory;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
@@ -32,55 +25,72 @@ import reactor.core.publisher.MonoSink;
  * Carries a backend's answer through its meter to the client, as fast as the client reads. The head waits for the first
  * of the body: until then a failure can still be a status, and a short answer goes out in one write.
  */
-final class AnswerRelay implements BackendListener, ClientSink.Source {
+final class AnswerRelay implements BackendListener {
     private static final Refusal BROKEN = Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend broke off its answer.");
 
+    /** The backend that has the request. */
+    record Link(BackendConnection connection, Ticket ticket, PoolConfig.Timeouts timeouts, boolean streamUsage) {}
+
     private final Call call;
-    private final ServerHttpResponse response;
-    private final PoolConfig config;
-    private final PoolConfig.Timeouts timeouts;
+    private final LlmRequest request;
+    private final ClientFeed client;
     private final Clock clock;
     private final Runnable onNotSent;
 
-    /** At most what one read of the backend's socket brought. */
-    private final Deque<ByteBuf> pending = new ArrayDeque<>(4);
-
-    private @Nullable MonoSink<Void> headAwaited;
-    private @Nullable BackendConnection backend;
+    private @Nullable Link link;
+    private @Nullable Heartbeat heartbeat;
     private @Nullable HttpResponse head;
     private @Nullable Meter meter;
-    private @Nullable ClientSink sink;
-    private boolean sinkReady;
+    /** A heartbeat has promised the client a stream. */
+    private boolean promised;
+
     private boolean paused;
     private boolean over;
     private boolean whole;
     private boolean refusedInstead;
-    private boolean closed;
+    private boolean backendFailed;
     private long firstOutputNanos = -1;
 
-    AnswerRelay(Call call, ServerHttpResponse response, PoolConfig config, Clock clock, Runnable onNotSent) {
+    AnswerRelay(Call call, ServerHttpResponse response, MonoSink<Void> headAwaited, Clock clock, Runnable onNotSent) {
         this.call = call;
-        this.response = response;
-        this.config = config;
-        this.timeouts = Routes.timeouts(call.route(), config.timeouts());
+        this.request = Objects.requireNonNull(call.inference).request();
+        this.client = new ClientFeed(call, response, headAwaited, this::keepPace);
         this.clock = clock;
         this.onNotSent = onNotSent;
     }
 
-    void onHeadKnown(MonoSink<Void> awaited) {
-        headAwaited = awaited;
+    void beatEvery(@Nullable Duration interval) {
+        if (interval != null
+                && heartbeat == null
+                && request.stream()
+                && request.api().streamsEvents()) {
+            heartbeat = new Heartbeat(call.loop(), interval, this::beat);
+        }
     }
 
-    void listenTo(BackendConnection connection) {
-        backend = connection;
+    private void beat() {
+        if (!client.behind() && (meter == null ? head == null : meter.takesComment())) {
+            promised |= head == null;
+            client.add(Heartbeat.comment());
+            forward();
+        }
+        if (heartbeat != null && !over) {
+            heartbeat.putOff();
+        }
+    }
+
+    void listenTo(Link backend) {
+        link = backend;
+        paused = false;
     }
 
     @Override
     public void onHead(HttpResponse received) {
         head = received;
+        backendFailed = received.status().codeClass() == HttpStatusClass.SERVER_ERROR;
         if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
-            LlmRequest request = Objects.requireNonNull(call.inference).request();
-            meter = Meter.of(request, config.streamUsage(), received.headers().get(HttpHeaderNames.CONTENT_TYPE));
+            String type = received.headers().get(HttpHeaderNames.CONTENT_TYPE);
+            meter = Meter.of(request, Objects.requireNonNull(link).streamUsage(), type);
             // Only a route's filter could have the request sent again.
             if (call.route().getFilters().isEmpty()) {
                 request.dropBody();
@@ -91,27 +101,43 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
 
     @Override
     public void onContent(ByteBuf content) {
-        add(meter == null ? content : meter.pass(content));
+        pass(meter == null ? content : meter.pass(content));
+    }
+
+    private void pass(ByteBuf piece) {
+        if (heartbeat != null && promised && !streaming()) {
+            heartbeat.quote(piece);
+        } else {
+            client.add(piece);
+        }
+    }
+
+    private boolean streaming() {
+        return meter != null && meter.isStream();
     }
 
     @Override
     public void onReadComplete() {
-        if (head == null) {
+        Link backend = link;
+        if (head == null || backend == null) {
             return;
         }
         // A stream's comments and greetings do not put its first token off.
-        if (noteOutput() && backend != null && !paused) {
-            backend.expectMoreWithin(timeouts.idle());
+        boolean answering = noteOutput();
+        if (answering && !paused) {
+            backend.connection.expectMoreWithin(backend.timeouts.idle());
         }
         if (meter != null && meter.isStream()) {
             if (meter.complete()) {
                 // Now, since a client may start its next call as soon as it has read this one's last event.
                 call.end(false);
-            } else {
-                topUp(meter.outputSoFar());
+            } else if (answering) {
+                long output = meter.outputSoFar();
+                backend.ticket.output(output);
+                topUp(output);
             }
         }
-        if (!pending.isEmpty()) {
+        if (client.hasPending()) {
             forward();
         }
     }
@@ -120,7 +146,7 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
         if (firstOutputNanos < 0 && meter != null && (meter.sawOutput() || !meter.isStream())) {
             firstOutputNanos = clock.nanos() - call.startNanos;
         }
-        return firstOutputNanos >= 0 || meter == null;
+        return firstOutputNanos >= 0 || (head != null && meter == null);
     }
 
     private void topUp(long outputSoFar) {
@@ -132,42 +158,45 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
 
     @Override
     public void onEnd() {
-        backend = null;
+        link = null;
         if (meter != null) {
-            add(meter.end());
-            if (meter.isStream() && !meter.complete() && !meter.failed()) {
-                breakOff(BROKEN);
-                return;
-            }
+            pass(meter.end());
         }
-        finish();
+        if (heartbeat != null && promised && !streaming()) {
+            breakOff(heartbeat.explain(status()));
+        } else if (meter != null && meter.isStream() && !meter.complete() && !meter.failed()) {
+            onFailure(Failure.BROKEN);
+        } else {
+            finish();
+        }
     }
 
     @Override
     public void onFailure(Failure failure) {
-        backend = null;
+        link = null;
         if (failure == Failure.NOT_SENT) {
             onNotSent.run();
         } else {
+            backendFailed = true;
             breakOff(failure == Failure.TIMED_OUT ? Dispatch.TIMED_OUT : BROKEN);
         }
     }
 
     /** Stops the backend, and lets the client know in the best way that is still open. */
     void breakOff(Refusal why) {
-        if (over || closed) {
+        if (over) {
             return;
         }
         abortBackend();
-        if (meter != null && meter.complete() && meter.isStream()) {
+        if (meter != null && meter.isStream() && meter.complete()) {
             finish();
-        } else if (headAwaited != null && (pending.isEmpty() || meter == null || !meter.isStream())) {
+        } else if (!client.headSent() && !(streaming() && client.hasPending())) {
             over = true;
             refusedInstead = true;
-            headAwaited.error(why.toException());
-        } else if (meter != null && meter.isStream()) {
+            client.refuse(why);
+        } else if (streaming() || promised) {
             call.refusal = why;
-            add(meter.errorEvent(why));
+            client.add(meter != null && meter.isStream() ? meter.errorEvent(why) : Heartbeat.errorEvent(request, why));
             finish();
         } else {
             over = true;
@@ -182,107 +211,44 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
         whole = call.refusal == null;
         noteOutput();
         // A route filter may yet retry an error.
-        if (meter != null || call.route().getFilters().isEmpty()) {
+        if (meter != null || promised || call.route().getFilters().isEmpty()) {
             call.end(false);
         }
+        client.end();
         forward();
     }
 
-    private void add(ByteBuf piece) {
-        if (piece.isReadable()) {
-            pending.add(piece);
-        } else {
-            piece.release();
-        }
-    }
-
     private void forward() {
-        MonoSink<Void> awaited = headAwaited;
-        if (awaited != null) {
-            headAwaited = null;
-            copyHead(Objects.requireNonNull(head));
-            awaited.success();
-        } else if (sink != null && sinkReady) {
-            for (ByteBuf piece; (piece = pending.poll()) != null; ) {
-                sink.write(piece);
-            }
-            if (over) {
-                sinkReady = false;
-                sink.end();
-                return;
-            }
-            sinkReady = sink.flush();
+        if (heartbeat != null && over) {
+            heartbeat.stop();
+        } else if (heartbeat != null) {
+            heartbeat.putOff();
         }
-        if (backend != null && paused == sinkReady) {
-            paused = !sinkReady;
-            if (paused) {
-                backend.pause();
-            } else {
-                backend.resume(noteOutput() ? timeouts.idle() : timeouts.firstToken());
-            }
+        if (client.headSent()) {
+            client.flush();
+        } else {
+            client.sendHead(head == null ? Heartbeat.earlyHead() : head, streaming() || promised);
         }
+        keepPace();
     }
 
-    private void copyHead(HttpResponse from) {
-        response.setRawStatusCode(from.status().code());
-        HttpHeaders headers = response.getHeaders();
-        from.headers().iteratorAsString().forEachRemaining(header -> {
-            if (HopHeaders.goesToClient(header.getKey())) {
-                headers.add(header.getKey(), header.getValue());
-            }
-        });
-        if (meter != null && meter.isStream()) {
-            headers.remove(HttpHeaders.CONTENT_LENGTH);
+    private void keepPace() {
+        Link backend = link;
+        if (backend == null || paused == client.behind()) {
+            return;
         }
-        if (headers.containsHeader(HttpHeaders.CONTENT_LENGTH)) {
-            headers.remove(HttpHeaders.TRANSFER_ENCODING);
+        paused = !paused;
+        backend.ticket.paused(paused);
+        if (paused) {
+            backend.connection.pause();
+        } else {
+            backend.connection.resume(noteOutput() ? backend.timeouts.idle() : backend.timeouts.firstToken());
         }
-        if (!call.route().getFilters().isEmpty()) {
-            tellRouteFilters(from);
-        }
-    }
-
-    /** As the framework's routing does: Retry takes these headers back, and body filters decode by this type. */
-    private void tellRouteFilters(HttpResponse from) {
-        Map<String, Object> attributes = call.exchange.getAttributes();
-        attributes.put(
-                ServerWebExchangeUtils.CLIENT_RESPONSE_HEADER_NAMES,
-                from.headers().names());
-        attributes.compute(
-                ServerWebExchangeUtils.ORIGINAL_RESPONSE_CONTENT_TYPE_ATTR,
-                (name, earlier) -> from.headers().get(HttpHeaderNames.CONTENT_TYPE));
     }
 
     /** Sends the body, and completes when it has gone. */
     Mono<Void> deliver() {
-        // A route filter has given an answer of its own.
-        if (closed || headAwaited != null || response.isCommitted()) {
-            return Mono.empty();
-        }
-        if (!over) {
-            sink = ClientSink.of(response, call.channel);
-            return sink.open(this);
-        }
-        return response.writeWith(Mono.fromSupplier(() -> {
-            ByteBuf all =
-                    pending.size() == 1 ? pending.peek() : Unpooled.wrappedBuffer(pending.toArray(ByteBuf[]::new));
-            pending.clear();
-            return ((NettyDataBufferFactory) response.bufferFactory()).wrap(all);
-        }));
-    }
-
-    @Override
-    public void onReady() {
-        if (!call.loop().inEventLoop()) {
-            call.loop().execute(this::onReady);
-        } else if (!closed) {
-            sinkReady = true;
-            forward();
-        }
-    }
-
-    PoolConfig.Timeouts timeouts() {
-        return timeouts;
+        return client.deliver();
     }
 
     /** Null unless the backend answered with success. */
@@ -306,16 +272,22 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
         return whole;
     }
 
+    /** Whether the backend answered 5xx, broke off or went silent. */
+    boolean backendFailed() {
+        return backendFailed;
+    }
+
     /** Since the call arrived; negative if there has been none. */
     long firstOutputNanos() {
         return firstOutputNanos;
     }
 
     void close() {
-        closed = true;
+        over = true;
         abortBackend();
-        for (ByteBuf piece; (piece = pending.poll()) != null; ) {
-            piece.release();
+        client.close();
+        if (heartbeat != null) {
+            heartbeat.stop();
         }
         if (meter != null) {
             meter.discard();
@@ -323,9 +295,9 @@ final class AnswerRelay implements BackendListener, ClientSink.Source {
     }
 
     private void abortBackend() {
-        if (backend != null) {
-            backend.abort();
-            backend = null;
+        if (link != null) {
+            link.connection.abort();
+            link = null;
         }
     }
 }

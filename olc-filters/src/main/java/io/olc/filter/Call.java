@@ -10,7 +10,6 @@ import io.olc.llm.Api;
 import io.olc.llm.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
-import io.olc.pool.Pool;
 import io.olc.rule.Rule;
 import io.olc.tenant.Caller;
 import java.util.List;
@@ -31,11 +30,9 @@ final class Call {
     /**
      * An inference request, as the gateway read it.
      *
-     * @param pool null on a route to a URL
      * @param body what was handed on to route filters; any other means that one of them replaced it
      */
-    record Inference(
-            LlmRequest request, String model, @Nullable Pool pool, Flux<DataBuffer> body) {}
+    record Inference(LlmRequest request, Target target, Flux<DataBuffer> body) {}
 
     final String id;
     final Snapshot snapshot;

@@ -37,7 +37,7 @@ final class Charges {
         if (clientLeft) {
             return LEFT_EARLY;
         }
-        if (dispatch != null && status >= 500) {
+        if (dispatch != null && call.refusal != null && call.refusal.code().status() >= 500) {
             return FAILED;
         }
         return call.refusal != null || status >= 400 ? REFUSED : ANSWERED_HERE;
@@ -64,7 +64,7 @@ final class Charges {
         long input = call.demand.inputTokens();
         if (meter != null && !meter.failed() && (meter.complete() || relay.whole())) {
             Usage usage = request.api().costsTokens() ? meter.usage(input) : Usage.NONE;
-            learn(call, request, usage, nanos);
+            learn(dispatch.target(), request, usage, nanos);
             return new Charge(Outcome.COMPLETED, true, usage);
         }
         boolean backendAtFault = !clientLeft || (meter == null ? relay.status() != 0 : meter.failed());
@@ -79,22 +79,22 @@ final class Charges {
         boolean streamed = meter == null ? request.stream() : meter.isStream();
         long output = streamed || !seen.estimated()
                 ? seen.outputTokens()
-                : Math.max(seen.outputTokens(), request.choices() * rates.tokensIn(rateKey(call), nanos));
+                : Math.max(seen.outputTokens(), request.choices() * rates.tokensIn(rateKey(dispatch.target()), nanos));
         long capped = seen.estimated() ? Math.min(output, call.demand.maxOutput()) : output;
         return new Charge(outcome, true, new Usage(seen.inputTokens(), seen.cachedTokens(), capped, seen.estimated()));
     }
 
-    private void learn(Call call, LlmRequest request, Usage usage, long nanos) {
+    private void learn(Target target, LlmRequest request, Usage usage, long nanos) {
         if (usage.estimated() || !request.api().costsTokens()) {
             return;
         }
-        estimator.learn(Objects.requireNonNull(call.model), request, usage.inputTokens());
+        estimator.learn(target.model(), request, usage.inputTokens());
         if (request.api().generates()) {
-            rates.learn(rateKey(call), usage.outputTokens() / request.choices(), nanos);
+            rates.learn(rateKey(target), usage.outputTokens() / request.choices(), nanos);
         }
     }
 
-    private static String rateKey(Call call) {
-        return call.modelKnown && call.model != null ? call.model : CallMetrics.OTHER;
+    private static String rateKey(Target target) {
+        return target.known() ? target.model() : CallMetrics.OTHER;
     }
 }

@@ -1,154 +1,182 @@
 package io.olc.filter;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.DefaultFullHttpRequest;
-import io.netty.handler.codec.http.EmptyHttpHeaders;
-import io.netty.handler.codec.http.FullHttpRequest;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaders;
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpVersion;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.PoolConfig;
 import io.olc.model.Refusal;
+import io.olc.model.Usage;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.pool.http.BackendConnection;
+import io.olc.pool.schedule.Ticket;
 import java.net.URI;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
 
-/** Gets an inference call to an endpoint. It tries another only while no backend can have started the work. */
-final class Dispatch {
+/**
+ * Gets an inference call through a pool's queue to an endpoint. It tries another endpoint, or the alias's fallback, only
+ * while no backend can have started the work.
+ */
+final class Dispatch implements Ticket.Listener<Endpoint> {
     static final Refusal TIMED_OUT = Refusal.of(ErrorCode.UPSTREAM_TIMEOUT, "The backend stayed silent for too long.");
 
     private static final Logger log = LoggerFactory.getLogger(Dispatch.class);
-    private static final Refusal UNREACHABLE =
-            Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend could not be reached.");
 
     private final Call call;
-    private final Call.Inference inference;
-    private final ServerWebExchange exchange;
-    private final Pool pool;
-    private final PoolConfig config;
-    private final URI target;
+    private final BackendRequests requests;
     private final Clock clock;
     private final AnswerRelay relay;
     private final long queuedAtNanos;
-    private final List<Endpoint> unreachable = new ArrayList<>(0);
 
+    private Target target;
+    private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
-    private boolean holdsEndpoint;
     private boolean onReusedConnection;
     private boolean sent;
     private long sentAtNanos;
-    private boolean closed;
+    private boolean released;
 
-    private Dispatch(Call call, ServerWebExchange exchange, Pool pool, URI target, Clock clock) {
+    private Dispatch(Call call, ServerWebExchange exchange, URI url, Target target, MonoSink<Void> head, Clock clock) {
         this.call = call;
-        this.inference = Objects.requireNonNull(call.inference);
-        this.exchange = exchange;
-        this.pool = pool;
-        this.config = pool.config();
+        this.requests = new BackendRequests(call, exchange, url);
         this.target = target;
         this.clock = clock;
         this.queuedAtNanos = clock.nanos();
-        this.relay = new AnswerRelay(call, exchange.getResponse(), config, clock, this::retry);
+        this.relay = new AnswerRelay(call, exchange.getResponse(), head, clock, this::onNotSent);
     }
 
-    /** Completes when the response has the backend's status and headers. */
-    static Mono<Void> start(Call call, ServerWebExchange exchange, Pool pool, URI target, Clock clock) {
+    /** Completes when the response has its status and headers. */
+    static Mono<Void> begin(Call call, ServerWebExchange exchange, URI url, Target target, Clock clock) {
         return call.onLoop(() -> Mono.create(head -> {
             // A route's Retry filter comes here again.
             if (call.dispatch != null) {
                 call.dispatch.close();
             }
             if (call.ended) {
-                head.error(UNREACHABLE.toException());
+                head.error(Refusal.of(ErrorCode.UNAVAILABLE, "The call has already ended.")
+                        .toException());
                 return;
             }
-            Dispatch dispatch = new Dispatch(call, exchange, pool, target, clock);
-            call.dispatch = dispatch;
-            dispatch.relay.onHeadKnown(head);
-            dispatch.attempt();
+            call.dispatch = new Dispatch(call, exchange, url, target, head, clock);
+            call.dispatch.queue();
         }));
     }
 
-    private void attempt() {
-        Endpoint next = pool.take(unreachable);
-        if (next == null) {
-            relay.breakOff(UNREACHABLE);
+    private void queue() {
+        if (target.fallback() != null && pool().isDown()) {
+            target = target.fallback();
+        }
+        relay.beatEvery(pool().config().heartbeat());
+        Target queuedFor = target;
+        Ticket submitted = pool().scheduler().submit(Jobs.of(call, target.model()), this);
+        // It may have been shed, and queued for the fallback, before submit returned.
+        if (target.equals(queuedFor)) {
+            ticket = submitted;
+        }
+    }
+
+    @Override
+    public void shed(Refusal refusal) {
+        if (!call.loop().inEventLoop()) {
+            call.loop().execute(() -> shed(refusal));
+        } else if (!released && target.fallback() != null) {
+            target = target.fallback();
+            endpoint = null;
+            queue();
+        } else if (!released) {
+            relay.breakOff(inPoolsName(refusal));
+        }
+    }
+
+    private Refusal inPoolsName(Refusal refusal) {
+        if (refusal.code() != ErrorCode.OVERLOADED) {
+            return refusal;
+        }
+        String name = pool().name();
+        return new Refusal(
+                refusal.code(),
+                "Pool '" + name + "' is overloaded. " + refusal.message(),
+                "pool:" + name,
+                null,
+                refusal.retryAfterMillis());
+    }
+
+    @Override
+    public void start(Ticket started, Endpoint at) {
+        if (!call.loop().inEventLoop()) {
+            call.loop().execute(() -> start(started, at));
             return;
         }
-        endpoint = next;
-        holdsEndpoint = true;
-        BackendConnection spare = next.origin().reuse(call.loop());
+        if (released) {
+            return;
+        }
+        ticket = started;
+        endpoint = at;
+        BackendConnection spare = at.origin().reuse(call.loop());
         onReusedConnection = spare != null;
         if (spare != null) {
-            send(next, spare);
-            return;
+            send(spare);
+        } else {
+            connect();
         }
-        next.origin()
+    }
+
+    private void connect() {
+        Endpoint to = Objects.requireNonNull(endpoint);
+        to.origin()
                 .connect(call.loop(), Routes.connectTimeoutMillis(call.route()))
-                .subscribe(connection -> send(next, connection), error -> {
-                    log.debug("Cannot connect to {}: {}", next.uri(), error.toString());
-                    call.loop().execute(this::retry);
+                .subscribe(this::send, error -> {
+                    log.debug("Cannot connect to {}: {}", to.uri(), error.toString());
+                    call.loop().execute(this::onNotSent);
                 });
     }
 
-    private void retry() {
-        if (closed) {
-            return;
-        }
-        sent = false;
-        if (endpoint != null && !onReusedConnection) {
-            unreachable.add(endpoint);
-        }
-        releaseEndpoint();
-        attempt();
-    }
-
-    private void send(Endpoint to, BackendConnection connection) {
-        if (closed) {
+    private void send(BackendConnection connection) {
+        if (released) {
             connection.abort();
             return;
         }
-        FullHttpRequest request = request(to);
+        PoolConfig config = pool().config();
+        PoolConfig.Timeouts timeouts = Routes.timeouts(call.route(), config.timeouts());
         sent = true;
         sentAtNanos = clock.nanos();
-        relay.listenTo(connection);
-        connection.send(request, relay.timeouts().firstToken(), relay);
+        relay.listenTo(
+                new AnswerRelay.Link(connection, Objects.requireNonNull(ticket), timeouts, config.streamUsage()));
+        connection.send(
+                requests.to(Objects.requireNonNull(endpoint), config, target.model()), timeouts.firstToken(), relay);
     }
 
-    private FullHttpRequest request(Endpoint to) {
-        HttpHeaders headers =
-                BackendHeaders.forInference(call, exchange.getRequest().getHeaders(), config.apiKey());
-        ByteBuf body = inference.request().forBackend(inference.model(), config.streamUsage());
-        headers.add(HttpHeaderNames.HOST, host(to)).addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
-        String query = target.getRawQuery();
-        String uri = to.uri().getRawPath() + target.getRawPath() + (query == null ? "" : "?" + query);
-        HttpMethod method = HttpMethod.valueOf(exchange.getRequest().getMethod().name());
-        return new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, method, uri, body, headers, EmptyHttpHeaders.INSTANCE);
+    private void onNotSent() {
+        if (released) {
+            return;
+        }
+        sent = false;
+        if (onReusedConnection) {
+            // That connection had gone stale, which says nothing of the endpoint.
+            onReusedConnection = false;
+            connect();
+        } else {
+            pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.UNREACHABLE);
+            Objects.requireNonNull(ticket).retry();
+        }
     }
 
-    /** The endpoint's, unless a route filter has kept the caller's or set its own. */
-    private CharSequence host(Endpoint to) {
-        String kept = exchange.getAttributeOrDefault(ServerWebExchangeUtils.PRESERVE_HOST_HEADER_ATTRIBUTE, false)
-                ? exchange.getRequest().getHeaders().getFirst("Host")
-                : null;
-        return kept == null ? to.origin().hostHeader() : kept;
+    private Pool pool() {
+        return Objects.requireNonNull(target.pool());
     }
 
     AnswerRelay relay() {
         return relay;
+    }
+
+    /** The last one tried. */
+    Target target() {
+        return target;
     }
 
     /** The last one tried. */
@@ -166,21 +194,31 @@ final class Dispatch {
         return sentAtNanos;
     }
 
-    long queueNanos() {
-        return sent ? sentAtNanos - queuedAtNanos : 0;
+    long queueNanos(long nowNanos) {
+        return (sent ? sentAtNanos : nowNanos) - queuedAtNanos;
     }
 
-    void releaseEndpoint() {
-        if (holdsEndpoint && endpoint != null) {
-            holdsEndpoint = false;
-            pool.giveBack(endpoint);
+    /** Gives up the call's place in the pool, and tells the pool how it went. Only the first time counts. */
+    void release(boolean completed, Usage usage) {
+        if (released) {
+            return;
+        }
+        released = true;
+        if (sent && endpoint != null && (completed || relay.backendFailed())) {
+            pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
+        }
+        if (ticket != null) {
+            Refusal wouldHave = ticket.shadowRefusal();
+            if (wouldHave != null && call.shadowRefusal == null) {
+                call.shadowRefusal = inPoolsName(wouldHave);
+            }
+            ticket.end(completed, usage);
         }
     }
 
     /** Stops whatever is still going on. */
     void close() {
-        closed = true;
-        releaseEndpoint();
         relay.close();
+        release(false, Usage.NONE);
     }
 }

@@ -6,12 +6,13 @@ import io.olc.limit.Demand;
 import io.olc.llm.Api;
 import io.olc.llm.InputEstimator;
 import io.olc.llm.LlmRequest;
+import io.olc.model.AliasConfig;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
-import io.olc.pool.Pool;
 import io.olc.pool.Pools;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.web.server.ServerWebExchange;
@@ -57,18 +58,31 @@ public final class InferenceReader {
             throw refused(ErrorCode.INVALID_REQUEST, "The request must name a 'model'.");
         }
         call.model = model;
-        Pool pool = Routes.toPool(route) ? pools.serving(model) : null;
-        call.modelKnown = pool != null && pool.models().containsKey(model);
+        Target target = Routes.toPool(route) ? target(call, model, pools) : new Target(model, null, null);
         if (!call.caller().models().matches(model)) {
             throw refused(
                     ErrorCode.ACCESS_DENIED,
                     "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
         }
-        call.demand = demand(request, model);
+        call.demand = demand(request, target.model());
         Flux<DataBuffer> body = Flux.defer(
                 () -> Mono.just(call.exchange.getResponse().bufferFactory().wrap(request.body())));
-        call.inference = new Call.Inference(request, model, pool, body);
+        call.inference = new Call.Inference(request, target, body);
         return call.inference;
+    }
+
+    private static Target target(Call call, String model, Pools pools) {
+        AliasConfig alias = call.snapshot.aliases().find(model, pools);
+        if (alias == null) {
+            Target target = new Target(model, pools.serving(model), null);
+            call.modelKnown = target.known();
+            return target;
+        }
+        call.modelKnown = alias.name().equals(model);
+        // A session keeps to one side of a split.
+        long session = Jobs.session(call);
+        return Target.ofAlias(
+                alias, session != 0 ? session : ThreadLocalRandom.current().nextLong(), pools);
     }
 
     private Demand demand(LlmRequest request, String model) {

@@ -33,6 +33,8 @@ public final class ModelList extends Stage {
         return Flux.fromIterable(call.snapshot.pools().all())
                 .concatMap(pool -> modelsOf(pool, call))
                 .concatMapIterable(Map::values)
+                .concatWith(
+                        Flux.fromIterable(call.snapshot.aliases().exactNames()).map(ModelCard::named))
                 .filter(card -> call.caller().models().matches(card.id()))
                 .distinct(ModelCard::id)
                 .map(ModelCard::json)

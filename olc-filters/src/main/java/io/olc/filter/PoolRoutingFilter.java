@@ -1,7 +1,6 @@
 package io.olc.filter;
 
 import io.olc.model.Clock;
-import io.olc.pool.Pool;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -17,9 +16,9 @@ public final class PoolRoutingFilter extends Stage {
 
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-        Pool pool = call.inference == null ? null : call.inference.pool();
-        return pool == null
+        Target target = call.inference == null ? null : call.inference.target();
+        return target == null || target.pool() == null
                 ? chain.filter(exchange)
-                : Dispatch.start(call, exchange, pool, exchange.getRequest().getURI(), clock);
+                : Dispatch.begin(call, exchange, exchange.getRequest().getURI(), target, clock);
     }
 }

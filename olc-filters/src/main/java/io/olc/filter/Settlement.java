@@ -7,6 +7,7 @@ import io.olc.model.Clock;
 import io.olc.model.Usage;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
+import io.olc.usage.Outcome;
 import io.olc.usage.UsageRecord;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -50,7 +51,7 @@ public final class Settlement {
             permit.refund();
         }
         if (call.dispatch != null) {
-            call.dispatch.releaseEndpoint();
+            call.dispatch.release(charge.outcome() == Outcome.COMPLETED, usage);
         }
         call.releaseBody();
         // With neither, a controller of the host application has answered.
@@ -80,7 +81,8 @@ public final class Settlement {
 
     private static UsageRecord record(Call call, int status, Charges.Charge charge, long nowNanos) {
         Dispatch dispatch = call.dispatch;
-        Pool pool = call.inference == null ? null : call.inference.pool();
+        Target target = dispatch != null ? dispatch.target() : call.inference == null ? null : call.inference.target();
+        Pool pool = target != null && Routes.toPool(call.route()) ? target.pool() : null;
         Endpoint endpoint = dispatch == null ? null : dispatch.endpoint();
         return new UsageRecord(
                 call.startMillis,
@@ -95,7 +97,7 @@ public final class Settlement {
                 status,
                 charge.outcome(),
                 charge.usage(),
-                dispatch == null ? 0 : dispatch.queueNanos(),
+                dispatch == null ? 0 : dispatch.queueNanos(nowNanos),
                 dispatch == null ? -1 : dispatch.relay().firstOutputNanos(),
                 nowNanos - call.startNanos,
                 call.refusal,

@@ -2,6 +2,7 @@ package io.olc.filter;
 
 import io.olc.model.GatewayConfig;
 import io.olc.model.TagSource;
+import io.olc.pool.Aliases;
 import io.olc.pool.Pools;
 import io.olc.rule.RuleSet;
 import io.olc.tenant.Tenants;
@@ -20,6 +21,7 @@ public record Snapshot(
         Tenants tenants,
         RuleSet rules,
         Pools pools,
+        Aliases aliases,
         List<Route> routes,
         List<String> bodyPointers,
         Set<String> unclaimedPaths) {
@@ -33,6 +35,13 @@ public record Snapshot(
                 .toList();
         RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone());
         return new Snapshot(
-                config, new Tenants(config.tenants()), rules, pools, routes, pointers, Routes.unclaimedPaths(config));
+                config,
+                new Tenants(config.tenants()),
+                rules,
+                pools,
+                new Aliases(config.aliases()),
+                routes,
+                pointers,
+                Routes.unclaimedPaths(config));
     }
 }

@@ -35,6 +35,7 @@ public final class UrlRoutingFilter extends Stage {
         ServerWebExchangeUtils.setAlreadyRouted(exchange);
         Pool server = servers.get(
                 url.getScheme() + "://" + url.getRawAuthority(), origin -> Pool.ofOne(URI.create(origin), clock));
-        return Dispatch.start(call, exchange, server, url, clock);
+        return Dispatch.begin(
+                call, exchange, url, new Target(call.inference.target().model(), server, null), clock);
     }
 }

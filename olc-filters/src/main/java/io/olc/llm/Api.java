@@ -61,6 +61,11 @@ public enum Api {
         return RequestReader.read(this, body, jsonPointers);
     }
 
+    /** Whether its streams are server-sent events. */
+    public boolean streamsEvents() {
+        return generates() && !isOllama();
+    }
+
     boolean isOllama() {
         return this == OLLAMA_CHAT || this == OLLAMA_GENERATE || this == OLLAMA_EMBED;
     }

@@ -55,7 +55,7 @@ final class DocumentMeter implements Meter {
     }
 
     @Override
-    public boolean rewritesBody() {
+    public boolean takesComment() {
         return false;
     }
 

@@ -53,8 +53,8 @@ public sealed interface Meter permits DocumentMeter, StreamMeter {
 
     boolean isStream();
 
-    /** Whether bytes may be removed, so that the backend's Content-Length no longer holds. */
-    boolean rewritesBody();
+    /** Whether an SSE comment could be sent now, without falling inside an event. */
+    boolean takesComment();
 
     /** Whether the model has begun to answer. Comments, pings, errors and Responses' opening events do not show it. */
     boolean sawOutput();

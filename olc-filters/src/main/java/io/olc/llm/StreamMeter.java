@@ -143,8 +143,8 @@ final class StreamMeter implements Meter {
     }
 
     @Override
-    public boolean rewritesBody() {
-        return removesUsage;
+    public boolean takesComment() {
+        return framing instanceof SseFraming && !spilled;
     }
 
     @Override

@@ -2,7 +2,6 @@ package io.olc.pool;
 
 import io.olc.pool.http.Origin;
 import java.net.URI;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** One model server of a pool. It outlives reloads that keep its URL. */
 public final class Endpoint {
@@ -17,7 +16,6 @@ public final class Endpoint {
     final Health health = new Health();
     private final URI uri;
     private final Origin origin;
-    final AtomicInteger inFlight = new AtomicInteger();
 
     Endpoint(URI uri) {
         this.uri = uri;

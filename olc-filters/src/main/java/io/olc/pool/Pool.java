@@ -6,12 +6,10 @@ import io.olc.model.PoolConfig;
 import io.olc.model.QueueConfig;
 import io.olc.pool.schedule.PoolScheduler;
 import java.net.URI;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Interchangeable model servers. It outlives reloads that keep its name, and so do its counts. */
 public final class Pool {
@@ -21,7 +19,6 @@ public final class Pool {
     private volatile List<Endpoint> endpoints = List.of();
     private volatile Map<String, ModelCard> learnt = Map.of();
     private volatile Map<String, ModelCard> models = Map.of();
-    private int turn;
 
     Pool(PoolConfig config, Mode mode, Clock clock) {
         this.clock = clock;
@@ -116,25 +113,5 @@ public final class Pool {
                 .filter(other -> !other.equals(failing) && other.health.sound())
                 .count();
         return 2 * sound >= endpoints.size();
-    }
-
-    /** The endpoint with least in flight, of those not yet tried; equals take turns. Give it back exactly once. */
-    public synchronized @Nullable Endpoint take(Collection<Endpoint> tried) {
-        Endpoint best = null;
-        turn = (turn + 1) % endpoints.size();
-        for (int i = 0; i < endpoints.size(); i++) {
-            Endpoint endpoint = endpoints.get((turn + i) % endpoints.size());
-            if (!tried.contains(endpoint) && (best == null || endpoint.inFlight.get() < best.inFlight.get())) {
-                best = endpoint;
-            }
-        }
-        if (best != null) {
-            best.inFlight.incrementAndGet();
-        }
-        return best;
-    }
-
-    public void giveBack(Endpoint endpoint) {
-        endpoint.inFlight.decrementAndGet();
     }
 }

@@ -51,8 +51,6 @@ class OpenAiMeterTest {
 
         assertThat(atEverySplit(asked, true, SSE, body).body()).isEqualTo(body);
         assertThat(atEverySplit(STREAM, false, SSE, body).body()).isEqualTo(body);
-        assertThat(Meter.of(asked, true, SSE).rewritesBody()).isFalse();
-        assertThat(Meter.of(STREAM, true, SSE).rewritesBody()).isTrue();
     }
 
     @Test

@@ -16,7 +16,11 @@ import reactor.core.publisher.Mono;
 /** Reads or passes on a request's body, within a cap. Past it they fail with a {@link RefusedException}. */
 public final class RequestBodies {
     private static final Refusal NO_ROOM = new Refusal(
-            ErrorCode.OVERLOADED, "Too many request bodies are held in memory. Retry in 1s.", null, null, 1000);
+            ErrorCode.OVERLOADED,
+            "Too many request bodies are held in memory. Retry in 1s.",
+            "gateway:memory",
+            null,
+            1000);
 
     private RequestBodies() {}
 
