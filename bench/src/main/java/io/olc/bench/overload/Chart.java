@@ -5,14 +5,15 @@ import java.util.stream.Collectors;
 
 /** Goodput against offered load, as an SVG with a panel for each workload. */
 final class Chart {
-    private record Series(String name, String colour, double width, Front front) {}
+    private record Series(String name, String stroke, Front front) {}
 
     private static final List<Series> SERIES = List.of(
-            new Series("no gateway", "#d55e00", 1.5, Front.DIRECT),
-            new Series("cap 8", "#999999", 1.5, new FixedCap(8, 500)),
-            new Series("cap 32", "#009e73", 1.5, new FixedCap(32, 500)),
-            new Series("cap 128", "#e69f00", 1.5, new FixedCap(128, 500)),
-            new Series("adaptive", "#0072b2", 3, Replica.ADAPTIVE));
+            new Series("cap 8", "stroke='#999999' stroke-width='1.5'", new FixedCap(8, 500)),
+            new Series("cap 32", "stroke='#009e73' stroke-width='1.5'", new FixedCap(32, 500)),
+            new Series("cap 128", "stroke='#e69f00' stroke-width='1.5'", new FixedCap(128, 500)),
+            // Dashed and on top, since a cap that is too high runs along the same line.
+            new Series("no gateway", "stroke='#222' stroke-width='1.5' stroke-dasharray='4 4'", Front.DIRECT),
+            new Series("adaptive", "stroke='#0072b2' stroke-width='3'", Replica.ADAPTIVE));
     private static final List<Double> LOADS = List.of(0.25, 0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0, 4.0, 5.0);
     private static final int MOST_LOAD = 5;
     private static final int MOST_GOODPUT = 16_000;
@@ -75,8 +76,7 @@ final class Chart {
     }
 
     private void line(Series series, String points) {
-        add("<polyline points='%s' fill='none' stroke='%s' stroke-width='%s' stroke-linejoin='round'/>"
-                .formatted(points, series.colour(), series.width()));
+        add("<polyline points='%s' fill='none' %s stroke-linejoin='round'/>".formatted(points, series.stroke()));
     }
 
     private void add(String element) {
