@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
  * What became of the calls of one or more runs. Rates count only calls that ended while calls were still arriving, so a
  * backlog earns nothing; shares count every call.
  *
- * @param loads the backends', sampled each second
+ * @param loads the backends', sampled each second; none over sockets
  * @param seconds for how long calls arrived in each run
  */
 record Outcome(List<Call> calls, List<BackendLoad> loads, int seconds, int runs) {
@@ -57,19 +57,25 @@ record Outcome(List<Call> calls, List<BackendLoad> loads, int seconds, int runs)
     String diagnostics() {
         return String.format(
                 Locale.ROOT,
-                "goodput %.0f of %.0f; refused %.1f%%, late %.1f%%, slow %.1f%%; queued %.2f s, first token %.2f s;"
-                        + " running %.1f, waiting %.1f, KV %.2f; served by prompt quartile %s",
+                "goodput %.0f of %.0f; refused %.1f%%, late %.1f%%, slow %.1f%%; first token %.2f s; %sserved by prompt quartile %s",
                 goodput(),
                 throughput(),
                 percent(Call::refused),
                 percent(Call::startedLate),
                 percent(Call::ranSlowly),
-                meanSeconds(call -> call.sentAt - call.arrivedAt),
                 meanSecondsToFirstToken(),
+                loads.isEmpty() ? "" : insideView(),
+                servedByQuartile());
+    }
+
+    private String insideView() {
+        return String.format(
+                Locale.ROOT,
+                "queued %.2f s; running %.1f, waiting %.1f, KV %.2f; ",
+                meanSeconds(call -> call.sentAt - call.arrivedAt),
                 meanLoad(BackendLoad::running),
                 meanLoad(BackendLoad::waiting),
-                meanLoad(BackendLoad::kvUsage),
-                servedByQuartile());
+                meanLoad(BackendLoad::kvUsage));
     }
 
     private double meanSeconds(ToDoubleFunction<Call> nanos) {

@@ -33,7 +33,7 @@ final class SocketRun implements AutoCloseable {
     /** More than a proxy's queue holds at these loads. */
     private static final int MOST_OPEN_PROXIED = 4_000;
 
-    private static final double MOST_MEAN_SEND_DELAY_MILLIS = 50;
+    private static final double MOST_MEAN_SEND_DELAY_MILLIS = 15;
 
     private record Row(Scenario scenario, FixedCap cap, String model, URI pool) {
         boolean hasTenants() {
