@@ -7,4 +7,14 @@ package io.olc.adaptive;
  */
 public record BackendLoad(double waiting, double running, double kvUsage) {
     public static final BackendLoad UNKNOWN = new BackendLoad(Double.NaN, Double.NaN, Double.NaN);
+
+    public BackendLoad {
+        waiting = usable(waiting);
+        running = usable(running);
+        kvUsage = Math.min(1, usable(kvUsage));
+    }
+
+    private static double usable(double value) {
+        return value >= 0 && Double.isFinite(value) ? value : Double.NaN;
+    }
 }

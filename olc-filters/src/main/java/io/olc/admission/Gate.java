@@ -1,5 +1,6 @@
 package io.olc.admission;
 
+import io.olc.adaptive.Signals;
 import io.olc.model.Admission;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -14,7 +15,11 @@ public interface Gate {
     @Nullable
     Refusal refusal();
 
-    static Gate of(String rule, Admission admission, @Nullable String message) {
+    /** @param before the rule's gate before a reload, if it had one */
+    static Gate of(String rule, Admission admission, @Nullable String message, Signals signals, @Nullable Gate before) {
+        if (admission instanceof Admission.DenyWhen when) {
+            return new LoadGate(rule, when, message, signals, before);
+        }
         if (admission instanceof Admission.Allow) {
             return new Fixed(null);
         }

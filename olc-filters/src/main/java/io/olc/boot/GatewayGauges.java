@@ -9,7 +9,6 @@ import io.olc.filter.Settlement;
 import io.olc.filter.Snapshot;
 import io.olc.filter.http.BodyBudget;
 import io.olc.limit.local.LocalLimitStore;
-import io.olc.pool.Pool;
 import io.olc.state.StateDirectory;
 import io.olc.usage.UsageLog;
 import java.util.List;
@@ -19,7 +18,6 @@ import java.util.function.Supplier;
 final class GatewayGauges {
     private final MeterRegistry registry;
     private final MultiGauge configInfo;
-    private final MultiGauge inFlight;
 
     GatewayGauges(
             MeterRegistry registry,
@@ -30,8 +28,9 @@ final class GatewayGauges {
             StateDirectory state,
             UsageLog usageLog) {
         this.registry = registry;
-        configInfo = multiGauge("olc.config.info", "The hash of the file in force");
-        inFlight = multiGauge("olc.in.flight", "Calls at a pool's backends");
+        configInfo = MultiGauge.builder("olc.config.info")
+                .description("The hash of the file in force")
+                .register(registry);
         gauge(
                 "olc.config.valid",
                 "0 while the file is bad",
@@ -53,15 +52,6 @@ final class GatewayGauges {
     private void follow(Snapshot snapshot) {
         configInfo.register(
                 List.of(MultiGauge.Row.of(Tags.of("hash", snapshot.config().hash()), () -> 1)), true);
-        inFlight.register(
-                snapshot.pools().all().stream()
-                        .map(pool -> MultiGauge.Row.of(Tags.of("pool", pool.name()), pool, Pool::inFlight))
-                        .toList(),
-                true);
-    }
-
-    private MultiGauge multiGauge(String name, String description) {
-        return MultiGauge.builder(name).description(description).register(registry);
     }
 
     private void gauge(String name, String description, Supplier<Number> value) {

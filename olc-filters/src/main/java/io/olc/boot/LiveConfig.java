@@ -8,19 +8,23 @@ import io.olc.config.Problem;
 import io.olc.filter.Snapshot;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
+import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
+import io.olc.rule.RuleSet;
 import io.olc.usage.UsageLog;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
 
 /** The configuration in force. A new one is checked whole before anything changes, then swapped in at once. */
 public final class LiveConfig implements Supplier<Snapshot> {
     private final RouteCompiler routeCompiler;
     private final UsageLog usageLog;
+    private final Discovery discovery;
     private final Clock clock;
     private final ConfigWatcher watcher;
     private final List<Consumer<Snapshot>> listeners = new CopyOnWriteArrayList<>();
@@ -32,11 +36,13 @@ public final class LiveConfig implements Supplier<Snapshot> {
             GatewayConfig initial,
             RouteCompiler routeCompiler,
             UsageLog usageLog,
+            Discovery discovery,
             Clock clock) {
+        this.discovery = discovery;
         this.clock = clock;
         this.routeCompiler = routeCompiler;
         this.usageLog = usageLog;
-        this.snapshot = compile(initial, Pools.NONE);
+        this.snapshot = compile(initial, Pools.NONE, null);
         this.watcher = new ConfigWatcher(source, reader, initial, this::apply);
     }
 
@@ -55,11 +61,11 @@ public final class LiveConfig implements Supplier<Snapshot> {
     }
 
     private void apply(GatewayConfig config) {
-        snapshot = compile(config, snapshot.pools());
+        snapshot = compile(config, snapshot.pools(), snapshot.rules());
         listeners.forEach(listener -> listener.accept(snapshot));
     }
 
-    private Snapshot compile(GatewayConfig config, Pools pools) {
+    private Snapshot compile(GatewayConfig config, Pools pools, @Nullable RuleSet rules) {
         List<Route> routes = routeCompiler.compile(config);
         try {
             UsageLog.check(config.usageLog());
@@ -67,6 +73,7 @@ public final class LiveConfig implements Supplier<Snapshot> {
             throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
         }
         usageLog.writeTo(config.usageLog());
-        return Snapshot.of(config, pools.reconfigure(config.pools(), config.mode(), clock), routes);
+        discovery.learnNew(config.pools());
+        return Snapshot.of(config, pools.reconfigure(config.pools(), config.mode(), discovery, clock), routes, rules);
     }
 }

@@ -2,6 +2,7 @@ package io.olc.boot;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.olc.config.ConfigException;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
@@ -26,7 +27,11 @@ import io.olc.limit.local.LocalLimitStore;
 import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
+import io.olc.pool.Discovery;
+import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
+import io.olc.pool.Prober;
+import io.olc.pool.Resolver;
 import io.olc.state.StateDirectory;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageLog;
@@ -57,6 +62,10 @@ import reactor.core.publisher.Flux;
     RouteCompiler.class,
     LiveConfig.class,
     Upkeep.class,
+    PoolUpkeep.class,
+    ProbeLoop.class,
+    Discovery.class,
+    PoolGauges.class,
     GatewayGauges.class,
     InputEstimator.class,
     ModelLister.class,
@@ -102,6 +111,17 @@ public class OlcAutoConfiguration {
     @ConditionalOnMissingBean
     GatewayConfig olcInitialConfig(ConfigSource source, ConfigReader reader) {
         return reader.read(source);
+    }
+
+    @Bean
+    Prober olcProber(ProbeLoop loop) {
+        return new Prober(loop.get());
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Resolver olcResolver(ProbeLoop loop) {
+        return new DnsResolver(loop.get(), DnsServerAddressStreamProviders.platformDefault());
     }
 
     /** Gives way to any other {@link LimitStore} bean. */

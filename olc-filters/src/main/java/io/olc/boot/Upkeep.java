@@ -2,15 +2,11 @@ package io.olc.boot;
 
 import io.olc.filter.Settlement;
 import io.olc.limit.local.LocalLimitStore;
-import io.olc.pool.ModelLister;
-import io.olc.pool.Pool;
-import io.olc.pool.schedule.PoolScheduler;
 import io.olc.state.StateDirectory;
 import io.olc.usage.UsageLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import reactor.core.publisher.Flux;
@@ -20,7 +16,7 @@ final class Upkeep implements SmartLifecycle {
     private static final Duration LAST_WRITES = Duration.ofSeconds(5);
 
     private final LiveConfig config;
-    private final ModelLister lister;
+    private final PoolUpkeep pools;
     private final LocalLimitStore limits;
     private final StateDirectory state;
     private final UsageLog usageLog;
@@ -30,13 +26,13 @@ final class Upkeep implements SmartLifecycle {
 
     Upkeep(
             LiveConfig config,
-            ModelLister lister,
+            PoolUpkeep pools,
             LocalLimitStore limits,
             StateDirectory state,
             UsageLog usageLog,
             Settlement settlement) {
         this.config = config;
-        this.lister = lister;
+        this.pools = pools;
         this.limits = limits;
         this.state = state;
         this.usageLog = usageLog;
@@ -45,31 +41,12 @@ final class Upkeep implements SmartLifecycle {
 
     @Override
     public void start() {
-        learnModels(pool -> true);
-        chores.every(
-                PoolScheduler.TICK,
-                "queues",
-                () -> config.get()
-                        .pools()
-                        .all()
-                        .forEach(pool -> pool.scheduler().tick()));
+        pools.start(chores);
         chores.every(Duration.ofMillis(400), "config", config.watcher()::poll);
         chores.every(Duration.ofMillis(400), "state", state::save);
         chores.every(Duration.ofSeconds(10), "sweep", limits::sweep);
         chores.every(Duration.ofMillis(50), "usage-log", usageLog::flush);
-        chores.every(Duration.ofSeconds(15), "models", () -> learnModels(pool -> true));
-        chores.every(
-                Duration.ofSeconds(1),
-                "new-models",
-                () -> learnModels(pool -> pool.models().isEmpty()));
         running = true;
-    }
-
-    private void learnModels(Predicate<Pool> which) {
-        Flux.fromIterable(config.get().pools().all())
-                .filter(which)
-                .flatMap(lister::refresh)
-                .blockLast();
     }
 
     @Override

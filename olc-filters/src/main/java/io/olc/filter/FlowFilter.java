@@ -47,6 +47,7 @@ public final class FlowFilter extends Stage {
     private static void accept(Call call, LimitStore.Result result) {
         Decision decision = Decision.of(result, call.demand);
         call.decision = decision;
+        call.rules.forEach(rule -> rule.observe(result.readings(), call.demand));
         if (decision.shadowRefusal() != null) {
             call.shadowRefusal = decision.shadowRefusal();
         }

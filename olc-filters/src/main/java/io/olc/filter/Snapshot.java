@@ -8,6 +8,7 @@ import io.olc.rule.RuleSet;
 import io.olc.tenant.Tenants;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
 
 /**
@@ -26,14 +27,14 @@ public record Snapshot(
         List<String> bodyPointers,
         Set<String> unclaimedPaths) {
 
-    public static Snapshot of(GatewayConfig config, Pools pools, List<Route> routes) {
+    public static Snapshot of(GatewayConfig config, Pools pools, List<Route> routes, @Nullable RuleSet rulesBefore) {
         List<String> pointers = config.tags().values().stream()
                 .flatMap(List::stream)
                 .filter(source -> source.kind() == TagSource.Kind.BODY)
                 .map(TagSource::name)
                 .distinct()
                 .toList();
-        RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone());
+        RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone(), pools, rulesBefore);
         return new Snapshot(
                 config,
                 new Tenants(config.tenants()),

@@ -1,7 +1,12 @@
 package io.olc.pool;
 
+import io.netty.util.NetUtil;
+import io.olc.adaptive.BackendLoad;
+import io.olc.model.PoolConfig;
 import io.olc.pool.http.Origin;
+import java.net.InetAddress;
 import java.net.URI;
+import org.jspecify.annotations.Nullable;
 
 /** One model server of a pool. It outlives reloads that keep its URL. */
 public final class Endpoint {
@@ -13,15 +18,37 @@ public final class Endpoint {
         UNREACHABLE
     }
 
+    /** An entry of the file, and for a {@code dns+} entry one of its name's addresses. */
+    record Place(URI entry, @Nullable InetAddress address) {}
+
+    record Scrape(BackendLoad load, long askedAtNanos) {}
+
+    volatile Scrape scrape = new Scrape(BackendLoad.UNKNOWN, 0);
+    final Place place;
     final Health health = new Health();
     private final URI uri;
     private final Origin origin;
 
-    Endpoint(URI uri) {
-        this.uri = uri;
-        this.origin = new Origin(uri);
+    Endpoint(Place place) {
+        this.place = place;
+        InetAddress address = place.address();
+        if (address == null) {
+            uri = place.entry();
+            origin = new Origin(uri, null);
+        } else {
+            URI named = URI.create(place.entry().toString().substring(PoolConfig.DNS_PREFIX.length()));
+            String authority = NetUtil.toSocketAddressString(NetUtil.toAddressString(address), named.getPort());
+            uri = URI.create(named.getScheme() + "://" + authority + named.getRawPath());
+            origin = new Origin(named, address);
+        }
     }
 
+    /** What the last scrape said, however long ago that was. */
+    public BackendLoad lastLoad() {
+        return scrape.load();
+    }
+
+    /** With its address in place of the name, if it was discovered. */
     public URI uri() {
         return uri;
     }

@@ -1,5 +1,6 @@
 package io.olc.pool;
 
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +16,13 @@ public final class ModelLister {
     private static final Logger log = LoggerFactory.getLogger(ModelLister.class);
     private static final int MAX_MODELS = 10_000;
 
-    private final Prober prober = new Prober();
+    private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+    private final Prober prober;
+
+    public ModelLister(Prober prober) {
+        this.prober = prober;
+    }
 
     /** Updates the pool. While no endpoint answers, it keeps what it knew. */
     public Mono<Void> refresh(Pool pool) {
@@ -29,6 +36,7 @@ public final class ModelLister {
     public Mono<Map<String, ModelCard>> list(Pool pool, @Nullable String callersAuthorization) {
         return Flux.fromIterable(pool.endpoints())
                 .flatMapSequential(endpoint -> prober.get(pool, endpoint, "/v1/models", callersAuthorization)
+                        .timeout(TIMEOUT)
                         .filter(answer -> answer.status() == 200)
                         .flatMapIterable(answer -> parse(answer.body()))
                         .onErrorResume(error -> {

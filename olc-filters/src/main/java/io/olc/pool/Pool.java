@@ -1,18 +1,27 @@
 package io.olc.pool;
 
+import io.olc.adaptive.BackendLoad;
 import io.olc.model.Clock;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
+import io.olc.model.PoolSignal;
 import io.olc.model.QueueConfig;
 import io.olc.pool.schedule.PoolScheduler;
 import java.net.URI;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Interchangeable model servers. It outlives reloads that keep its name, and so do its counts. */
 public final class Pool {
+    /** Outlasts the slowest pace of scraping a busy pool, and one slow answer. */
+    private static final Duration LOAD_KEEPS = Duration.ofSeconds(3);
+
     private final Clock clock;
     private final PoolScheduler<Endpoint> scheduler;
     private volatile PoolConfig config;
@@ -29,7 +38,7 @@ public final class Pool {
 
     /** For a server that a route names by its URL. */
     public static Pool ofOne(URI server, Clock clock) {
-        return new Pool(
+        Pool pool = new Pool(
                 new PoolConfig(
                         server.toString(),
                         List.of(server),
@@ -41,18 +50,34 @@ public final class Pool {
                         null),
                 Mode.ENFORCE,
                 clock);
+        pool.place(List.of(new Endpoint.Place(server, null)));
+        return pool;
     }
 
     synchronized void configure(PoolConfig next, Mode mode) {
-        Map<URI, Endpoint> known = new LinkedHashMap<>();
-        endpoints.forEach(endpoint -> known.put(endpoint.uri(), endpoint));
-        endpoints = next.endpoints().stream()
-                .map(uri -> known.computeIfAbsent(uri, Endpoint::new))
-                .toList();
         config = next;
         scheduler.configure(next.queue(), mode);
-        scheduler.setEndpoints(endpoints);
         learn(learnt);
+    }
+
+    /** Brings the endpoints into line with the file and with what its names last resolved to. */
+    public synchronized void follow(Discovery discovery) {
+        place(config.endpoints().stream().flatMap(discovery::places).toList());
+    }
+
+    private void place(List<Endpoint.Place> places) {
+        Map<Endpoint.Place, Endpoint> known = new HashMap<>();
+        endpoints.forEach(endpoint -> known.put(endpoint.place, endpoint));
+        // Two entries may lead to one server.
+        Set<URI> seen = new HashSet<>();
+        List<Endpoint> next = places.stream()
+                .map(place -> known.computeIfAbsent(place, Endpoint::new))
+                .filter(endpoint -> seen.add(endpoint.uri()))
+                .toList();
+        if (!next.equals(endpoints)) {
+            endpoints = next;
+            scheduler.setEndpoints(next);
+        }
     }
 
     synchronized void learn(Map<String, ModelCard> listed) {
@@ -94,9 +119,44 @@ public final class Pool {
 
     /** Takes note of how a call went. Any thread may call it, and it is cheap while all is well. */
     public void report(Endpoint endpoint, Endpoint.Result result) {
-        if (result != Endpoint.Result.SERVED || !endpoint.health.spotless()) {
-            judge(endpoint, health -> health.called(result, maySpare(endpoint), clock.nanos()));
+        switch (result) {
+            case SERVED -> {
+                if (!endpoint.health.spotless()) {
+                    judge(endpoint, health -> health.served(isDown()));
+                }
+            }
+            case FAILED -> judge(endpoint, health -> health.callFailed(maySpare(endpoint), clock.nanos()));
+            case UNREACHABLE -> judge(endpoint, health -> health.unreachable(clock.nanos()));
         }
+    }
+
+    void observe(Endpoint endpoint, BackendLoad load, long askedAtNanos) {
+        endpoint.scrape = new Endpoint.Scrape(load, askedAtNanos);
+        scheduler.observe(endpoint, load, askedAtNanos);
+    }
+
+    /** The mean over the endpoints in use that have a fresh value; NaN if none has. */
+    double signal(PoolSignal.Kind kind) {
+        long now = clock.nanos();
+        boolean allInUse = isDown();
+        double sum = 0;
+        int known = 0;
+        for (Endpoint endpoint : endpoints) {
+            Endpoint.Scrape scrape = endpoint.scrape;
+            BackendLoad load =
+                    now - scrape.askedAtNanos() <= LOAD_KEEPS.toNanos() ? scrape.load() : BackendLoad.UNKNOWN;
+            double value = switch (kind) {
+                case WAITING -> load.waiting();
+                case RUNNING -> load.running();
+                case KV_USAGE -> load.kvUsage();
+                case IN_FLIGHT -> scheduler.inFlight(endpoint);
+            };
+            if ((allInUse || endpoint.healthy()) && !Double.isNaN(value)) {
+                sum += value;
+                known++;
+            }
+        }
+        return known == 0 ? Double.NaN : sum / known;
     }
 
     synchronized void judge(Endpoint endpoint, Consumer<Health> news) {

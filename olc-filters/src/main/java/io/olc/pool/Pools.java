@@ -1,9 +1,11 @@
 package io.olc.pool;
 
+import io.olc.adaptive.Signals;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
+import io.olc.model.PoolSignal;
 import io.olc.model.Refusal;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -14,7 +16,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The pools of one configuration, and which of them serves a model. */
-public final class Pools {
+public final class Pools implements Signals {
     public static final Pools NONE = new Pools(Map.of());
 
     private final Map<String, Pool> byName;
@@ -24,7 +26,7 @@ public final class Pools {
     }
 
     /** The next configuration's pools. Those that keep their names are the same objects, reconfigured. */
-    public Pools reconfigure(List<PoolConfig> configs, Mode mode, Clock clock) {
+    public Pools reconfigure(List<PoolConfig> configs, Mode mode, Discovery discovery, Clock clock) {
         Map<String, Pool> next = new LinkedHashMap<>();
         for (PoolConfig config : configs) {
             Pool pool = byName.get(config.name());
@@ -33,6 +35,7 @@ public final class Pools {
             } else {
                 pool.configure(config, mode);
             }
+            pool.follow(discovery);
             next.put(config.name(), pool);
         }
         return new Pools(next);
@@ -44,6 +47,12 @@ public final class Pools {
 
     public @Nullable Pool named(String name) {
         return byName.get(name);
+    }
+
+    @Override
+    public double read(PoolSignal signal) {
+        Pool pool = byName.get(signal.pool());
+        return pool == null ? Double.NaN : pool.signal(signal.kind());
     }
 
     /** For a route that names its pool. */

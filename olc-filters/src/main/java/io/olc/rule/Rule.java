@@ -1,26 +1,23 @@
 package io.olc.rule;
 
+import io.olc.adaptive.Signals;
 import io.olc.admission.Gate;
 import io.olc.limit.Counter;
 import io.olc.limit.Demand;
 import io.olc.limit.Limit;
+import io.olc.limit.Reading;
 import io.olc.model.Admission;
-import io.olc.model.LimitConfig;
 import io.olc.model.Priority;
 import io.olc.model.RuleConfig;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
 import java.time.ZoneId;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One rule, ready to be asked about calls. It holds no usage, so a reload may replace it freely. */
 public final class Rule {
     private record Condition(String tag, TextMatcher matcher) {}
-
-    private record Amounts(Limit usual, Map<String, Limit> overrides) {}
 
     private final int position;
     private final boolean shadow;
@@ -28,28 +25,28 @@ public final class Rule {
     private final @Nullable Gate gate;
     private final @Nullable Priority priority;
     private final PerTags per;
-    private final List<Amounts> limits;
+    private final List<RuleLimit> limits;
 
-    Rule(int position, RuleConfig config, boolean shadow, ZoneId zone) {
+    Rule(int position, RuleConfig config, boolean shadow, ZoneId zone, Signals signals, @Nullable Rule before) {
         this.position = position;
         this.shadow = shadow;
         this.conditions = config.match().entrySet().stream()
                 .map(entry -> new Condition(entry.getKey(), entry.getValue()))
                 .toList();
         Admission admission = config.admission();
-        this.gate = admission == null ? null : Gate.of(config.name(), admission, config.message());
+        this.gate = admission == null
+                ? null
+                : Gate.of(config.name(), admission, config.message(), signals, before == null ? null : before.gate);
         this.priority = config.priority();
         this.per = new PerTags(config.per());
         Limit.Owner owner = new Limit.Owner(config.name(), shadow, config.message());
         this.limits = config.limits().stream()
-                .map(limit -> amounts(owner, limit, zone))
+                .map(limit -> new RuleLimit(owner, limit, zone, before == null ? List.of() : before.limits))
                 .toList();
     }
 
-    private static Amounts amounts(Limit.Owner owner, LimitConfig config, ZoneId zone) {
-        Map<String, Limit> overrides = new HashMap<>();
-        config.overrides().forEach((values, amount) -> overrides.put(values, Limit.of(owner, config, amount, zone)));
-        return new Amounts(Limit.of(owner, config, config.amount(), zone), overrides);
+    List<RuleLimit> limits() {
+        return limits;
     }
 
     int position() {
@@ -84,13 +81,17 @@ public final class Rule {
         }
         String tenant = per.tenant(tags);
         String values = per.values(tags);
-        for (Amounts amounts : limits) {
-            if (demand.counts(amounts.usual.unit())) {
-                Limit limit = amounts.overrides.isEmpty()
-                        ? amounts.usual
-                        : amounts.overrides.getOrDefault(per.overrideKey(tags), amounts.usual);
-                counters.add(new Counter(limit, tenant, values));
+        for (RuleLimit limit : limits) {
+            if (demand.counts(limit.configured().unit())) {
+                counters.add(new Counter(limit.forCall(() -> per.overrideKey(tags), demand), tenant, values));
             }
+        }
+    }
+
+    /** Shows its adaptive limits how a call found the counters: they rise only while they hold calls back. */
+    public void observe(List<Reading> readings, Demand demand) {
+        for (RuleLimit limit : limits) {
+            limit.observe(readings, demand);
         }
     }
 }

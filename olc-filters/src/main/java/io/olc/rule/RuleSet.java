@@ -1,6 +1,10 @@
 package io.olc.rule;
 
+import io.olc.adaptive.AdaptiveAmount;
+import io.olc.adaptive.Signals;
+import io.olc.admission.LoadGate;
 import io.olc.model.Mode;
+import io.olc.model.PoolSignal;
 import io.olc.model.RuleConfig;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
@@ -8,10 +12,12 @@ import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the rules that a call matches. A rule that names exact values is tried only on calls that have one. */
 public final class RuleSet {
@@ -19,12 +25,60 @@ public final class RuleSet {
 
     private final List<Rule> unindexed = new ArrayList<>();
     private final Map<String, Map<String, List<Rule>>> byTagAndValue = new HashMap<>();
+    private final Map<String, Rule> byName = new HashMap<>();
+    private final List<LoadGate> loadGates = new ArrayList<>();
+    private final List<RuleLimit> adaptiveLimits = new ArrayList<>();
+    private final List<AdaptiveAmount> amounts = new ArrayList<>();
+    private final Set<String> scrapedPools = new HashSet<>();
+    private final Signals signals;
 
-    public RuleSet(List<RuleConfig> configs, Mode mode, ZoneId zone) {
+    /** @param before the rules before a reload: gates and adaptive limits carry on from where they were */
+    public RuleSet(List<RuleConfig> configs, Mode mode, ZoneId zone, Signals signals, @Nullable RuleSet before) {
+        this.signals = signals;
         for (int i = 0; i < configs.size() && mode != Mode.OFF; i++) {
             RuleConfig config = configs.get(i);
-            index(config, new Rule(i, config, config.shadow() || mode == Mode.SHADOW, zone));
+            Rule old = before == null ? null : before.byName.get(config.name());
+            Rule rule = new Rule(i, config, config.shadow() || mode == Mode.SHADOW, zone, signals, old);
+            byName.put(config.name(), rule);
+            index(config, rule);
+            noteWhatFollowsLoad(rule);
         }
+    }
+
+    private void noteWhatFollowsLoad(Rule rule) {
+        if (rule.gate() instanceof LoadGate gate) {
+            loadGates.add(gate);
+            noteSignal(gate.signal());
+        }
+        for (RuleLimit limit : rule.limits()) {
+            AdaptiveAmount amount = limit.adaptive();
+            if (amount != null) {
+                adaptiveLimits.add(limit);
+                amounts.add(amount);
+                noteSignal(amount.config().signal());
+            }
+        }
+    }
+
+    private void noteSignal(PoolSignal signal) {
+        if (signal.kind() != PoolSignal.Kind.IN_FLIGHT) {
+            scrapedPools.add(signal.pool());
+        }
+    }
+
+    /** The pools whose backends' metrics some rule reads. */
+    public Set<String> scrapedPools() {
+        return scrapedPools;
+    }
+
+    public List<RuleLimit> adaptiveLimits() {
+        return adaptiveLimits;
+    }
+
+    /** Lets gates and adaptive limits follow the load between calls. Call it many times a second, from one thread. */
+    public void tick(long nowNanos) {
+        loadGates.forEach(LoadGate::decides);
+        amounts.forEach(amount -> amount.tick(signals, nowNanos));
     }
 
     /** Files the rule under whichever of its conditions has the fewest rules so far. */

@@ -50,7 +50,7 @@ class RuleSetTest {
                 .mapToObj(i -> new RuleConfig(
                         "r" + i, someTags(this::anyMatcher), List.of(), false, null, null, null, List.of()))
                 .toList();
-        RuleSet rules = new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC);
+        RuleSet rules = new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC, signal -> Double.NaN, null);
         for (int call = 0; call < 300; call++) {
             Map<String, String> tags = someTags(() -> VALUES.get(random.nextInt(VALUES.size())));
             List<Integer> scanned = IntStream.range(0, configs.size())
@@ -65,7 +65,7 @@ class RuleSetTest {
 
     private static List<Rule> rules(Mode mode, List<String> per, LimitConfig... limits) {
         RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, null, List.of(limits));
-        return new RuleSet(List.of(config), mode, ZoneOffset.UTC).matching(tag -> null);
+        return new RuleSet(List.of(config), mode, ZoneOffset.UTC, signal -> Double.NaN, null).matching(tag -> null);
     }
 
     private static Counter counter(LimitConfig limit, List<String> per, Map<String, String> tags) {

@@ -11,7 +11,8 @@ public record Metrics(Map<String, Double> series) {
                 .filter(line -> line.startsWith("olc_"))
                 .collect(Collectors.toMap(
                         line -> line.substring(0, line.lastIndexOf(' ')),
-                        line -> Double.valueOf(line.substring(line.lastIndexOf(' ') + 1)))));
+                        line -> Double.valueOf(
+                                line.substring(line.lastIndexOf(' ') + 1).replace("+Inf", "Infinity")))));
     }
 
     /** Over the series that have every one of these labels, each given as {@code name=value}. */

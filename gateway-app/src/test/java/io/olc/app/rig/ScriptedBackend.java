@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -17,12 +18,17 @@ import java.util.function.Consumer;
 import javax.net.ServerSocketFactory;
 import org.jspecify.annotations.Nullable;
 
-/** A backend that says only what a test tells it to. It keeps every request but those for its models. */
+/** A backend that says only what a test tells it to. It keeps every request but the gateway's own probes. */
 public final class ScriptedBackend implements AutoCloseable {
+    private static final Set<String> PROBED = Set.of("/v1/models", "/health", "/metrics");
+
     private final ServerSocket listener;
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Set<HttpSocket> open = ConcurrentHashMap.newKeySet();
     private final List<BackendCall> calls = new CopyOnWriteArrayList<>();
+    private final Set<HttpSocket> carryingCalls = ConcurrentHashMap.newKeySet();
+    private final List<BackendCall> probes = new CopyOnWriteArrayList<>();
+    private final Map<String, Consumer<BackendCall>> pages = new ConcurrentHashMap<>();
     private volatile @Nullable Consumer<BackendCall> script;
     private int taken;
 
@@ -55,8 +61,19 @@ public final class ScriptedBackend implements AutoCloseable {
         return List.copyOf(calls);
     }
 
+    /** Answers the probes of this path from now on, instead of a 404. */
+    public ScriptedBackend page(String path, Consumer<BackendCall> answer) {
+        pages.put(path, answer);
+        return this;
+    }
+
+    public List<BackendCall> probes(String path) {
+        return probes.stream().filter(probe -> probe.target().equals(path)).toList();
+    }
+
+    /** Those that have carried a call. */
     public int openConnections() {
-        return open.size();
+        return carryingCalls.size();
     }
 
     private void accept() {
@@ -76,9 +93,11 @@ public final class ScriptedBackend implements AutoCloseable {
             while (socket.readHead() instanceof HttpRequest head) {
                 BackendCall call = new BackendCall(head, socket, () -> !open.contains(socket));
                 Consumer<BackendCall> answer = script;
-                if (head.uri().equals("/v1/models")) {
-                    answer = probe -> probe.answer(404, "{}");
+                if (PROBED.contains(head.uri())) {
+                    answer = pages.getOrDefault(head.uri(), probe -> probe.answer(404, "{}"));
+                    probes.add(call);
                 } else {
+                    carryingCalls.add(socket);
                     calls.add(call);
                 }
                 if (!socket.readToEnd()) {
@@ -92,6 +111,7 @@ public final class ScriptedBackend implements AutoCloseable {
             }
         } finally {
             socket.close();
+            carryingCalls.remove(socket);
             open.remove(socket);
         }
     }

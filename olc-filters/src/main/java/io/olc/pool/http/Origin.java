@@ -6,7 +6,10 @@ import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.HttpClientCodec;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.util.AsciiString;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.UnknownHostException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
@@ -33,19 +36,30 @@ public final class Origin {
     /** Each loop has its own, newest first, so that spare connections go idle and close. */
     private final Map<EventLoop, Deque<BackendConnection>> idle = new ConcurrentHashMap<>();
 
-    public Origin(URI uri) {
+    /** @param address where to connect, if it is known; the host's name is still what TLS and HTTP are told */
+    public Origin(URI uri, @Nullable InetAddress address) {
         boolean tls = "https".equalsIgnoreCase(uri.getScheme());
         int usualPort = tls ? 443 : 80;
         int port = uri.getPort() < 0 ? usualPort : uri.getPort();
         name = uri.getScheme() + "://" + uri.getHost() + ":" + port;
         hostHeader = new AsciiString(port == usualPort ? uri.getHost() : uri.getHost() + ":" + port);
-        TcpClient plain =
-                TcpClient.newConnection().host(uri.getHost()).port(port).option(ChannelOption.SO_KEEPALIVE, true);
+        TcpClient any = TcpClient.newConnection().option(ChannelOption.SO_KEEPALIVE, true);
+        TcpClient plain = address == null
+                ? any.host(uri.getHost()).port(port)
+                : any.remoteAddress(() -> named(uri.getHost(), address, port));
         client = tls
                 ? plain.secure(
                         ssl -> ssl.sslContext((SslProvider.GenericSslContextSpec<?>) TcpSslContextSpec.forClient())
                                 .handlerConfigurator(HttpClientSecurityUtils.HOSTNAME_VERIFICATION_CONFIGURER))
                 : plain;
+    }
+
+    private static InetSocketAddress named(String host, InetAddress address, int port) {
+        try {
+            return new InetSocketAddress(InetAddress.getByAddress(host, address.getAddress()), port);
+        } catch (UnknownHostException e) {
+            throw new IllegalArgumentException("Not an IP address: " + address, e);
+        }
     }
 
     public AsciiString hostHeader() {
