@@ -17,6 +17,7 @@ class ArchitectureTest {
             "model",
             "state",
             "llm",
+            "adaptive",
             "pool",
             "tenant",
             "limit",

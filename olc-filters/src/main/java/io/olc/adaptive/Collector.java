@@ -1,7 +1,6 @@
 package io.olc.adaptive;
 
 import java.time.Duration;
-import java.util.List;
 
 /** Reads one kind of model server's metrics. Beans of this type are asked before the built-in ones. */
 public interface Collector {
