@@ -38,7 +38,7 @@ public final class AdaptiveAmount {
         // The burst moves with the amount and takes effect at once, so a long one magnifies every step.
         Pid.Gains gains = new Pid.Gains(
                 Objects.requireNonNullElse(config.kp(), KP / Math.max(1, burstSeconds)),
-                Objects.requireNonNullElse(config.ki(), KI / Math.max(1, burstSeconds / 5)),
+                Objects.requireNonNullElse(config.ki(), KI / Math.max(1, burstSeconds / 15)),
                 Objects.requireNonNullElse(config.kd(), 0.0));
         this.pid = new Pid(gains, amount);
     }
@@ -92,14 +92,21 @@ public final class AdaptiveAmount {
             return pid.step(pressure, (double) config.min(), (double) config.max());
         }
         if (pressure > 1) {
-            return pid.step(pressure, (double) config.min(), amount);
+            // Until it holds calls back the burst magnifies nothing, so it comes down at the full gain.
+            double gain = Objects.requireNonNullElse(config.ki(), KI);
+            return moveTo(amount * Math.exp(gain * Math.max(-1, 1 - pressure)), pressure);
         }
         // Room that the calls leave unused says nothing about what more of them would do.
-        return periodsSinceCall < PERIODS_REMEMBERED ? pid.step(pressure, amount, amount) : drift(pressure);
+        return periodsSinceCall < PERIODS_REMEMBERED ? moveTo(amount, pressure) : drift(pressure);
     }
 
     private double drift(double pressure) {
-        double next = bounded(amount * Math.pow(1 / scale(), DRIFT));
+        return moveTo(amount * Math.pow(1 / scale(), DRIFT), pressure);
+    }
+
+    /** Keeps the controller in step, so that it takes over without a jolt. */
+    private double moveTo(double wanted, double pressure) {
+        double next = bounded(wanted);
         return pid.step(pressure, next, next);
     }
 

@@ -11,10 +11,7 @@ import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import java.nio.file.Path;
-import java.security.KeyStore;
 import java.util.List;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,8 +19,6 @@ import org.junit.jupiter.api.io.TempDir;
 class PoolsTest {
     @RegisterExtension
     static final Rig rig = new Rig();
-
-    private static final String PASSWORD = "changeit";
 
     private static String pool(Object first, Object second) {
         return "pools: {main: {endpoints: ['%s', '%s'], models: [m]}}".formatted(first, second);
@@ -89,8 +84,8 @@ class PoolsTest {
     @Test
     void anHttpsBackendNeedsATrustedCertificateForItsName(@TempDir Path directory) throws Exception {
         Path keys = directory.resolve("keys.p12");
-        ScriptedBackend backend =
-                rig.backend(selfSigned(keys).getServerSocketFactory()).always(call -> call.complete(1, 1));
+        ScriptedBackend backend = rig.backend(Certificates.selfSigned(keys).getServerSocketFactory())
+                .always(call -> call.complete(1, 1));
         String file = """
                 pools:
                   %2$s: {endpoints: ["https://localhost:%1$d"], models: [m]}
@@ -101,40 +96,12 @@ class PoolsTest {
                 rig.gateway(file.formatted(backend.port(), "untrusted").replace("misnamed:", "other:"));
         assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
 
-        rig.closing(() -> System.clearProperty("javax.net.ssl.trustStore"));
-        rig.closing(() -> System.clearProperty("javax.net.ssl.trustStorePassword"));
-        System.setProperty("javax.net.ssl.trustStore", keys.toString());
-        System.setProperty("javax.net.ssl.trustStorePassword", PASSWORD);
+        Certificates.trust(keys, rig);
         gateway.reload(file.formatted(backend.port(), "trusted"));
 
         assertThat(gateway.send(chat().model("misnamed")).verdict()).isEqualTo("502 upstream_error");
         assertThat(backend.calls()).isEmpty();
         assertThat(gateway.send(chat()).status()).isEqualTo(200);
         assertThat(gateway.send(chat().to("/x/v1/chat/completions")).status()).isEqualTo(200);
-    }
-
-    private static SSLContext selfSigned(Path keys) throws Exception {
-        String keytool =
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-        Process making = new ProcessBuilder(
-                        keytool,
-                        "-genkeypair",
-                        "-keyalg",
-                        "EC",
-                        "-dname",
-                        "CN=localhost",
-                        "-ext",
-                        "san=dns:localhost",
-                        "-keystore",
-                        keys.toString(),
-                        "-storepass",
-                        PASSWORD)
-                .start();
-        assertThat(making.waitFor()).isZero();
-        KeyManagerFactory managers = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-        managers.init(KeyStore.getInstance(keys.toFile(), PASSWORD.toCharArray()), PASSWORD.toCharArray());
-        SSLContext context = SSLContext.getInstance("TLS");
-        context.init(managers.getKeyManagers(), null, null);
-        return context;
     }
 }
