@@ -1,0 +1,153 @@
+package io.olc.app.gateway;
+
+import static io.olc.app.rig.Request.chat;
+import static io.olc.app.rig.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.olc.app.rig.BackendCall;
+import io.olc.app.rig.RawClient;
+import io.olc.app.rig.Request;
+import io.olc.app.rig.Rig;
+import io.olc.app.rig.ScriptedBackend;
+import io.olc.app.rig.TestGateway;
+import java.net.URI;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AliasesTest {
+    @RegisterExtension
+    static final Rig rig = new Rig();
+
+    private final ScriptedBackend big = rig.backend().always(call -> call.complete(3, 4));
+    private final ScriptedBackend small = rig.backend().always(call -> call.complete(1, 2));
+
+    private TestGateway start(URI bigUrl, String more) {
+        return rig.gateway(Ledger.file(bigUrl)
+                        .replace(
+                                "models: [m]}",
+                                "models: [m], concurrency: 1}\n  spare: {endpoints: ['%s'], models: [gpt-small]}"
+                                        .formatted(small.url()))
+                + more + """
+
+                aliases:
+                  "gpt-*": m
+                  gpt-exact: gpt-small
+                  mix: {split: {m: 3, gpt-small: 1}}
+                  retired: {split: {m: 0, gpt-small: 1}}
+                  safe: {split: m, fallback: gpt-small}
+                """);
+    }
+
+    private static Request to(String model) {
+        return chat().model(model);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"gpt-4, m", "gpt-exact, gpt-small", "gpt-small, gpt-small", "retired, gpt-small", "safe, m"})
+    void theBackendGetsTheModelAndTheRecordKeepsTheAlias(String sent, String served) {
+        TestGateway gateway = start(big.url(), "");
+
+        gateway.send(to(sent));
+
+        assertThat((served.equals("m") ? big : small).next().body())
+                .isEqualTo(to(served).body());
+        assertThat(gateway.onlyRecord().get("model").asString()).isEqualTo(sent);
+    }
+
+    @Test
+    void aSplitFollowsItsWeights() {
+        TestGateway gateway = start(big.url(), "");
+
+        // With sessions, the draw is the same on every run.
+        assertThat(Crowd.send(gateway, 4, 200, i -> to("mix").header("X-Session-Id", i)))
+                .containsOnly("200");
+        int bySession = small.calls().size();
+        assertThat(bySession).isBetween(35, 65);
+
+        Crowd.send(gateway, 4, 200, i -> to("mix"));
+        assertThat(small.calls().size() - bySession).isBetween(15, 90);
+    }
+
+    @Test
+    void aSessionKeepsToOneSideOfASplit() {
+        Crowd.send(start(big.url(), ""), 1, 20, i -> to("mix").header("X-Session-Id", "one"));
+
+        assertThat(List.of(big.calls().size(), small.calls().size())).containsExactlyInAnyOrder(0, 20);
+    }
+
+    @Test
+    void permissionsRulesAndTheListGoByTheCallersName() {
+        TestGateway gateway = start(big.url(), """
+                  - {name: real-names, match: {model: [m, gpt-small]}, admission: deny}
+                  - {name: once, match: {model: safe}, limits: {requests: 1, reset: day}}
+                tenants:
+                  aliased: {keys: [aliased], models: [safe, gpt-*]}
+                  direct: {keys: [direct], models: [m]}
+                """);
+
+        assertThat(gateway.send(to("safe").key("direct")).verdict()).isEqualTo("403 access_denied");
+        assertThat(gateway.send(to("safe").key("aliased")).verdict()).isEqualTo("200");
+        assertThat(gateway.send(to("safe").key("aliased")).verdict()).isEqualTo("429 insufficient_quota");
+        assertThat(gateway.send(Request.get("/v1/models").key("aliased")).json().findValuesAsString("id"))
+                .containsExactlyInAnyOrder("safe", "gpt-exact", "gpt-small");
+    }
+
+    @Test
+    void aGlobMintsNoLabels() {
+        TestGateway gateway = start(big.url(), "");
+
+        gateway.send(to("gpt-minted"));
+        gateway.send(to("safe"));
+
+        gateway.awaitIdle();
+        assertThat(gateway.admin("/metrics").body()).doesNotContain("minted");
+        assertThat(gateway.counted("olc_requests_total", "model=other")).isOne();
+        assertThat(gateway.counted("olc_requests_total", "model=safe")).isOne();
+    }
+
+    @Test
+    void theFallbackServesWhileThePoolIsDown() {
+        TestGateway gateway = start(rig.unreachable(), "");
+
+        assertThat(Crowd.send(gateway, 1, 5, i -> to("safe"))).containsOnly("200");
+
+        assertThat(small.calls())
+                .hasSize(5)
+                .allMatch(call -> call.body().equals(to("gpt-small").body()));
+        assertThat(gateway.records())
+                .hasSize(5)
+                .allMatch(record -> record.get("pool").asString().equals("spare"));
+        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(5, 15));
+    }
+
+    @Test
+    void theFallbackServesWhatThePoolSheds() {
+        big.always(call -> {});
+        TestGateway gateway = start(big.url(), "");
+        gateway.open(chat());
+        BackendCall running = big.next();
+        RawClient waiting = gateway.open(to("safe"));
+        eventually(() -> assertThat(gateway.metrics().sum("olc_queued")).isOne());
+
+        gateway.clock().advance(Duration.ofSeconds(11));
+
+        assertThat(waiting.response().status()).isEqualTo(200);
+        running.complete(3, 4);
+        assertThat(gateway.charges()).containsExactly("200 completed 1+2", "200 completed 3+4");
+        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(2, 10));
+        assertThat(big.calls()).hasSize(1);
+    }
+
+    @Test
+    void aCallThatThePoolHasReadDoesNotFallBack() {
+        big.always(BackendCall::drop);
+
+        assertThat(start(big.url(), "").send(to("safe")).verdict()).isEqualTo("502 upstream_error");
+
+        assertThat(small.calls()).isEmpty();
+    }
+}

@@ -1,0 +1,29 @@
+package io.olc.app.gateway;
+
+import io.olc.app.rig.Request;
+import io.olc.app.rig.TestGateway;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/** Several callers at once. */
+final class Crowd {
+    private Crowd() {}
+
+    /** Returns each call's verdict. */
+    static List<String> send(TestGateway gateway, int callers, int calls, IntFunction<Request> request) {
+        ExecutorService threads = Executors.newFixedThreadPool(callers);
+        try {
+            var sent = IntStream.range(0, calls)
+                    .mapToObj(i -> CompletableFuture.supplyAsync(
+                            () -> gateway.send(request.apply(i)).verdict(), threads))
+                    .toList();
+            return sent.stream().map(CompletableFuture::join).toList();
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+}
