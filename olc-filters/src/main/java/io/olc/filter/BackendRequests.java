@@ -21,8 +21,9 @@ record BackendRequests(Call call, ServerWebExchange exchange, URI url) {
     FullHttpRequest to(Endpoint endpoint, PoolConfig pool, String model) {
         HttpHeaders headers =
                 BackendHeaders.forInference(call, exchange.getRequest().getHeaders(), pool.apiKey());
+        headers.add(HttpHeaderNames.HOST, host(endpoint));
         ByteBuf body = Objects.requireNonNull(call.inference).request().forBackend(model, pool.streamUsage());
-        headers.add(HttpHeaderNames.HOST, host(endpoint)).addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
+        headers.addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
         String query = url.getRawQuery();
         String uri = endpoint.uri().getRawPath() + url.getRawPath() + (query == null ? "" : "?" + query);
         HttpMethod method = HttpMethod.valueOf(exchange.getRequest().getMethod().name());

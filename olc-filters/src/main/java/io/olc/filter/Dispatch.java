@@ -1,5 +1,6 @@
 package io.olc.filter;
 
+import io.netty.handler.codec.http.FullHttpRequest;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.PoolConfig;
@@ -142,13 +143,21 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
             return;
         }
         PoolConfig config = pool().config();
+        FullHttpRequest request;
+        try {
+            request = requests.to(Objects.requireNonNull(endpoint), config, target.model());
+        } catch (IllegalArgumentException badHeader) {
+            // A route's filter can copy part of the path into a header. The endpoint is not to blame.
+            connection.abort();
+            relay.breakOff(Refusal.of(ErrorCode.INVALID_REQUEST, "The route made a header that HTTP does not allow."));
+            return;
+        }
         PoolConfig.Timeouts timeouts = Routes.timeouts(call.route(), config.timeouts());
         sent = true;
         sentAtNanos = clock.nanos();
         relay.listenTo(
                 new AnswerRelay.Link(connection, Objects.requireNonNull(ticket), timeouts, config.streamUsage()));
-        connection.send(
-                requests.to(Objects.requireNonNull(endpoint), config, target.model()), timeouts.firstToken(), relay);
+        connection.send(request, timeouts.firstToken(), relay);
     }
 
     private void onNotSent() {
