@@ -9,8 +9,11 @@ import io.olc.model.Usage;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.pool.http.BackendConnection;
+import io.olc.pool.http.Deadline;
+import io.olc.pool.schedule.PoolScheduler;
 import io.olc.pool.schedule.Ticket;
 import java.net.URI;
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,6 +40,8 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
     private Target target;
     private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
+    private @Nullable Deadline overdue;
+    private boolean waiting;
     private boolean onReusedConnection;
     private boolean sent;
     private long sentAtNanos;
@@ -73,11 +78,32 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
             target = target.fallback();
         }
         relay.beatEvery(pool().config().heartbeat());
+        waiting = true;
         Target queuedFor = target;
         Ticket submitted = pool().scheduler().submit(Jobs.of(call, target.model()), this);
         // It may have been shed, and queued for the fallback, before submit returned.
         if (target.equals(queuedFor)) {
             ticket = submitted;
+            watchWait();
+        }
+    }
+
+    /** A pool that a reload has removed gets no more ticks, so a call that waits there has to bring its own. */
+    private void watchWait() {
+        if (released || !waiting) {
+            return;
+        }
+        if (overdue == null) {
+            overdue = new Deadline(call.loop(), this::tickIfWaiting);
+        }
+        Duration maxWait = pool().config().queue().maxWait().get(Jobs.priority(call));
+        overdue.setIn(PoolScheduler.TICK.plus(Objects.requireNonNull(maxWait)));
+    }
+
+    private void tickIfWaiting() {
+        if (waiting) {
+            pool().scheduler().tick();
+            watchWait();
         }
     }
 
@@ -118,6 +144,7 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
         }
         ticket = started;
         endpoint = at;
+        waiting = false;
         BackendConnection spare = at.origin().reuse(call.loop());
         onReusedConnection = spare != null;
         if (spare != null) {
@@ -171,7 +198,9 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
             connect();
         } else {
             pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.UNREACHABLE);
+            waiting = true;
             Objects.requireNonNull(ticket).retry();
+            watchWait();
         }
     }
 
@@ -213,6 +242,9 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
             return;
         }
         released = true;
+        if (overdue != null) {
+            overdue.cancel();
+        }
         if (sent && endpoint != null && (completed || relay.backendFailed())) {
             pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
         }

@@ -41,7 +41,7 @@ final class Jobs {
     }
 
     /** The first enforced rule's that sets one, else the tenant's. */
-    private static Priority priority(Call call) {
+    static Priority priority(Call call) {
         for (Rule rule : call.rules) {
             Priority priority = rule.priority();
             if (priority != null && !rule.shadow()) {
