@@ -69,13 +69,16 @@ final class AnswerRelay implements BackendListener {
     }
 
     private void beat() {
+        // A refusal may still be on its way to the client.
+        if (over || heartbeat == null) {
+            return;
+        }
+        heartbeat.putOff();
         if (!client.behind() && (meter == null ? head == null : meter.takesComment())) {
             promised |= head == null;
             client.add(Heartbeat.comment());
-            forward();
-        }
-        if (heartbeat != null && !over) {
-            heartbeat.putOff();
+            // Without keepPace, since a pause would start the backend's timeout afresh.
+            sendPending();
         }
     }
 
@@ -224,12 +227,16 @@ final class AnswerRelay implements BackendListener {
         } else if (heartbeat != null) {
             heartbeat.putOff();
         }
+        sendPending();
+        keepPace();
+    }
+
+    private void sendPending() {
         if (client.headSent()) {
             client.flush();
         } else {
             client.sendHead(head == null ? Heartbeat.earlyHead() : head, streaming() || promised);
         }
-        keepPace();
     }
 
     private void keepPace() {
