@@ -53,9 +53,16 @@ final class SignalsReader {
 
     private Optional<PoolSignal> signal(Section section) {
         Optional<String> pool = section.require("pool", pools::resolve);
-        Optional<PoolSignal.Kind> kind =
-                section.require("signal", word -> PoolSignal.Kind.values()[KINDS.indexOf(Scalars.word(word, KINDS))]);
+        Optional<PoolSignal.Kind> kind = section.require("signal", SignalsReader::kind);
         return pool.flatMap(name -> kind.map(which -> new PoolSignal(name, which)));
+    }
+
+    private static PoolSignal.Kind kind(Value value) {
+        String word = Scalars.word(value, KINDS);
+        return Arrays.stream(PoolSignal.Kind.values())
+                .filter(kind -> kind.word().equals(word))
+                .findAny()
+                .orElseThrow();
     }
 
     private static double level(Value value, Optional<PoolSignal> signal, double min) {
