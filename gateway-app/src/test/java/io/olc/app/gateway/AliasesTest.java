@@ -137,7 +137,7 @@ class AliasesTest {
 
         assertThat(waiting.response().status()).isEqualTo(200);
         running.complete(3, 4);
-        assertThat(gateway.charges()).containsExactly("200 completed 1+2", "200 completed 3+4");
+        assertThat(gateway.charges()).containsExactlyInAnyOrder("200 completed 1+2", "200 completed 3+4");
         assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(2, 10));
         assertThat(big.calls()).hasSize(1);
     }

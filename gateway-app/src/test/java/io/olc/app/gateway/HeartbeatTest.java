@@ -180,21 +180,15 @@ class HeartbeatTest {
                 .maxTokens(5)
                 .build();
 
-        assertRaises(
-                rig.closing(openAi.chat().completions().createStreaming(chat)).stream(),
-                afterHead,
-                SseException.class,
-                message);
-        assertRaises(
-                rig.closing(openAi.responses().createStreaming(response)).stream(),
-                afterHead,
-                SseException.class,
-                message);
-        assertRaises(
-                rig.closing(anthropic.messages().createStreaming(claude)).stream(),
-                afterHead,
-                com.anthropic.errors.SseException.class,
-                message);
+        try (var answer = openAi.chat().completions().createStreaming(chat)) {
+            assertRaises(answer.stream(), afterHead, SseException.class, message);
+        }
+        try (var answer = openAi.responses().createStreaming(response)) {
+            assertRaises(answer.stream(), afterHead, SseException.class, message);
+        }
+        try (var answer = anthropic.messages().createStreaming(claude)) {
+            assertRaises(answer.stream(), afterHead, com.anthropic.errors.SseException.class, message);
+        }
     }
 
     private static void assertRaises(Stream<?> events, Runnable cause, Class<?> error, String message) {

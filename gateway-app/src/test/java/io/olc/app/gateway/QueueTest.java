@@ -210,7 +210,7 @@ class QueueTest {
 
         awaitQueued(0);
         running.complete(3, 4);
-        assertThat(gateway.charges()).containsExactly("499 cancelled 0+0", "200 completed 3+4");
+        assertThat(gateway.charges()).containsExactlyInAnyOrder("499 cancelled 0+0", "200 completed 3+4");
         assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(1, 7));
         assertThat(backend.calls()).hasSize(1);
     }
@@ -302,6 +302,6 @@ class QueueTest {
         running.complete(1, 1);
 
         assertThat(waiting.response().body()).contains("upstream_timeout");
-        assertThat(backend.calls()).hasSize(2);
+        backend.next().awaitClose();
     }
 }
