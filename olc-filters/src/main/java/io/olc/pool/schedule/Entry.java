@@ -13,6 +13,7 @@ final class Entry<E> implements Ticket {
     final long submittedAt;
 
     long sequence;
+
     List<Station<E>> tried = List.of();
 
     @Nullable
@@ -58,7 +59,9 @@ final class Entry<E> implements Ticket {
     @Override
     public void paused(boolean paused) {
         this.paused = paused;
-        pausedSinceSample = true;
+        if (paused) {
+            pausedSinceSample = true;
+        }
     }
 
     @Override

@@ -23,6 +23,11 @@ final class FairQueue<E> {
     /** A forecast has to miss the deadline by this factor, since a wrong refusal costs more than a late one. */
     private static final double FORECAST_MARGIN = 1.5;
 
+    /** In a lasting overload a call that was passed over seldom starts, so it waits this part of its max-wait. */
+    private static final double OVERLOAD_WAIT_SHARE = 0.15;
+
+    private static final double OVERLOAD_MIN_WAIT_NANOS = 1.5e9;
+
     private static final long MIN_RETRY_MILLIS = 1_000;
     /** Clients are told not to retry after a longer wait. */
     private static final long MAX_RETRY_MILLIS = 60_000;
@@ -111,6 +116,7 @@ final class FairQueue<E> {
         if (remove(entry)) {
             share(entry).served(now);
         }
+        lanes.get(rank).count(share(entry), false);
         double tokens = (double) Math.max(1, entry.job.inputTokens());
         // A turn is paid for afterwards, so that a large call gets one as soon as a small call does.
         earned[rank] = Math.min(earned[rank], 0) - (earned[rank] > 0 ? tokens : 0);
@@ -156,9 +162,14 @@ final class FairQueue<E> {
         }
         for (Share<E> share : overdue) {
             while (!share.waiting.isEmpty() && oldestIsHopeless(share, now)) {
-                shed.accept(share.waiting.first(), late(share.waiting.first(), now));
+                shedLate(share.waiting.first(), now);
             }
         }
+    }
+
+    void shedLate(Entry<E> entry, long now) {
+        lane(entry.job.priority()).count(share(entry), true);
+        shed.accept(entry, late(entry, now));
     }
 
     boolean overdue(Entry<E> entry, long now) {
@@ -171,7 +182,8 @@ final class FairQueue<E> {
 
     Refusal late(Entry<E> entry, double forecastNanos, long now) {
         long allowed = maxWaitNanos(entry.job.priority()) / 1_000_000;
-        return refusal(entry, "it cannot start within its max-wait of " + allowed + " ms", forecastNanos, now);
+        return refusal(
+                entry, "it is not expected to start within its max-wait of " + allowed + " ms", forecastNanos, now);
     }
 
     private Refusal refusal(Entry<E> entry, String cause, double forecastNanos, long now) {
@@ -186,7 +198,14 @@ final class FairQueue<E> {
 
     private boolean oldestIsHopeless(Share<E> share, long now) {
         Entry<E> oldest = share.waiting.first();
-        long left = maxWaitNanos(share.priority) - (now - oldest.submittedAt);
+        long allowed = maxWaitNanos(share.priority);
+        double waited = (double) (now - oldest.submittedAt);
+        if (share.priority != Priority.BATCH
+                && share.misses.lasting()
+                && waited > Math.max(OVERLOAD_MIN_WAIT_NANOS, OVERLOAD_WAIT_SHARE * allowed)) {
+            return true;
+        }
+        double left = allowed - waited;
         return left <= 0 || (share.next(now) != oldest && share.drainNanos() > FORECAST_MARGIN * left);
     }
 

@@ -11,11 +11,13 @@ import java.util.TreeSet;
  * Large Language Models, OSDI 2024).
  */
 final class Lane<E> {
+    final Misses misses = new Misses();
+
     private final Priority priority;
     private final Map<String, Share<E>> shares = new HashMap<>();
     // Both hold the tenants that have a call waiting.
     private final TreeSet<Share<E>> byService = new TreeSet<>(
-            Comparator.<Share<E>>comparingDouble(share -> share.service).thenComparing(share -> share.tenant));
+            Comparator.<Share<E>>comparingDouble(share -> share.service).thenComparingLong(share -> share.place));
     private final TreeSet<Share<E>> byBulk =
             new TreeSet<>(Comparator.<Share<E>>comparingDouble(share -> share.bulk / share.weight)
                     .thenComparing(share -> share.tenant));
@@ -64,6 +66,11 @@ final class Lane<E> {
         }
     }
 
+    void count(Share<E> share, boolean missed) {
+        misses.count(missed);
+        share.misses.count(missed);
+    }
+
     void started(Share<E> share) {
         lastServed = Math.max(lastServed, share.service);
     }
@@ -79,6 +86,8 @@ final class Lane<E> {
     void add(Share<E> share, Entry<E> entry, long bulk, long now) {
         if (share.waiting.isEmpty()) {
             share.backlogBegan(now);
+            // A crowd of tenants with one call each is a standing queue too, and is served newest first.
+            share.place = misses.lasting() && priority != Priority.BATCH ? -entry.sequence : entry.sequence;
             byService.add(share);
         }
         byBulk.remove(share);

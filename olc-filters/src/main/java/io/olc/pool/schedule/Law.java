@@ -9,6 +9,8 @@ final class Law {
     private static final double BATCH_QUEUE = 2;
 
     private static final double BATCH_MEMORY = 2;
+    private static final double BATCH_SLOTS = 0.85;
+    private static final double MODESTY = 0.15;
     /** Room is left for so long after the last call that was not batch. */
     private static final long HEADROOM_NANOS = 60_000_000_000L;
 
@@ -56,13 +58,16 @@ final class Law {
         steppedAt = now;
         double queue = signals.queuePressure();
         double memory = signals.memoryPressure();
-        double gap = signals.gapPressure();
+        double gap = Math.max(signals.gapPressure(), signals.latenessPressure());
         double inUse = Math.max((double) ledger.tokens(), meanTokens);
         double pressure = Math.max(gap, Math.max(queue, memory));
-        urgent.step(pressure, inUse, now);
+        // Replicas see the same signals. One with a small window feels them less, so that their windows converge.
+        double modesty = Math.pow(Math.min(1, urgent.tokens() / Math.max(1, meanTokens)), MODESTY);
+        urgent.step(Math.max(gap, Math.max(queue * modesty, memory)), inUse, now);
         boolean shared = now - urgentAt < HEADROOM_NANOS;
         if (shared) {
             pressure = Math.max(gap, Math.max(BATCH_QUEUE * queue, BATCH_MEMORY * memory));
+            pressure = Math.max(pressure, signals.slotUsage() / BATCH_SLOTS);
         }
         batch.step(pressure, inUse, now);
         batchStopped = shared && pressure > 1;

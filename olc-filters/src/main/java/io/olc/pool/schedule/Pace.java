@@ -7,35 +7,61 @@ final class Pace {
     private static final double WAIT_TARGET_NANOS = 1.2e9;
     private static final double GAP_TARGET_NANOS = 180e6;
     // Hardware slower than this cannot meet the targets even when idle, so they stretch.
-    private static final double SLOW_TURN_NANOS = 1.2e9;
+    private static final double SLOW_TURN_NANOS = 2e9;
     private static final double SLOW_GAP_NANOS = 150e6;
     private static final double STRETCH = 4;
 
     private static final int TURNS = 16;
 
+    /** A minimum that follows samples upwards too, when load cannot be their cause. */
+    private static final class Least {
+        private static final double DRIFT = 0.05;
+
+        private double nanos = Double.NaN;
+
+        void add(double sample, boolean loaded) {
+            if (Double.isNaN(nanos) || sample < nanos) {
+                nanos = sample;
+            } else if (!loaded) {
+                nanos += DRIFT * (sample - nanos);
+            }
+        }
+
+        double nanos() {
+            return Double.isNaN(nanos) ? 0 : nanos;
+        }
+    }
+
     private final double[] turnNanos = new double[TURNS];
     private final double[] turnTokens = new double[TURNS];
     private long turns;
-    private double leastGapNanos = Double.NaN;
+    private final Least gap = new Least();
+    private final Least wait = new Least();
 
     /** A turn is the time that a call spent first in line: from its sending, or the answer before it, to its answer. */
-    void turn(double nanos, long tokens) {
+    void turn(double nanos, double tokens) {
         int slot = (int) (turns++ % TURNS);
         turnNanos[slot] = nanos;
-        turnTokens[slot] = (double) tokens;
+        turnTokens[slot] = tokens;
     }
 
     /** @param crowded whether load may explain a gap longer than the least so far */
     void gap(double nanos, boolean crowded) {
-        if (Double.isNaN(leastGapNanos) || nanos < leastGapNanos) {
-            leastGapNanos = nanos;
-        } else if (!crowded) {
-            leastGapNanos += 0.05 * (nanos - leastGapNanos);
-        }
+        gap.add(nanos, crowded);
+    }
+
+    /** @param queued whether other unanswered calls may explain a wait longer than the least so far */
+    void firstToken(double nanos, boolean queued) {
+        wait.add(nanos, queued);
+    }
+
+    /** What even a call with nothing in its way waits, as with a distant backend. */
+    double leastWaitNanos() {
+        return wait.nanos();
     }
 
     double leastGapNanos() {
-        return Double.isNaN(leastGapNanos) ? 0 : leastGapNanos;
+        return gap.nanos();
     }
 
     double readingNanos(long tokens) {
@@ -62,7 +88,7 @@ final class Pace {
     }
 
     /** Leaves out the longest turn, which may have been a model loading. */
-    private double typicalTurnNanos() {
+    double typicalTurnNanos() {
         double sum = 0;
         double longest = 0;
         for (double nanos : turnNanos) {

@@ -214,7 +214,7 @@ public final class PoolScheduler<E> {
     private boolean shedIfOverdue(Entry<E> entry, long now) {
         boolean overdue = mode == Mode.ENFORCE && queue.overdue(entry, now);
         if (overdue) {
-            shed(entry, queue.late(entry, now));
+            queue.shedLate(entry, now);
         }
         return overdue;
     }

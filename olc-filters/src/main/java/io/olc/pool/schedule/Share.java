@@ -7,7 +7,7 @@ import java.util.TreeSet;
 /** One tenant's account within a priority. It lasts while the tenant has a call there, waiting or running. */
 final class Share<E> {
     /** A queue that has stood this long is served newest first. */
-    private static final long STANDING_NANOS = 500_000_000;
+    private static final double STANDING_NANOS = 500e6;
 
     // The pace of a shorter backlog says too little to refuse a call by.
     private static final int PACE_MIN_CALLS = 8;
@@ -18,9 +18,14 @@ final class Share<E> {
     final Priority priority;
     final TreeSet<Entry<E>> waiting = new TreeSet<>(Comparator.comparingLong(entry -> entry.sequence));
 
+    final Misses misses = new Misses();
+
     double weight = 1;
     /** Input and twice the output, divided by the weight. */
     double service;
+
+    /** Decides between tenants of equal service. */
+    long place;
 
     int calls;
     /** How much of the queue's bounds its waiting calls take. */
@@ -38,7 +43,8 @@ final class Share<E> {
     /** Oldest first under a standing queue would make every call late. Batch calls are in no hurry. */
     Entry<E> next(long now) {
         Entry<E> oldest = waiting.first();
-        return priority != Priority.BATCH && now - oldest.submittedAt > STANDING_NANOS ? waiting.last() : oldest;
+        boolean standing = misses.lasting() || (double) (now - oldest.submittedAt) > STANDING_NANOS;
+        return standing && priority != Priority.BATCH ? waiting.last() : oldest;
     }
 
     void backlogBegan(long now) {

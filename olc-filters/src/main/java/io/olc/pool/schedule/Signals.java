@@ -6,33 +6,37 @@ import java.util.Collection;
 /** What one endpoint's metrics and answers say of its load, as pressures: 1 is the target, and 0 is no evidence. */
 final class Signals {
     private static final long STALE_NANOS = 2_000_000_000;
-    private static final double WAITING_TARGET = 2;
+    // The calls that may wait at the backend are those that it starts in this time, within these bounds.
+    private static final double WAITING_NANOS = 500e6;
+    private static final double MIN_WAITING = 0.5;
+    private static final double MAX_WAITING = 4;
     private static final double WAITING_PER_RUNNING = 1.0 / 32;
     private static final double KV_TARGET = 0.9;
     /** With fewer calls running, slow tokens are the hardware's doing and holding calls back would not help. */
     private static final int CROWD = 8;
 
     private static final double GAP_MEMORY_NANOS = 1e9;
-    private static final double LATENESS_MEMORY_NANOS = 2e9;
-    private static final double LATE_GAP = 0.8;
 
     private final Ledger ledger;
     private final Collection<? extends Entry<?>> running;
     private final Pace pace = new Pace();
+    private final Lateness lateness = new Lateness();
+    private final Slots slots = new Slots();
 
     private BackendLoad load = BackendLoad.UNKNOWN;
     private long loadAt;
     private long answeredAt;
     private long progressAt;
+    private long firstTokenAt;
     private long sampledAt;
     private double streamedNanos;
     private double streamedTokens;
-    private double lateness;
 
     Signals(Ledger ledger, Collection<? extends Entry<?>> running, long now) {
         this.ledger = ledger;
         this.running = running;
         loadAt = answeredAt = progressAt = sampledAt = now;
+        firstTokenAt = now - STALE_NANOS;
     }
 
     double slowness() {
@@ -43,6 +47,7 @@ final class Signals {
         if (askedAt - loadAt >= 0 || load.equals(BackendLoad.UNKNOWN)) {
             load = scraped;
             loadAt = askedAt;
+            slots.observe(scraped, askedAt);
             if (!Double.isNaN(scraped.waiting())) {
                 ledger.reconcile(scraped.waiting(), askedAt);
             }
@@ -50,6 +55,7 @@ final class Signals {
     }
 
     void firstToken(Entry<?> entry, long now) {
+        firstTokenAt = now;
         entry.sampledAt = now;
         entry.sampledOutput = entry.output;
         answer(entry, (double) (now - entry.sentAt), now);
@@ -58,13 +64,12 @@ final class Signals {
     /** For a call that showed nothing until its end. */
     void completed(Entry<?> entry, long outputTokens, long now) {
         double latency = (double) (now - entry.sentAt);
+        lateness.completed(latency, (double) outputTokens);
         if (outputTokens >= 16) {
             pace.gap(latency / (double) outputTokens, crowded());
         }
-        answer(entry, Math.max(0, latency - outputTokens * pace.leastGapNanos()), now);
-        if (crowded() && Double.isNaN(load.waiting())) {
-            double allowed = pace.waitTargetNanos() + LATE_GAP * outputTokens * pace.gapTargetNanos();
-            lateness = Math.max(lateness, latency / allowed);
+        if (answer(entry, Math.max(0, latency - outputTokens * pace.leastGapNanos()), now) && crowded()) {
+            lateness.judge(latency, (double) outputTokens, pace);
         }
     }
 
@@ -75,7 +80,7 @@ final class Signals {
         }
         double elapsed = (double) (now - sampledAt) / pace.slowness();
         sampledAt = now;
-        lateness *= Math.exp(-elapsed / LATENESS_MEMORY_NANOS);
+        lateness.fade(elapsed);
         double kept = Math.exp(-elapsed / GAP_MEMORY_NANOS);
         streamedNanos *= kept;
         streamedTokens *= kept;
@@ -106,9 +111,23 @@ final class Signals {
 
     /** How long calls wait at the backend before it starts on them. */
     double queuePressure() {
-        double waitingTarget = Math.max(WAITING_TARGET, known(load.running()) * WAITING_PER_RUNNING);
-        return Math.max(
-                Math.max(known(load.waiting()) / waitingTarget, lateness), waitNanos() / pace.waitTargetNanos());
+        double startable = Math.min(MAX_WAITING, WAITING_NANOS / pace.typicalTurnNanos());
+        double waitingTarget = Math.max(
+                startable,
+                Math.max(
+                        Math.min(MAX_WAITING, MIN_WAITING * pace.slowness()),
+                        known(load.running()) * WAITING_PER_RUNNING));
+        return Math.max(known(load.waiting()) / waitingTarget, waitNanos() / pace.waitTargetNanos());
+    }
+
+    /** The last resort, with no metrics and no streams: how long whole calls take for their length. */
+    double latenessPressure() {
+        boolean blind = Double.isNaN(load.waiting()) && sampledAt - firstTokenAt > STALE_NANOS;
+        return blind ? lateness.pressure() : 0;
+    }
+
+    double slotUsage() {
+        return slots.usage(known(load.running()));
     }
 
     /** A full cache harms only calls that have to share it. */
@@ -121,23 +140,31 @@ final class Signals {
     }
 
     /**
-     * How long the oldest unanswered stream has waited, beyond the reading of its own prompt. Time counts only while
+     * How long the oldest unanswered stream has waited, beyond what it would alone. Time counts only while
      * the backend answers others: one that is silent may be loading its model. One call alone is not a queue.
      */
     double waitNanos() {
         Entry<?> oldest = ledger.size() < 2 ? null : ledger.oldestStream();
         return oldest == null
                 ? 0
-                : Math.max(0, (double) (progressAt - oldest.sentAt) - pace.readingNanos(oldest.freshTokens));
+                : Math.max(
+                        0,
+                        (double) (progressAt - oldest.sentAt)
+                                - Math.max(pace.leastWaitNanos(), pace.readingNanos(oldest.freshTokens)));
     }
 
-    private void answer(Entry<?> entry, double waitedNanos, long now) {
+    /** True if no later call had been answered before it. */
+    private boolean answer(Entry<?> entry, double waitedNanos, long now) {
+        int before = ledger.size();
         long tokens = ledger.answer(entry);
+        int calls = before - ledger.size();
         if (tokens > 0) {
-            pace.turn(Math.min(waitedNanos, (double) (now - answeredAt)), tokens);
+            pace.firstToken(waitedNanos, before > 1);
+            pace.turn(Math.min(waitedNanos, (double) (now - answeredAt)) / calls, (double) tokens / calls);
             answeredAt = now;
         }
         progressAt = now;
+        return tokens > 0;
     }
 
     private boolean crowded() {

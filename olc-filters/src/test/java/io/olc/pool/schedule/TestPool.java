@@ -1,0 +1,96 @@
+package io.olc.pool.schedule;
+
+import io.olc.model.Clock;
+import io.olc.model.ManualClock;
+import io.olc.model.Mode;
+import io.olc.model.Priority;
+import io.olc.model.QueueConfig;
+import io.olc.model.Refusal;
+import io.olc.model.Usage;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A scheduler under a manual {@link Clock}, and a record of what it decided. */
+final class TestPool {
+    final ManualClock clock = new ManualClock(Instant.EPOCH);
+    final PoolScheduler<String> scheduler = new PoolScheduler<>(clock);
+    final List<Call> started = new ArrayList<>();
+    final List<Call> shed = new ArrayList<>();
+
+    final class Call implements Ticket.Listener<String> {
+        final Job job;
+        Ticket ticket;
+        String endpoint;
+        long startedAt;
+        Refusal refusal;
+
+        Call(Job job) {
+            this.job = job;
+        }
+
+        @Override
+        public void start(Ticket ticket, String endpoint) {
+            this.endpoint = endpoint;
+            startedAt = clock.nanos();
+            started.add(this);
+        }
+
+        @Override
+        public void shed(Refusal refusal) {
+            this.refusal = refusal;
+            shed.add(this);
+        }
+
+        void finish(long outputTokens) {
+            ticket.end(true, new Usage(job.inputTokens(), 0, outputTokens, false));
+        }
+    }
+
+    TestPool(QueueConfig config, String... endpoints) {
+        scheduler.configure(config, Mode.ENFORCE);
+        scheduler.setEndpoints(List.of(endpoints));
+    }
+
+    static QueueConfig fixed(int calls) {
+        return new QueueConfig(new QueueConfig.Fixed(calls), QueueConfig.DEFAULT_MAX_WAIT);
+    }
+
+    static Job job(String tenant, double weight, Priority priority) {
+        return new Job(tenant, weight, priority, 1_000, Long.MAX_VALUE, 1, true, 4_000, () -> Affinity.NONE);
+    }
+
+    static Job job(boolean stream, long bodyBytes, Affinity affinity) {
+        return new Job("t", 1, Priority.STANDARD, 1_000, Long.MAX_VALUE, 1, stream, bodyBytes, () -> affinity);
+    }
+
+    Call submit() {
+        return submit(Priority.STANDARD);
+    }
+
+    Call submit(Priority priority) {
+        return submit(job("t", 1, priority));
+    }
+
+    Call submit(Job job) {
+        var call = new Call(job);
+        call.ticket = scheduler.submit(job, call);
+        return call;
+    }
+
+    Call last() {
+        return started.get(started.size() - 1);
+    }
+
+    void pass(long millis) {
+        for (long passed = 0; passed < millis; passed += PoolScheduler.TICK.toMillis()) {
+            clock.advance(PoolScheduler.TICK);
+            scheduler.tick();
+        }
+    }
+
+    long millisSince(long nanos) {
+        return Duration.ofNanos(clock.nanos() - nanos).toMillis();
+    }
+}
