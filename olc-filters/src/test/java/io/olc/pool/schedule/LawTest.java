@@ -51,10 +51,7 @@ class LawTest {
                 if (done) {
                     call.finish(tokens);
                 }
-                return done;
-            });
-        }
-    }
+                return done; }); } assertThat(running).hasSizeLessThan(submitted); }
 
     @Test
     void silenceIsNotOverload() {

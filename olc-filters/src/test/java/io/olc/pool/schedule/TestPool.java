@@ -12,7 +12,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A scheduler under a manual {@link Clock}, and a record of what it decided. */
+/** A scheduler under a manual clock, and a record of what it decided. */
 final class TestPool {
     final ManualClock clock = new ManualClock(Instant.EPOCH);
     final PoolScheduler<String> scheduler = new PoolScheduler<>(clock);
