@@ -52,6 +52,7 @@ final class Law {
     }
 
     void stepIfDue(long now) {
+        // Samples come a step apart, give or take, so half a step early is on time.
         if (now - steppedAt < STEP_NANOS * (signals.slowness() - 0.5)) {
             return;
         }

@@ -8,9 +8,7 @@ import org.jspecify.annotations.Nullable;
  * paces, to one window in {@link #ROUND_NANOS}, so that a window smaller than a call still means something.
  */
 final class Window {
-    private static final double KP = 0.5;
-    private static final double KI = 0.175;
-    private static final Pid.Gains GAINS = new Pid.Gains(KP, KI, 0);
+    private static final Pid.Gains GAINS = new Pid.Gains(0.5, 0.175, 0);
     private static final double MIN_TOKENS = 96;
     private static final double MAX_TOKENS = 8_000_000;
     private static final double ROUND_NANOS = 50e6;

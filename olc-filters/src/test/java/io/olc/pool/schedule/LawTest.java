@@ -51,7 +51,11 @@ class LawTest {
                 if (done) {
                     call.finish(tokens);
                 }
-                return done; }); } assertThat(running).hasSizeLessThan(submitted); }
+                return done;
+            });
+        }
+        assertThat(running).hasSizeLessThan(submitted);
+    }
 
     @Test
     void silenceIsNotOverload() {

@@ -206,8 +206,10 @@ class QueueTest {
             Ticket recent = calls.get(Math.max(0, calls.size() - 1 - random.nextInt(20))).ticket;
             switch (random.nextInt(12)) {
                 case 0, 1, 2 ->
-                    calls.add(pool.submit(
-                            job("t" + random.nextInt(4), 1 + random.nextInt(2), List.of(Priority.values()).get(random.nextInt(3)))));
+                    calls.add(pool.submit(job(
+                            "t" + random.nextInt(4),
+                            1 + random.nextInt(2),
+                            List.of(Priority.values()).get(random.nextInt(3)))));
                 case 3, 4 -> recent.end(random.nextBoolean(), new Usage(random.nextInt(2_000), 0, 20, false));
                 case 5 -> recent.output(i);
                 case 6 -> recent.retry();

@@ -1,6 +1,5 @@
 package io.olc.pool.schedule;
 
-import io.olc.model.Clock;
 import io.olc.model.ManualClock;
 import io.olc.model.Mode;
 import io.olc.model.Priority;
