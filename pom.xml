@@ -78,6 +78,7 @@
           <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading -XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -Xmx1g</argLine>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
+            <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
             <jqwik.database/>
             <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
           </systemPropertyVariables>

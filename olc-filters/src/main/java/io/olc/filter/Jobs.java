@@ -33,8 +33,6 @@ final class Jobs {
                 caller.weight(),
                 priority(call),
                 call.demand.inputTokens(),
-                call.demand.maxOutput(),
-                request.choices(),
                 request.stream(),
                 body.length,
                 () -> new Affinity(session, prefixes(model, request)));

@@ -85,8 +85,6 @@ final class Replica {
                 flow.weight(),
                 flow.priority(),
                 estimate,
-                Long.MAX_VALUE,
-                1,
                 call.stream,
                 (long) call.inputTokens * BYTES_PER_TOKEN,
                 () -> affinity(call));

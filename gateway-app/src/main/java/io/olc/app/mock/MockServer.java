@@ -1,6 +1,9 @@
 package io.olc.app.mock;
 
 import io.netty.channel.EventLoop;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.net.URI;
 import java.time.Duration;
 import reactor.netty.DisposableServer;
@@ -11,6 +14,7 @@ import reactor.netty.resources.LoopResources;
 public final class MockServer implements AutoCloseable {
     private final Counters counters = new Counters();
     private final LoopResources loops = LoopResources.create("olc-mock", 1, true);
+    private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE, true);
     private final String host;
     private final Generator generator;
     private final DisposableServer server;
@@ -24,6 +28,7 @@ public final class MockServer implements AutoCloseable {
                     .host(host)
                     .port(settings.port())
                     .runOn(loops)
+                    .doOnChannelInit((observer, channel, address) -> connections.add(channel))
                     .handle(new MockHandler(settings, generator, counters, this::load)::handle)
                     .bindNow();
         } catch (RuntimeException e) {
@@ -97,6 +102,7 @@ public final class MockServer implements AutoCloseable {
     /** Stops at once and drops every connection, as a crash would. */
     @Override
     public void close() {
+        connections.close().awaitUninterruptibly();
         stopLoop();
     }
 

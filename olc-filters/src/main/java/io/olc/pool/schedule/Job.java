@@ -8,7 +8,6 @@ import java.util.function.Supplier;
  *
  * @param weight the tenant's share of a busy pool within the priority
  * @param inputTokens an estimate
- * @param maxOutputTokens of all choices together; 0 if it generates nothing, {@link Long#MAX_VALUE} if it has no cap
  * @param affinity asked only when there are endpoints to choose between
  */
 public record Job(
@@ -16,8 +15,7 @@ public record Job(
         double weight,
         Priority priority,
         long inputTokens,
-        long maxOutputTokens,
-        long choices,
+
         boolean stream,
         long bodyBytes,
         Supplier<Affinity> affinity) {}

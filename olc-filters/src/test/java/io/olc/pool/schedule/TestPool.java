@@ -57,11 +57,11 @@ final class TestPool {
     }
 
     static Job job(String tenant, double weight, Priority priority) {
-        return new Job(tenant, weight, priority, 1_000, Long.MAX_VALUE, 1, true, 4_000, () -> Affinity.NONE);
+        return new Job(tenant, weight, priority, 1_000, true, 4_000, () -> Affinity.NONE);
     }
 
     static Job job(boolean stream, long bodyBytes, Affinity affinity) {
-        return new Job("t", 1, Priority.STANDARD, 1_000, Long.MAX_VALUE, 1, stream, bodyBytes, () -> affinity);
+        return new Job("t", 1, Priority.STANDARD, 1_000, stream, bodyBytes, () -> affinity);
     }
 
     Call submit() {
