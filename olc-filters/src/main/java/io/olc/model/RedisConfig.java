@@ -1,0 +1,26 @@
+package io.olc.model;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Redis that replicas share their limits through.
+ *
+ * @param url a secret, because it may hold a password
+ * @param timeout the longest that a call waits for Redis
+ * @param ca PEM certificates to trust in place of the JVM's
+ */
+public record RedisConfig(
+        Secret url,
+        Duration timeout,
+        OnFailure onFailure,
+        @Nullable Path ca) {
+
+    /** What decides a call while Redis cannot. */
+    public enum OnFailure {
+        LOCAL,
+        ALLOW,
+        DENY
+    }
+}
