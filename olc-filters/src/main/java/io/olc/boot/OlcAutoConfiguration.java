@@ -34,7 +34,9 @@ import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
 import io.olc.state.StateDirectory;
 import io.olc.usage.CallMetrics;
+import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.UsageLog;
+import io.olc.usage.UsageTotals;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -131,10 +133,17 @@ public class OlcAutoConfiguration {
         return new LocalLimitStore(clock);
     }
 
+    /** Gives way to any other {@link UsageTotals} bean. */
     @Bean
-    StateDirectory olcStateDirectory(GatewayConfig config, LocalLimitStore limits) {
+    @Fallback
+    LocalUsageTotals olcLocalTotals(LiveConfig config) {
+        return new LocalUsageTotals(() -> config.get().config().timeZone());
+    }
+
+    @Bean
+    StateDirectory olcStateDirectory(GatewayConfig config, LocalLimitStore limits, LocalUsageTotals totals) {
         try {
-            return StateDirectory.open(config.stateDir(), Map.of("limits", limits.state()));
+            return StateDirectory.open(config.stateDir(), Map.of("limits", limits.state(), "usage", totals));
         } catch (IOException e) {
             String reason = e.getClass() == IOException.class ? e.getMessage() : e.toString();
             String message =
@@ -149,12 +158,14 @@ public class OlcAutoConfiguration {
     }
 
     @Bean
-    Settlement olcSettlement(InputEstimator estimator, UsageLog usageLog, MeterRegistry registry, Clock clock) {
+    Settlement olcSettlement(
+            InputEstimator estimator, UsageLog usageLog, UsageTotals totals, MeterRegistry registry, Clock clock) {
         CallMetrics metrics = new CallMetrics(registry);
         return new Settlement(
                 estimator,
                 record -> {
                     metrics.add(record);
+                    totals.add(record);
                     usageLog.add(record);
                 },
                 clock);

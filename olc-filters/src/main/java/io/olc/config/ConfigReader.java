@@ -82,6 +82,7 @@ public final class ConfigReader {
                 "trusted-proxies",
                 "max-body",
                 "drain",
+                "redis",
                 "pools",
                 "aliases",
                 "routes",
@@ -134,7 +135,8 @@ public final class ConfigReader {
                 file.list("record-tags", tagsReader::recorded).stream()
                         .distinct()
                         .toList(),
-                file.list("rules", new RulesReader(declared)::rule));
+                file.list("rules", new RulesReader(declared, file.has("redis"))::rule),
+                file.get("redis", RedisReader::read).orElse(null));
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

@@ -2,6 +2,7 @@ package io.olc.config;
 
 import io.olc.model.GatewayConfig;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -85,6 +86,10 @@ public final class ConfigWatcher {
             throw new ConfigException(
                     source.name(), 0, "removing every tenant lets anyone in without a key, so it needs a restart");
         }
+        if (file.redis() == null && current.redis() != null) {
+            throw new ConfigException(
+                    source.name(), 0, "removing redis starts every shared counter afresh, so it needs a restart");
+        }
         GatewayConfig next = withStartupSettings(file);
         boolean changed = !next.equals(current);
         if (changed) {
@@ -116,12 +121,13 @@ public final class ConfigWatcher {
                 file.tenants(),
                 file.tags(),
                 file.recordTags(),
-                file.rules());
+                file.rules(),
+                kept("redis", GatewayConfig::redis, file));
     }
 
-    private <T> T kept(String key, Function<GatewayConfig, T> setting, GatewayConfig file) {
+    private <T extends @Nullable Object> T kept(String key, Function<GatewayConfig, T> setting, GatewayConfig file) {
         T running = setting.apply(current);
-        if (!running.equals(setting.apply(file))) {
+        if (!Objects.equals(running, setting.apply(file))) {
             log.warn("{}: a change to {} needs a restart; it keeps its old value until then", source.name(), key);
         }
         return running;

@@ -18,16 +18,19 @@ final class RulesReader {
     private static final int MAX_MESSAGE_CHARS = 1_000;
 
     private final Declared declared;
+    private final boolean hasRedis;
     private final Matchers matchers;
     private final Names rules = new Names("a rule", List.of());
 
-    RulesReader(Declared declared) {
+    RulesReader(Declared declared, boolean hasRedis) {
+        this.hasRedis = hasRedis;
         this.declared = declared;
         this.matchers = new Matchers(declared);
     }
 
     RuleConfig rule(Value value) {
-        Section rule = value.section("name", "match", "per", "mode", "admission", "message", "priority", "limits");
+        Section rule =
+                value.section("name", "match", "per", "scope", "mode", "admission", "message", "priority", "limits");
         Optional<List<String>> per = rule.has("per") ? rule.get("per", this::per) : Optional.of(List.of());
         var limitsReader = new LimitsReader(matchers, new SignalsReader(declared), per.orElse(null));
         List<LimitConfig> limits = rule.get("limits", all -> all.nonEmpty().list(limitsReader::limit))
@@ -47,7 +50,16 @@ final class RulesReader {
                 rule.get("admission", this::admission).orElse(null),
                 rule.get("message", RulesReader::message).orElse(null),
                 rule.get("priority", word -> Scalars.word(word, Priority.class)).orElse(null),
-                limits);
+                limits,
+                rule.get("scope", this::shared).orElse(hasRedis));
+    }
+
+    private boolean shared(Value scope) {
+        boolean shared = Scalars.word(scope, List.of("cluster", "node")).equals("cluster");
+        if (shared && !hasRedis) {
+            throw scope.fail("cluster needs a redis section to share the counters through");
+        }
+        return shared;
     }
 
     private Map<String, TextMatcher> match(Value all) {

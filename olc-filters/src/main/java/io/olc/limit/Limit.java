@@ -30,9 +30,13 @@ public record Limit(
         QUOTA
     }
 
-    /** What a limit takes from its rule. */
+    /**
+     * What a limit takes from its rule.
+     *
+     * @param shared whether the counters are in Redis, and not in each replica
+     */
     public record Owner(
-            String rule, boolean shadow, @Nullable String message) {}
+            String rule, boolean shadow, @Nullable String message, boolean shared) {}
 
     /** The configured limit, at the given amount: its own, or an override's. */
     public static Limit of(Owner owner, LimitConfig config, long amount, ZoneId zone) {

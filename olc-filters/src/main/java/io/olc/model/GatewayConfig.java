@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One validated configuration file, with its secrets resolved and its defaults filled in.
@@ -13,6 +14,7 @@ import java.util.Map;
  * @param hash identifies the file's content in logs and metrics
  * @param tenants empty when every caller is anonymous
  * @param tags each declared tag's sources, of which the first present counts
+ * @param redis null when everything runs in process
  */
 public record GatewayConfig(
         String source,
@@ -32,4 +34,5 @@ public record GatewayConfig(
         List<TenantConfig> tenants,
         Map<String, List<TagSource>> tags,
         List<String> recordTags,
-        List<RuleConfig> rules) {}
+        List<RuleConfig> rules,
+        @Nullable RedisConfig redis) {}

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param per the tags whose values each get their own counters
  * @param message what a refused caller is told, beside the gateway's own explanation
+ * @param shared whether its counters are in Redis, and not in each replica
  */
 public record RuleConfig(
         String name,
@@ -18,4 +19,5 @@ public record RuleConfig(
         @Nullable Admission admission,
         @Nullable String message,
         @Nullable Priority priority,
-        List<LimitConfig> limits) {}
+        List<LimitConfig> limits,
+        boolean shared) {}

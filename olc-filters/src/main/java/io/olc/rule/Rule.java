@@ -7,6 +7,7 @@ import io.olc.limit.Demand;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.model.Admission;
+import io.olc.model.LimitConfig;
 import io.olc.model.Priority;
 import io.olc.model.RuleConfig;
 import io.olc.model.Tags;
@@ -39,10 +40,15 @@ public final class Rule {
                 : Gate.of(config.name(), admission, config.message(), signals, before == null ? null : before.gate);
         this.priority = config.priority();
         this.per = new PerTags(config.per());
-        Limit.Owner owner = new Limit.Owner(config.name(), shadow, config.message());
         this.limits = config.limits().stream()
-                .map(limit -> new RuleLimit(owner, limit, zone, before == null ? List.of() : before.limits))
+                .map(limit -> new RuleLimit(
+                        owner(config, shadow, limit), limit, zone, before == null ? List.of() : before.limits))
                 .toList();
+    }
+
+    /** An adaptive limit is never shared, since each replica steers its own amount. */
+    private static Limit.Owner owner(RuleConfig rule, boolean shadow, LimitConfig limit) {
+        return new Limit.Owner(rule.name(), shadow, rule.message(), rule.shared() && limit.adaptive() == null);
     }
 
     List<RuleLimit> limits() {

@@ -41,7 +41,6 @@ class ConfigErrorsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            redis: {url: x}                      | "redis" is an unknown key
             listen: 8080                         | is not host:port
             listen: 0.0.0.0:65536                | is not host:port
             listen: 0.0.0.0:9090                 | both use port 9090

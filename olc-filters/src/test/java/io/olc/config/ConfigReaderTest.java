@@ -70,7 +70,8 @@ class ConfigReaderTest {
                         List.of(),
                         Map.of(),
                         List.of(),
-                        List.of()));
+                        List.of(),
+                        null));
     }
 
     @Test
@@ -111,7 +112,8 @@ class ConfigReaderTest {
                                         new TagSource(TagSource.Kind.HEADER, "X-User"),
                                         new TagSource(TagSource.Kind.BODY, "/user"))),
                         List.of("người"),
-                        List.of()));
+                        List.of(),
+                        null));
     }
 
     @ParameterizedTest
@@ -168,7 +170,8 @@ class ConfigReaderTest {
                                         Unit.OUTPUT_TOKENS,
                                         5_000_000,
                                         Reset.MONTH,
-                                        Map.of("meta/llama/POST", 8_000_000L)))));
+                                        Map.of("meta/llama/POST", 8_000_000L))),
+                        false));
     }
 
     @ParameterizedTest

@@ -106,7 +106,9 @@ class ConfigWatcherTest {
     @Test
     void settingsThatNeedARestartKeepTheirValues() throws IOException {
         GatewayConfig before = watch(POOL);
-        change(POOL + "mode: off\nlisten: 127.0.0.1:1\nadmin: {listen: 127.0.0.1:2}\nstate-dir: x\ndrain: 1s");
+        change(
+                POOL
+                        + "mode: off\nlisten: 127.0.0.1:1\nadmin: {listen: 127.0.0.1:2}\nstate-dir: x\ndrain: 1s\nredis: {url: 'redis://c'}");
         assertThat(watcher.current().mode()).isEqualTo(Mode.OFF);
         assertThat(watcher.current())
                 .usingRecursiveComparison()
@@ -114,7 +116,16 @@ class ConfigWatcherTest {
                 .isEqualTo(before);
         assertThat(logged())
                 .filteredOn(line -> line.contains("needs a restart"))
-                .hasSize(4);
+                .hasSize(5);
+    }
+
+    @Test
+    void removingRedisLeavesTheRulesShared() throws IOException {
+        String rules = "rules: {name: r, limits: {concurrency: 1}}\n";
+        GatewayConfig before = watch(POOL + rules + "redis: {url: 'redis://c'}");
+        change(POOL + rules);
+        assertThat(watcher.current()).isEqualTo(before);
+        assertThat(watcher.problems()).singleElement().asString().contains("removing redis");
     }
 
     @Test

@@ -35,7 +35,7 @@ public final class TestLimits {
 
     public static Counter shadow(Counter counter) {
         Limit it = counter.limit();
-        Limit.Owner owner = new Limit.Owner("trial", true, null);
+        Limit.Owner owner = new Limit.Owner("trial", true, null, false);
         return new Counter(
                 new Limit(
                         owner,
@@ -55,7 +55,8 @@ public final class TestLimits {
     }
 
     private static Counter counter(LimitConfig config, ZoneId zone) {
-        return new Counter(Limit.of(new Limit.Owner("teams", false, null), config, config.amount(), zone), "", "");
+        return new Counter(
+                Limit.of(new Limit.Owner("teams", false, null, false), config, config.amount(), zone), "", "");
     }
 
     public static Decision ask(LimitStore store, Demand demand, Counter... counters) {

@@ -60,8 +60,19 @@ class FollowingLoadTest {
 
     private void load(Admission admission, LimitConfig... limits) {
         RuleConfig rule =
-                new RuleConfig("r", Map.of(), List.of("tenant"), false, admission, null, null, List.of(limits));
+                new RuleConfig("r", Map.of(), List.of("tenant"), false, admission, null, null, List.of(limits), true);
         rules = new RuleSet(List.of(rule), Mode.ENFORCE, ZoneOffset.UTC, any -> signal.getAsDouble(), rules);
+    }
+
+    @Test
+    void anAdaptiveLimitStaysInEachReplicaThoughItsRuleIsShared() {
+        load(
+                null,
+                rate(Unit.REQUESTS, 10, 1, 10),
+                new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 10, Map.of(), null));
+        assertThat(counters("a", CALL))
+                .extracting(counter -> counter.limit().owner().shared())
+                .containsExactly(false, true);
     }
 
     private Rule rule() {

@@ -48,7 +48,7 @@ class RuleSetTest {
     void theIndexFindsWhatAPlainScanFindsInTheSameOrder() {
         List<RuleConfig> configs = IntStream.range(0, 300)
                 .mapToObj(i -> new RuleConfig(
-                        "r" + i, someTags(this::anyMatcher), List.of(), false, null, null, null, List.of()))
+                        "r" + i, someTags(this::anyMatcher), List.of(), false, null, null, null, List.of(), false))
                 .toList();
         RuleSet rules = new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC, signal -> Double.NaN, null);
         for (int call = 0; call < 300; call++) {
@@ -64,7 +64,7 @@ class RuleSetTest {
     }
 
     private static List<Rule> rules(Mode mode, List<String> per, LimitConfig... limits) {
-        RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, null, List.of(limits));
+        RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, null, List.of(limits), false);
         return new RuleSet(List.of(config), mode, ZoneOffset.UTC, signal -> Double.NaN, null).matching(tag -> null);
     }
 

@@ -4,6 +4,7 @@ import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Unit;
 import io.olc.model.Usage;
+import java.time.Instant;
 import java.util.Map;
 
 final class TestRecords {
@@ -33,6 +34,28 @@ final class TestRecords {
                 null,
                 shadowRefusal,
                 Map.of("user", "ann"));
+    }
+
+    static UsageRecord call(Instant start, String tenant, String model, Outcome outcome, Usage usage) {
+        return new UsageRecord(
+                start.toEpochMilli(),
+                "id",
+                tenant,
+                null,
+                model,
+                "llama".equals(model),
+                "/",
+                null,
+                null,
+                outcome == Outcome.REFUSED ? 429 : 200,
+                outcome,
+                usage,
+                0,
+                -1,
+                0,
+                null,
+                null,
+                Map.of());
     }
 
     static UsageRecord refused(String path) {

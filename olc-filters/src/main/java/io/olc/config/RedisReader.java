@@ -1,0 +1,60 @@
+package io.olc.config;
+
+import io.lettuce.core.RedisURI;
+import io.olc.model.RedisConfig;
+import io.olc.model.Secret;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Reads {@code redis}. */
+final class RedisReader {
+    private static final Duration DEFAULT_TIMEOUT = Duration.ofMillis(250);
+
+    private RedisReader() {}
+
+    static RedisConfig read(Value value) {
+        Section redis = value.section("url", "timeout", "on-failure", "ca");
+        Optional<Secret> url = redis.require("url", text -> url(text.asSecret()));
+        if (url.filter(known -> !known.value().startsWith("rediss")).isPresent()) {
+            redis.forbid("ca", "needs a URL with TLS: rediss:// or rediss-sentinel://");
+        }
+        var timeout = redis.get("timeout", Quantities::duration).orElse(DEFAULT_TIMEOUT);
+        var onFailure = redis.get("on-failure", word -> Scalars.word(word, RedisConfig.OnFailure.class))
+                .orElse(RedisConfig.OnFailure.LOCAL);
+        var ca = redis.get("ca", Scalars::path).orElse(null);
+        return new RedisConfig(url.orElseThrow(Skipped::new), timeout, onFailure, ca);
+    }
+
+    private static Secret url(Value value) {
+        String url = value.text();
+        boolean sentinel = url.matches("rediss?-sentinel://.*");
+        if (!sentinel && !url.matches("rediss?://.*")) {
+            throw value.fail("must start with redis://, rediss://, redis-sentinel:// or rediss-sentinel://");
+        }
+        if (!isWellFormed(url, sentinel)) {
+            String form = sentinel
+                    ? "redis-sentinel://[[USER]:PASSWORD@]HOST[:PORT][,HOST[:PORT]...][/DATABASE]#MASTER"
+                    : "redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE], with one host even for a Cluster";
+            throw value.fail("must look like " + form
+                    + "; percent-encode signs such as @ / ? # % in a password, and use no underscore in a host");
+        }
+        return new Secret(url);
+    }
+
+    /** Lettuce takes whatever it cannot split for a host's name, which would put a mistyped password in the log. */
+    private static boolean isWellFormed(String url, boolean sentinel) {
+        try {
+            RedisURI uri = RedisURI.create(url);
+            return sentinel
+                    ? uri.getSentinels().stream().allMatch(RedisReader::hasHost)
+                    : hasHost(uri) && !url.contains("#");
+        } catch (IllegalArgumentException | IllegalStateException quotesTheUrl) {
+            return false;
+        }
+    }
+
+    private static boolean hasHost(RedisURI uri) {
+        return uri.getHost() != null
+                && uri.getHost().matches("[\\w.-]+|\\[[\\w:.%]+]|[\\p{XDigit}.]*(:[\\p{XDigit}.]*){2,7}");
+    }
+}

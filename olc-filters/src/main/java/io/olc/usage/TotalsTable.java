@@ -1,0 +1,73 @@
+package io.olc.usage;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Totals in memory. Its monitor guards every day, and a reader holds it for one day at a time. */
+final class TotalsTable {
+    /** Spares most calls the calendar. */
+    private record Span(ZoneId zone, long startMillis, long endMillis, DayTotals totals) {}
+
+    private final Supplier<ZoneId> zone;
+    private final int keptDays;
+    private final NavigableMap<LocalDate, DayTotals> days = new TreeMap<>();
+    private @Nullable Span lastUsed;
+
+    /** @param keptDays counts only days with calls, so that a clock that jumps ahead erases nothing */
+    TotalsTable(Supplier<ZoneId> zone, int keptDays) {
+        this.zone = zone;
+        this.keptDays = keptDays;
+    }
+
+    synchronized void add(UsageRecord record) {
+        if (record.tenant() != null) {
+            dayAt(record.startMillis(), zone.get()).add(record.tenant(), record);
+        }
+    }
+
+    private DayTotals dayAt(long millis, ZoneId in) {
+        Span span = lastUsed;
+        if (span == null || millis < span.startMillis || millis >= span.endMillis || !span.zone.equals(in)) {
+            LocalDate day = LocalDate.ofInstant(Instant.ofEpochMilli(millis), in);
+            span = new Span(
+                    in, startOf(day, in), startOf(day.plusDays(1), in), days.computeIfAbsent(day, DayTotals::new));
+            lastUsed = span;
+        }
+        return span.totals;
+    }
+
+    private static long startOf(LocalDate day, ZoneId in) {
+        return day.atStartOfDay(in).toInstant().toEpochMilli();
+    }
+
+    synchronized void restore(Total total) {
+        days.computeIfAbsent(total.day(), DayTotals::new).restore(total);
+    }
+
+    synchronized List<LocalDate> days() {
+        return List.copyOf(days.keySet());
+    }
+
+    synchronized List<Total> on(LocalDate day) {
+        DayTotals totals = days.get(day);
+        return totals == null ? List.of() : totals.all();
+    }
+
+    /** The rows added to since the last call; see {@link DayTotals#takeChanged}. Then drops the oldest days. */
+    synchronized List<Total> takeChanged(boolean reset) {
+        List<Total> changed = new ArrayList<>();
+        days.values().forEach(day -> changed.addAll(day.takeChanged(reset)));
+        while (days.size() > keptDays) {
+            days.pollFirstEntry();
+            lastUsed = null;
+        }
+        return changed;
+    }
+}
