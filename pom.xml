@@ -18,6 +18,8 @@
   <description>A reverse proxy that limits, meters and protects model servers</description>
 
   <modules>
+    <module>lua-scripts</module>
+    <module>test-redis</module>
     <module>olc-filters</module>
     <module>gateway-app</module>
     <module>bench</module>

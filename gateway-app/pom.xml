@@ -30,6 +30,12 @@
     </dependency>
 
     <dependency>
+      <groupId>io.olc</groupId>
+      <artifactId>test-redis</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.openai</groupId>
       <artifactId>openai-java</artifactId>
       <version>4.109.0</version>

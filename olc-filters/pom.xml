@@ -15,6 +15,15 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.olc</groupId>
+      <artifactId>lua-scripts</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-starter-gateway-server-webflux</artifactId>
     </dependency>
@@ -61,6 +70,12 @@
       <artifactId>lettuce-core</artifactId>
     </dependency>
 
+    <dependency>
+      <groupId>io.olc</groupId>
+      <artifactId>test-redis</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>

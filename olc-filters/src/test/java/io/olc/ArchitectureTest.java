@@ -30,6 +30,7 @@ class ArchitectureTest {
 
     private static final JavaClasses MAIN = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("/io/olc/testing/"))
             .importPackages("io.olc");
 
     private static String[] packages(List<String> layers) {

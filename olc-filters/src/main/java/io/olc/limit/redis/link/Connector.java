@@ -1,0 +1,164 @@
+package io.olc.limit.redis.link;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
+import io.lettuce.core.resource.Transports;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.EventExecutor;
+import io.olc.model.RedisConfig;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.Certificate;
+import java.security.cert.CertificateFactory;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** Opens connections, all on one thread. None reconnects by itself, so no command is ever sent twice. */
+final class Connector implements AutoCloseable {
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(1);
+    private static final Duration LEAST_PATIENCE = Duration.ofMillis(500);
+    private static final int MAX_UNANSWERED_COMMANDS = 20_000;
+
+    private final RedisURI url;
+    private final Duration timeout;
+    private final DefaultEventLoopGroupProvider threads = new DefaultEventLoopGroupProvider(1);
+    private final EventExecutor loop;
+    private final ClientResources resources;
+    private final RedisClient client;
+
+    Connector(RedisConfig config) {
+        url = parse(config);
+        timeout = config.timeout();
+        ClientOptions.Builder options = ClientOptions.builder()
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .requestQueueSize(MAX_UNANSWERED_COMMANDS)
+                .protocolVersion(ProtocolVersion.RESP2)
+                .timeoutOptions(TimeoutOptions.builder().timeoutCommands(false).build())
+                .socketOptions(
+                        SocketOptions.builder().connectTimeout(CONNECT_TIMEOUT).build());
+        if (url.isSsl()) {
+            options.sslOptions(SslOptions.builder()
+                    .jdkSslProvider()
+                    .trustManager(trust(config.ca()))
+                    .build());
+        }
+        EventLoopGroup group = threads.allocate(Transports.eventLoopGroupClass());
+        loop = group.next();
+        resources = ClientResources.builder()
+                .eventLoopGroupProvider(threads)
+                .eventExecutorGroup(group)
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .build();
+        client = RedisClient.create(resources);
+        client.setOptions(options.build());
+    }
+
+    RedisURI url() {
+        return url;
+    }
+
+    EventExecutor loop() {
+        return loop;
+    }
+
+    /** How long a call may wait. */
+    Duration timeout() {
+        return timeout;
+    }
+
+    /** How long the link's own commands wait before their connection counts as dead. */
+    Duration patience() {
+        return timeout.compareTo(LEAST_PATIENCE) > 0 ? timeout : LEAST_PATIENCE;
+    }
+
+    /** A server's address with the configured TLS settings, and no credentials. */
+    RedisURI.Builder at(Endpoint endpoint) {
+        return RedisURI.Builder.redis(endpoint.host(), endpoint.port())
+                .withSsl(url)
+                .withTimeout(CONNECT_TIMEOUT);
+    }
+
+    RedisURI dataServer(Endpoint endpoint) {
+        return at(endpoint)
+                .withAuthentication(url)
+                .withDatabase(url.getDatabase())
+                .build();
+    }
+
+    Mono<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI server) {
+        return Mono.<StatefulRedisConnection<byte[], byte[]>>fromCompletionStage(
+                        () -> client.connectAsync(ByteArrayCodec.INSTANCE, server))
+                .publishOn(Schedulers.fromExecutor(loop));
+    }
+
+    <T> Mono<T> within(Duration limit, Mono<T> reply) {
+        return Mono.create(sink -> reply.subscribe(new Deadline<>(sink, loop, limit)));
+    }
+
+    /** The cause of a failure, for a log. Redis echoes the arguments of an unknown command, which may be AUTH. */
+    static String describe(Throwable failure) {
+        Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
+        String message = cause.getMessage();
+        return message == null ? cause.getClass().getSimpleName() : message.replaceFirst("(?s), with args.*", "");
+    }
+
+    @Override
+    public void close() {
+        client.shutdown(0, 1, TimeUnit.SECONDS);
+        resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
+        threads.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
+    }
+
+    @SuppressWarnings("UnusedException") // The parser's message quotes the URL, password and all.
+    private static RedisURI parse(RedisConfig config) {
+        try {
+            return RedisURI.create(config.url().value());
+        } catch (IllegalArgumentException | IllegalStateException e) {
+            throw new IllegalArgumentException(
+                    "redis.url is not like redis://user:password@host:6379/0 or redis-sentinel://host:26379,host:26379#master");
+        }
+    }
+
+    /** Read once, here, because Lettuce would read the file on the event loop at each connect. */
+    private static TrustManagerFactory trust(@Nullable Path ca) {
+        try {
+            TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            factory.init(ca == null ? null : certificates(ca));
+            return factory;
+        } catch (IOException | GeneralSecurityException e) {
+            throw new IllegalArgumentException("redis.ca: cannot read certificates from " + ca + ": " + e, e);
+        }
+    }
+
+    private static KeyStore certificates(Path pem) throws IOException, GeneralSecurityException {
+        KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+        store.load(null, null);
+        try (InputStream in = Files.newInputStream(pem)) {
+            for (Certificate certificate :
+                    CertificateFactory.getInstance("X.509").generateCertificates(in)) {
+                store.setCertificateEntry("ca" + store.size(), certificate);
+            }
+        }
+        return store;
+    }
+}

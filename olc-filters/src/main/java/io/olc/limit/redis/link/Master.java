@@ -1,0 +1,201 @@
+package io.olc.limit.redis.link;
+
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisNoScriptException;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.olc.model.Clock;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
+
+/** One master: its connection, and a breaker that any failure opens and a timely heartbeat closes. */
+final class Master {
+    private static final Logger log = LoggerFactory.getLogger(Master.class);
+    private static final Pattern EVICTING =
+            Pattern.compile("(?s)\\bmaxmemory:[1-9].*\\bmaxmemory_policy:((?:volatile|allkeys)\\S+)");
+
+    private enum State {
+        NEW,
+        UP,
+        DOWN,
+        RETIRED
+    }
+
+    private final Connector connector;
+    private final Endpoint endpoint;
+    private final String replica;
+    private final Consumer<Heartbeat> onHeartbeat;
+    private final Runnable onRecovery;
+    private final RedisClock clock = new RedisClock(Clock.SYSTEM);
+    private volatile State state = State.NEW;
+    private byte[][] heartbeatKey = {};
+    private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
+    private boolean beating;
+    private boolean policyChecked;
+
+    Master(
+            Connector connector,
+            Endpoint endpoint,
+            String replica,
+            Consumer<Heartbeat> onHeartbeat,
+            Runnable onRecovery) {
+        this.connector = connector;
+        this.endpoint = endpoint;
+        this.replica = replica;
+        this.onHeartbeat = onHeartbeat;
+        this.onRecovery = onRecovery;
+    }
+
+    boolean available() {
+        return state == State.UP;
+    }
+
+    /** Whether the first attempt to reach it has ended, either way. */
+    boolean tried() {
+        return state != State.NEW;
+    }
+
+    Clock clock() {
+        return clock;
+    }
+
+    /** Heartbeats must go to a key that this master serves. */
+    void beatOn(byte[] key) {
+        heartbeatKey = new byte[][] {key};
+    }
+
+    Mono<byte[]> eval(Script script, byte[][] keys, byte[][] args) {
+        if (connection == null) {
+            return notConnected();
+        }
+        var commands = connection.reactive();
+        return Mono.fromDirect(commands.<byte[]>evalsha(script.sha(), ScriptOutputType.VALUE, keys, args)
+                .onErrorResume(
+                        RedisNoScriptException.class,
+                        missing -> commands.eval(script.source(), ScriptOutputType.VALUE, keys, args)));
+    }
+
+    /** Runs a script on a slot that is moving here. ASKING covers one command, so that one carries the source. */
+    Mono<byte[]> evalRedirected(Script script, byte[][] keys, byte[][] args) {
+        if (connection == null) {
+            return notConnected();
+        }
+        connection.async().asking();
+        return Mono.fromDirect(connection.reactive().<byte[]>eval(script.source(), ScriptOutputType.VALUE, keys, args));
+    }
+
+    private <T> Mono<T> notConnected() {
+        return Mono.error(new RedisConnectionException("not connected to " + endpoint));
+    }
+
+    void fail(Throwable cause) {
+        if (state == State.UP || state == State.NEW) {
+            state = State.DOWN;
+            log.warn("Redis at {} is unavailable: {}", endpoint, Connector.describe(cause));
+        }
+    }
+
+    /** Sends a heartbeat if one is due or the breaker is open, connecting first if need be. */
+    void check(boolean due) {
+        if (connection != null && !connection.isOpen()) {
+            fail(new RedisConnectionException("the connection was closed"));
+            disconnect();
+        }
+        if (beating || (available() && !due)) {
+            return;
+        }
+        beating = true;
+        Mono<?> connected = connection != null
+                ? Mono.empty()
+                : connector.connect(connector.dataServer(endpoint)).doOnNext(opened -> connection = opened);
+        connected
+                .then(Mono.defer(this::beat))
+                .doFinally(signal -> beating = false)
+                .subscribe(null, failure -> {
+                    fail(failure);
+                    // The connection may be half open, or its name may now lead to another server.
+                    disconnect();
+                });
+    }
+
+    private Mono<Heartbeat> beat() {
+        if (state == State.RETIRED) {
+            return notConnected();
+        }
+        long sentAt = clock.nanos();
+        boolean probe = !available();
+        return heartbeat(true).map(Heartbeat::parse).doOnNext(reply -> answered(reply, sentAt, probe));
+    }
+
+    private Mono<byte[]> heartbeat(boolean staying) {
+        return connector.within(
+                connector.patience(), eval(Heartbeat.SCRIPT, heartbeatKey, Heartbeat.args(replica, staying)));
+    }
+
+    private void answered(Heartbeat reply, long sentAt, boolean probe) {
+        long took = clock.nanos() - sentAt;
+        clock.observe(reply.serverNanos(), sentAt);
+        onHeartbeat.accept(reply);
+        checkPolicy();
+        if (available()) {
+            if (reply.stranger()) {
+                log.warn("Redis at {} has lost its data", endpoint);
+                onRecovery.run();
+            }
+        } else if (probe
+                && state != State.RETIRED
+                && took <= connector.timeout().toNanos()) {
+            state = State.UP;
+            log.info("Redis at {} is available", endpoint);
+            onRecovery.run();
+        } else if (probe && !reply.stranger()) {
+            // A first heartbeat is excused: it also loads the script, and classes in this process.
+            fail(new RedisConnectionException(
+                    "it took " + TimeUnit.NANOSECONDS.toMillis(took) + " ms to answer, longer than redis.timeout"));
+        }
+    }
+
+    private void checkPolicy() {
+        if (policyChecked || connection == null) {
+            return;
+        }
+        policyChecked = true;
+        connection
+                .reactive()
+                .info("memory")
+                .map(EVICTING::matcher)
+                .filter(Matcher::find)
+                .subscribe(
+                        policy -> log.warn(
+                                "Redis at {} has maxmemory-policy {}, so it may drop quotas and limits when full. Set it to noeviction.",
+                                endpoint,
+                                policy.group(1)),
+                        failure -> log.info(
+                                "Cannot read the maxmemory-policy of Redis at {}: {}",
+                                endpoint,
+                                Connector.describe(failure)));
+    }
+
+    /** Takes this replica off the master's list, and disconnects once the commands sent before that are answered. */
+    Mono<Void> retire() {
+        state = State.RETIRED;
+        return heartbeat(false)
+                .onErrorComplete()
+                .doOnTerminate(this::disconnect)
+                .then();
+    }
+
+    private void disconnect() {
+        var closing = connection;
+        connection = null;
+        if (closing != null) {
+            closing.closeAsync();
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package io.olc.limit.redis.link;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.ArrayOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** Finds out which master serves which slots, by asking a guide: a Sentinel, a cluster node or the one server. */
+final class Topology {
+    /** The slots {@code from} to {@code to}, both included. */
+    record Range(int from, int to, Endpoint master) {}
+
+    private final Connector connector;
+    private final RedisURI url;
+    private final boolean sentinel;
+    private List<RedisURI> guides = new ArrayList<>();
+    private int turn;
+    private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
+    private volatile boolean cluster;
+
+    Topology(Connector connector) {
+        this.connector = connector;
+        url = connector.url();
+        sentinel = !url.getSentinels().isEmpty();
+        if (!sentinel) {
+            guides.add(connector.dataServer(endpoint(url)));
+        }
+        for (RedisURI each : url.getSentinels()) {
+            // The URL's credentials are the master's. Sentinels may ask for the same or for none.
+            guides.add(connector.at(endpoint(each)).build());
+            guides.add(connector.at(endpoint(each)).withAuthentication(url).build());
+        }
+    }
+
+    boolean cluster() {
+        return cluster;
+    }
+
+    /** Whether a master can be replaced while it still answers. */
+    boolean changes() {
+        return sentinel || cluster;
+    }
+
+    /** Asks guides in turn until one answers. With {@code doubt} the last one goes last, as it may be cut off. */
+    Mono<List<Range>> discover(boolean doubt) {
+        if (doubt && connection != null) {
+            nextGuide();
+        }
+        return Mono.defer(this::askGuide).doOnError(failure -> nextGuide()).retry(guides.size() - 1);
+    }
+
+    private void nextGuide() {
+        if (connection != null) {
+            connection.closeAsync();
+            connection = null;
+        }
+        turn = (turn + 1) % guides.size();
+    }
+
+    private Mono<List<Range>> askGuide() {
+        RedisURI guide = guides.get(turn % guides.size());
+        var connected = connection != null
+                ? Mono.just(connection)
+                : connector.connect(guide).doOnNext(opened -> connection = opened);
+        return connected.flatMap(open -> sentinel ? askSentinel(open) : askServer(open, endpoint(guide)));
+    }
+
+    private Mono<List<Range>> askSentinel(StatefulRedisConnection<byte[], byte[]> open) {
+        return ask(open, CommandType.SENTINEL, "get-master-addr-by-name", url.getSentinelMasterId())
+                .map(reply -> {
+                    if (reply.size() != 2) {
+                        throw new IllegalStateException("Sentinel knows no master named " + url.getSentinelMasterId());
+                    }
+                    return whole(new Endpoint(text(reply.get(0)), Integer.parseInt(text(reply.get(1)))));
+                });
+    }
+
+    private Mono<List<Range>> askServer(StatefulRedisConnection<byte[], byte[]> open, Endpoint asked) {
+        return ask(open, CommandType.CLUSTER, "SLOTS")
+                .map(reply -> readSlots(reply, asked))
+                .onErrorResume(this::meansStandalone, refusal -> {
+                    nextGuide();
+                    return Mono.just(whole(asked));
+                });
+    }
+
+    private boolean meansStandalone(Throwable failure) {
+        return !cluster
+                && failure instanceof RedisCommandExecutionException
+                && Connector.describe(failure).matches("(?s)(ERR|NOPERM) .*");
+    }
+
+    /** Each entry is the first slot, the last, the master and then its replicas. */
+    private List<Range> readSlots(List<?> reply, Endpoint asked) {
+        if (reply.isEmpty()) {
+            throw new IllegalStateException("the cluster has no slots assigned");
+        }
+        List<Range> ranges = new ArrayList<>();
+        Set<Endpoint> members = new LinkedHashSet<>(List.of(endpoint(url)));
+        for (Object each : reply) {
+            List<?> entry = (List<?>) each;
+            List<Endpoint> servers = entry.stream()
+                    .skip(2)
+                    .map(server -> member((List<?>) server, asked))
+                    .toList();
+            ranges.add(new Range(number(entry.get(0)), number(entry.get(1)), servers.get(0)));
+            members.addAll(servers);
+        }
+        guides = members.stream().map(connector::dataServer).toList();
+        cluster = true;
+        return ranges;
+    }
+
+    /** A member with no host is on the host that was asked. */
+    private static Endpoint member(List<?> server, Endpoint asked) {
+        String host = server.get(0) instanceof byte[] name && name.length > 0 ? text(name) : asked.host();
+        return new Endpoint(host, number(server.get(1)));
+    }
+
+    private Mono<List<Object>> ask(StatefulRedisConnection<byte[], byte[]> open, CommandType command, String... words) {
+        var args = new CommandArgs<>(ByteArrayCodec.INSTANCE);
+        Arrays.stream(words).forEach(args::add);
+        return connector.within(
+                connector.patience(),
+                Mono.fromCompletionStage(
+                        () -> open.async().dispatch(command, new ArrayOutput<>(ByteArrayCodec.INSTANCE), args)));
+    }
+
+    private static List<Range> whole(Endpoint master) {
+        return List.of(new Range(0, SlotHash.SLOT_COUNT - 1, master));
+    }
+
+    private static Endpoint endpoint(RedisURI uri) {
+        return new Endpoint(uri.getHost(), uri.getPort());
+    }
+
+    private static String text(Object bulk) {
+        return new String((byte[]) bulk, UTF_8);
+    }
+
+    private static int number(Object integer) {
+        return ((Long) integer).intValue();
+    }
+}
