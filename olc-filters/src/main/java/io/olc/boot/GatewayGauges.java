@@ -8,8 +8,6 @@ import io.micrometer.core.instrument.Tags;
 import io.olc.filter.Settlement;
 import io.olc.filter.Snapshot;
 import io.olc.filter.http.BodyBudget;
-import io.olc.limit.local.LocalLimitStore;
-import io.olc.state.StateDirectory;
 import io.olc.usage.UsageLog;
 import java.util.List;
 import java.util.function.Supplier;
@@ -24,8 +22,7 @@ final class GatewayGauges {
             LiveConfig config,
             Settlement settlement,
             BodyBudget bodies,
-            LocalLimitStore limits,
-            StateDirectory state,
+            Stores stores,
             UsageLog usageLog) {
         this.registry = registry;
         configInfo = MultiGauge.builder("olc.config.info")
@@ -37,9 +34,10 @@ final class GatewayGauges {
                 () -> config.watcher().valid() ? 1 : 0);
         gauge("olc.open.calls", "Calls at any stage", settlement::openCalls);
         gauge("olc.buffered.body.bytes", "Request bodies held in memory", bodies::usedBytes);
-        gauge("olc.local.counters", "Limit counters in this process", limits::counters);
-        gauge("olc.state.failing", "1 while state-dir cannot be written", () -> state.failing() ? 1 : 0);
-        FunctionCounter.builder("olc.counter.overflows", limits, LocalLimitStore::overflows)
+        gauge("olc.local.counters", "Limit counters in this process", stores::counters);
+        gauge("olc.state.failing", "1 while state-dir cannot be written", () -> stores.stateFailing() ? 1 : 0);
+        gauge("olc.redis.degraded", "1 while limits are decided without Redis", () -> stores.degraded() ? 1 : 0);
+        FunctionCounter.builder("olc.counter.overflows", stores, Stores::overflows)
                 .description("Calls that shared a counter because there were too many")
                 .register(registry);
         FunctionCounter.builder("olc.usage.records.dropped", usageLog, UsageLog::dropped)

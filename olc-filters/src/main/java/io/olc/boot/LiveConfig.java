@@ -24,6 +24,7 @@ import org.springframework.cloud.gateway.route.Route;
 public final class LiveConfig implements Supplier<Snapshot> {
     private final RouteCompiler routeCompiler;
     private final UsageLog usageLog;
+    private final Stores stores;
     private final Discovery discovery;
     private final Clock clock;
     private final ConfigWatcher watcher;
@@ -36,8 +37,10 @@ public final class LiveConfig implements Supplier<Snapshot> {
             GatewayConfig initial,
             RouteCompiler routeCompiler,
             UsageLog usageLog,
+            Stores stores,
             Discovery discovery,
             Clock clock) {
+        this.stores = stores;
         this.discovery = discovery;
         this.clock = clock;
         this.routeCompiler = routeCompiler;
@@ -72,6 +75,7 @@ public final class LiveConfig implements Supplier<Snapshot> {
         } catch (IOException e) {
             throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
         }
+        stores.prepare(config);
         usageLog.writeTo(config.usageLog());
         discovery.learnNew(config.pools());
         return Snapshot.of(config, pools.reconfigure(config.pools(), config.mode(), discovery, clock), routes, rules);

@@ -3,11 +3,9 @@ package io.olc.boot;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
-import io.olc.config.ConfigException;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
 import io.olc.config.FileSource;
-import io.olc.config.Problem;
 import io.olc.filter.AdmissionFilter;
 import io.olc.filter.BackendHeaders;
 import io.olc.filter.CallOwner;
@@ -23,7 +21,6 @@ import io.olc.filter.UrlRoutingFilter;
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.ConnectionGuard;
 import io.olc.limit.LimitStore;
-import io.olc.limit.local.LocalLimitStore;
 import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
@@ -32,16 +29,11 @@ import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
-import io.olc.state.StateDirectory;
 import io.olc.usage.CallMetrics;
-import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.UsageLog;
 import io.olc.usage.UsageTotals;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
-import java.util.Map;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.reactor.netty.NettyServerCustomizer;
@@ -49,7 +41,6 @@ import org.springframework.cloud.gateway.event.RefreshRoutesEvent;
 import org.springframework.cloud.gateway.route.RouteLocator;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import reactor.core.publisher.Flux;
@@ -62,6 +53,7 @@ import reactor.core.publisher.Flux;
         afterName = "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration")
 @Import({
     RouteCompiler.class,
+    Stores.class,
     LiveConfig.class,
     Upkeep.class,
     PoolUpkeep.class,
@@ -126,30 +118,16 @@ public class OlcAutoConfiguration {
         return new DnsResolver(loop.get(), DnsServerAddressStreamProviders.platformDefault());
     }
 
-    /** Gives way to any other {@link LimitStore} bean. */
     @Bean
-    @Fallback
-    LocalLimitStore olcLocalLimits(Clock clock) {
-        return new LocalLimitStore(clock);
-    }
-
-    /** Gives way to any other {@link UsageTotals} bean. */
-    @Bean
-    @Fallback
-    LocalUsageTotals olcLocalTotals(LiveConfig config) {
-        return new LocalUsageTotals(() -> config.get().config().timeZone());
+    @ConditionalOnMissingBean
+    LimitStore olcLimits(Stores stores) {
+        return stores.limits();
     }
 
     @Bean
-    StateDirectory olcStateDirectory(GatewayConfig config, LocalLimitStore limits, LocalUsageTotals totals) {
-        try {
-            return StateDirectory.open(config.stateDir(), Map.of("limits", limits.state(), "usage", totals));
-        } catch (IOException e) {
-            String reason = e.getClass() == IOException.class ? e.getMessage() : e.toString();
-            String message =
-                    "cannot use state-dir " + config.stateDir().toAbsolutePath().normalize() + ": " + reason;
-            throw new ConfigException(List.of(new Problem(config.source(), 0, message)));
-        }
+    @ConditionalOnMissingBean
+    UsageTotals olcTotals(Stores stores) {
+        return stores.totals();
     }
 
     @Bean

@@ -1,8 +1,6 @@
 package io.olc.boot;
 
 import io.olc.filter.Settlement;
-import io.olc.limit.local.LocalLimitStore;
-import io.olc.state.StateDirectory;
 import io.olc.usage.UsageLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -17,34 +15,25 @@ final class Upkeep implements SmartLifecycle {
 
     private final LiveConfig config;
     private final PoolUpkeep pools;
-    private final LocalLimitStore limits;
-    private final StateDirectory state;
+    private final Stores stores;
     private final UsageLog usageLog;
     private final Settlement settlement;
     private final Chores chores = new Chores();
     private volatile boolean running;
 
-    Upkeep(
-            LiveConfig config,
-            PoolUpkeep pools,
-            LocalLimitStore limits,
-            StateDirectory state,
-            UsageLog usageLog,
-            Settlement settlement) {
+    Upkeep(LiveConfig config, PoolUpkeep pools, Stores stores, UsageLog usageLog, Settlement settlement) {
         this.config = config;
         this.pools = pools;
-        this.limits = limits;
-        this.state = state;
+        this.stores = stores;
         this.usageLog = usageLog;
         this.settlement = settlement;
     }
 
     @Override
     public void start() {
+        stores.start(chores);
         pools.start(chores);
         chores.every(Duration.ofMillis(400), "config", config.watcher()::poll);
-        chores.every(Duration.ofMillis(400), "state", state::save);
-        chores.every(Duration.ofSeconds(10), "sweep", limits::sweep);
         chores.every(Duration.ofMillis(50), "usage-log", usageLog::flush);
         running = true;
     }
@@ -58,7 +47,7 @@ final class Upkeep implements SmartLifecycle {
                 .takeWhile(tick -> settlement.openCalls() > 0)
                 .take(LAST_WRITES)
                 .blockLast();
-        state.save();
+        stores.stop();
         // A log that nobody reads must not keep the process alive.
         CompletableFuture.runAsync(usageLog::flush)
                 .completeOnTimeout(null, LAST_WRITES.toMillis(), TimeUnit.MILLISECONDS)

@@ -1,5 +1,6 @@
 package io.olc.limit;
 
+import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Unit;
 import java.util.List;
@@ -16,11 +17,18 @@ public record Decision(
         @Nullable Refusal shadowRefusal,
         List<Reading> readings) {
 
+    private static final Refusal UNDECIDED = new Refusal(
+            ErrorCode.UNAVAILABLE,
+            "The limits cannot be checked, because their store is away. Retry in 1s.",
+            null,
+            null,
+            1000);
+
     public static Decision of(LimitStore.Result result, Demand demand) {
         LimitStore.Hold hold = result.hold();
         Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
         return hold == null
-                ? new Decision(null, worst, null, result.readings())
+                ? new Decision(null, worst == null ? UNDECIDED : worst, null, result.readings())
                 : new Decision(new Permit(hold, demand), null, worst, result.readings());
     }
 

@@ -12,7 +12,7 @@ public interface LimitStore {
      */
     CompletableFuture<Result> take(List<Counter> counters, Tokens reservation);
 
-    /** @param hold null if the call was refused */
+    /** @param hold null if the call was refused: by a reading that does not fit, or else because the store is away */
     record Result(List<Reading> readings, @Nullable Hold hold) {}
 
     /** What one call has taken. It is ended once, by {@link #settle} or {@link #refund}. */

@@ -12,6 +12,11 @@ public record Reading(Limit limit, double used, long reserved, long periodLeftMi
     /** Absorbs the rounding in a bucket's drain, so that a call fits at exactly the advertised time. */
     public static final double EPSILON = 1e-6;
 
+    /** As if the call had fitted. */
+    public Reading fitting() {
+        return new Reading(limit, used, reserved, periodLeftMillis, true);
+    }
+
     public long usedWhole() {
         return Math.max(0, (long) Math.ceil(used - EPSILON));
     }

@@ -14,14 +14,11 @@ import java.util.concurrent.CompletableFuture;
 
 /** Limits for one process. One lock covers a whole decision, which makes it all or nothing. */
 public final class LocalLimitStore implements LimitStore {
-    /** A counter takes under 256 bytes, so they fill at most a quarter of the heap. */
-    private static final int HEAP_BYTES_PER_COUNTER = 1024;
-
     private final Clock clock;
     private final Tallies tallies;
 
     public LocalLimitStore(Clock clock) {
-        this(clock, (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_COUNTER));
+        this(clock, TallyTable.maxForHeap());
     }
 
     /** @param maxCounters past this, new {@code per} values share their tenant's spare counter */

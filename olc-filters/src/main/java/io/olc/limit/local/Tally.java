@@ -5,31 +5,34 @@ import io.olc.limit.Reading;
 import io.olc.model.LimitConfig;
 
 /** What one counter has spent, and the arithmetic on it. Guarded by its store's lock. */
-final class Tally {
+public class Tally {
     /** Stops debt short of where doubles lose whole numbers. */
     private static final double MAX_USED = 4.0 * LimitConfig.MAX_AMOUNT;
 
-    final TallyGroup group;
-    final String values;
+    /** Keeps a period's usage a little past its end, in case the clock is stepped back. */
+    private static final long GRACE_MILLIS = 60_000;
 
-    double used;
-    long reserved;
+    protected final TallyGroup group;
+    protected final String values;
+
+    protected double used;
+    protected long reserved;
     /** The rate in force when it was last touched, so that a new rate does not apply to the past. */
-    double drainPerMilli;
+    protected double drainPerMilli;
 
-    long drainedAtMillis;
+    protected long drainedAtMillis;
     /** When it was last empty. */
-    long filledSinceMillis;
+    protected long filledSinceMillis;
 
-    int holders;
+    protected int holders;
     boolean unsaved;
 
-    Tally(TallyGroup group, String values) {
+    protected Tally(TallyGroup group, String values) {
         this.group = group;
         this.values = values;
     }
 
-    void drain(long nowMillis) {
+    protected final void drain(long nowMillis) {
         // A clock that steps back drains nothing, and the bucket runs on from the new time.
         used = Math.max(0, used - (double) Math.max(0, nowMillis - drainedAtMillis) * drainPerMilli);
         drainedAtMillis = nowMillis;
@@ -38,12 +41,12 @@ final class Tally {
         }
     }
 
-    boolean fits(Limit limit, long needed) {
+    protected final boolean fits(Limit limit, long needed) {
         return used + (double) needed <= (double) limit.capacity() + Reading.EPSILON;
     }
 
     /** Takes more, or gives back part of what was taken at the given time. */
-    void change(long by, long takenAtMillis) {
+    protected final void change(long by, long takenAtMillis) {
         // If a bucket has been empty since, what it holds now is other calls' and is not ours to give back.
         if (by > 0 || drainPerMilli == 0 || filledSinceMillis <= takenAtMillis) {
             used = Math.max(0, Math.min(MAX_USED, used + (double) by));
@@ -51,7 +54,17 @@ final class Tally {
     }
 
     Reading read(Limit limit, long nowMillis, boolean fits) {
+        return new Reading(limit, used, reserved, periodLeftMillis(nowMillis), fits);
+    }
+
+    protected final long periodLeftMillis(long nowMillis) {
         long end = group.periodEndMillis;
-        return new Reading(limit, used, reserved, end == Long.MAX_VALUE ? end : Math.max(1, end - nowMillis), fits);
+        return end == Long.MAX_VALUE ? end : Math.max(1, end - nowMillis);
+    }
+
+    /** Whether it can be forgotten. */
+    protected boolean idle(long nowMillis) {
+        drain(nowMillis);
+        return holders == 0 && (used == 0 || nowMillis - GRACE_MILLIS > group.periodEndMillis);
     }
 }

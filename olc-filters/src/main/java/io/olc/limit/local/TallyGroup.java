@@ -1,21 +1,30 @@
 package io.olc.limit.local;
 
+import io.olc.limit.Limit;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The counters of one limit, tenant and period. Changed under the store's lock; walked without it. */
-final class TallyGroup {
-    record Id(String rule, String limit, String period, String tenant) {}
+public final class TallyGroup {
+    public record Id(String rule, String limit, String period, String tenant) {}
 
-    final Id id;
+    public final Id id;
+    public final Limit.Kind kind;
     final Map<String, Tally> byValues = new ConcurrentHashMap<>(2);
-    /** Slots end with the process; all else is saved. */
-    final boolean durable;
-
     long periodEndMillis = Long.MAX_VALUE;
 
-    TallyGroup(Id id, boolean durable) {
+    TallyGroup(Id id, Limit.Kind kind) {
         this.id = id;
-        this.durable = durable;
+        this.kind = kind;
+    }
+
+    /** {@link Long#MAX_VALUE} if it has no end. */
+    public long periodEndMillis() {
+        return periodEndMillis;
+    }
+
+    /** Slots end with the process; all else is saved. */
+    boolean durable() {
+        return kind != Limit.Kind.CONCURRENCY;
     }
 }

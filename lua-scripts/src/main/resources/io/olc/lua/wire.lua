@@ -1,0 +1,45 @@
+-- Reads a batch and builds its reply. Numbers travel, and are stored, as packed big-endian doubles: as text, Lua would
+-- keep only 14 digits of them.
+--
+-- ARGV[1]    the replica's id
+-- ARGV[2]    the batch's numbers
+-- ARGV[3..]  its texts, in the order in which they are read
+
+local replica = ARGV[1]
+local numbers, at = ARGV[2], 1
+local texts_read = 2
+local reply, replied = {}, 0
+local pack, unpack_at, max, min = struct.pack, struct.unpack, math.max, math.min
+
+-- The format is '>' and a 'd' for each number.
+local function read(format)
+  local from = at
+  at = at + 8 * (#format - 1)
+  return unpack_at(format, numbers, from)
+end
+
+local function read_text()
+  texts_read = texts_read + 1
+  return ARGV[texts_read]
+end
+
+local function answer(format, ...)
+  replied = replied + 1
+  reply[replied] = pack(format, ...)
+end
+
+-- What a replica holds lapses this long after its last batch that named the key.
+local LEASE_MILLIS = 10000
+
+-- Stops debt short of where doubles lose whole numbers.
+local MAX_USED = 4e15
+
+local function set_for(key, value, millis)
+  redis.call('SET', key, value, 'PX', math.ceil(min(millis, 1e13)) + LINGER_MILLIS)
+end
+
+-- Each kind of key, by its number in the batch. A kind is a table of functions:
+--   load(key)              reads the key and what the batch says of it, and returns its state. Writes nothing.
+--   take(state, amount)    for a counter, whose state also has `used` and `reserved`
+--   save(state, key)       writes the key, and answers with what the replica keeps of it
+local kinds = {}

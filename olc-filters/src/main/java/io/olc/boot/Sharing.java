@@ -1,0 +1,54 @@
+package io.olc.boot;
+
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.olc.limit.redis.RedisLimitStore;
+import io.olc.limit.redis.link.RedisLink;
+import io.olc.model.RedisConfig;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+
+/** What a gateway with Redis has besides: the link, the shared store, and their upkeep. */
+public final class Sharing {
+    private static final Duration LAST_BATCHES = Duration.ofSeconds(3);
+    private static final Logger log = LoggerFactory.getLogger(Sharing.class);
+
+    private final RedisLink link;
+    private final RedisLimitStore limits;
+
+    Sharing(RedisConfig config, MeterRegistry registry) {
+        link = new RedisLink(config);
+        limits = new RedisLimitStore(link, config);
+        Gauge.builder("olc.replicas", link::replicas)
+                .description("Replicas that share Redis, as last known")
+                .register(registry);
+    }
+
+    public RedisLink link() {
+        return link;
+    }
+
+    public RedisLimitStore limits() {
+        return limits;
+    }
+
+    void start(Chores chores) {
+        link.start();
+        chores.every(RedisLimitStore.TICK, "redis", limits::tick);
+        chores.every(Duration.ofSeconds(10), "redis-sweep", limits.table()::sweep);
+    }
+
+    /** Gives the last settlements a moment to reach Redis. */
+    void flush() {
+        Flux.interval(Duration.ZERO, Duration.ofMillis(10))
+                .doOnNext(tick -> limits.tick())
+                .takeUntil(tick -> limits.caughtUp())
+                .take(LAST_BATCHES)
+                .blockLast();
+        if (!limits.caughtUp()) {
+            log.error("Redis is away, so what was used since it went is in the usage log but in no shared counter");
+        }
+    }
+}

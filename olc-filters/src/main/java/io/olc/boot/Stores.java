@@ -1,0 +1,125 @@
+package io.olc.boot;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.olc.config.ConfigException;
+import io.olc.config.Problem;
+import io.olc.limit.LimitStore;
+import io.olc.limit.ScopedStore;
+import io.olc.limit.local.LocalLimitStore;
+import io.olc.model.Clock;
+import io.olc.model.GatewayConfig;
+import io.olc.model.LimitConfig;
+import io.olc.model.RedisConfig;
+import io.olc.state.StateDirectory;
+import io.olc.usage.LocalUsageTotals;
+import io.olc.usage.UsageTotals;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Where the gateway counts: in this process, and in Redis if the file names one. */
+public final class Stores implements AutoCloseable {
+    private final LocalLimitStore local;
+    private final LocalUsageTotals localTotals;
+    private final @Nullable Sharing sharing;
+    private volatile ZoneId zone;
+    private volatile @Nullable StateDirectory state;
+
+    Stores(GatewayConfig config, MeterRegistry registry, Clock clock) {
+        RedisConfig redis = config.redis();
+        zone = config.timeZone();
+        localTotals = new LocalUsageTotals(() -> zone);
+        local = new LocalLimitStore(clock);
+        sharing = redis == null ? null : new Sharing(redis, registry);
+    }
+
+    /**
+     * Gets ready for a configuration. With Redis, only a quota of {@code scope: node} needs a directory.
+     *
+     * @throws ConfigException if state-dir is needed and cannot be used
+     */
+    void prepare(GatewayConfig config) {
+        boolean needsState = sharing == null
+                || config.rules().stream()
+                        .anyMatch(rule ->
+                                !rule.shared() && rule.limits().stream().anyMatch(LimitConfig.Quota.class::isInstance));
+        if (needsState && state == null) {
+            try {
+                state = StateDirectory.open(config.stateDir(), Map.of("limits", local.state(), "usage", localTotals));
+            } catch (IOException e) {
+                String reason = e.getClass() == IOException.class ? e.getMessage() : e.toString();
+                String message = "cannot use state-dir "
+                        + config.stateDir().toAbsolutePath().normalize() + ": " + reason;
+                throw new ConfigException(List.of(new Problem(config.source(), 0, message)));
+            }
+        }
+        zone = config.timeZone();
+    }
+
+    UsageTotals totals() {
+        return localTotals;
+    }
+
+    public boolean stateFailing() {
+        StateDirectory directory = state;
+        return directory != null && directory.failing();
+    }
+
+    private void save() {
+        StateDirectory directory = state;
+        if (directory != null) {
+            directory.save();
+        }
+    }
+
+    public @Nullable Sharing sharing() {
+        return sharing;
+    }
+
+    LimitStore limits() {
+        return sharing == null ? local : new ScopedStore(local, sharing.limits());
+    }
+
+    public boolean degraded() {
+        return sharing != null && sharing.limits().degraded();
+    }
+
+    int counters() {
+        return local.counters()
+                + (sharing == null ? 0 : sharing.limits().table().size());
+    }
+
+    long overflows() {
+        return local.overflows()
+                + (sharing == null ? 0 : sharing.limits().table().overflows());
+    }
+
+    void start(Chores chores) {
+        chores.every(Duration.ofMillis(400), "state", this::save);
+        chores.every(Duration.ofSeconds(10), "sweep", local::sweep);
+        if (sharing != null) {
+            sharing.start(chores);
+        }
+    }
+
+    void stop() {
+        save();
+        if (sharing != null) {
+            sharing.flush();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (sharing != null) {
+            sharing.link().close();
+        }
+        StateDirectory directory = state;
+        if (directory != null) {
+            directory.close();
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Limit;
+import io.olc.limit.Reading;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One call's question to Redis about counters of one lane. Guarded by the store's lock, but for {@link #deliver}. */
+abstract class Ask<T> {
+    final List<SharedCounter> counters = new ArrayList<>(4);
+    final List<Limit> limits = new ArrayList<>(4);
+    final CompletableFuture<T> answer = new CompletableFuture<>();
+    long askedAtNanos;
+    private @Nullable T decided;
+
+    final void add(SharedCounter counter, Limit limit) {
+        counters.add(counter);
+        limits.add(limit);
+    }
+
+    /** What must be left of this limit. */
+    abstract long needed(Limit limit);
+
+    /** What is then taken from it. */
+    abstract long amount(Limit limit);
+
+    /**
+     * Acts on Redis's readings.
+     *
+     * @param late whether the call has been decided without them, so that whatever Redis took must go back
+     */
+    abstract T answered(List<Reading> readings, long nowMillis, boolean late);
+
+    abstract T withoutRedis();
+
+    final void writeTo(Batch batch) {
+        batch.add(counters.size());
+        for (int i = 0; i < counters.size(); i++) {
+            Limit limit = limits.get(i);
+            batch.add(counters.get(i).mark().index).add(limit.shadow() ? 1 : 0).add((double) limit.capacity());
+            batch.add((double) needed(limit)).add((double) amount(limit));
+        }
+    }
+
+    final List<Reading> read(ByteBuffer reply, long nowMillis) {
+        List<Reading> readings = new ArrayList<>(counters.size());
+        for (int i = 0; i < counters.size(); i++) {
+            boolean fits = reply.getDouble() == 1;
+            readings.add(
+                    counters.get(i).read(limits.get(i), reply.getDouble(), (long) reply.getDouble(), nowMillis, fits));
+        }
+        return readings;
+    }
+
+    final boolean isDecided() {
+        return decided != null;
+    }
+
+    final void decide(T outcome) {
+        decided = outcome;
+        counters.forEach(counter -> counter.askers--);
+    }
+
+    /** Runs the call's next step, so the lock must be free. */
+    final void deliver() {
+        answer.complete(decided);
+    }
+}

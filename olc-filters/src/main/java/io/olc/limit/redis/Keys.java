@@ -1,0 +1,42 @@
+package io.olc.limit.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.olc.limit.local.TallyGroup;
+import java.net.URLEncoder;
+import java.util.zip.CRC32C;
+
+/** Names keys: {@code olc:VERSION:{TAG}:…}. Keys with the same tag are on the same shard of a Cluster. */
+final class Keys {
+    /** Enough to spread evenly over any Cluster, and few enough to keep a lane for each. */
+    static final int TAGS = 1024;
+
+    private static final String PREFIX = "olc:1:{";
+
+    private Keys() {}
+
+    static int tagOf(String identity) {
+        CRC32C hash = new CRC32C();
+        hash.update(identity.getBytes(UTF_8));
+        return (int) (hash.getValue() % TAGS);
+    }
+
+    /** A tenant's counters share a tag, so that one script decides them all. */
+    static int tagOf(TallyGroup.Id id, String values) {
+        return tagOf(id.tenant().isEmpty() ? id.rule() + "/" + values : id.tenant());
+    }
+
+    static byte[] counter(int tag, TallyGroup.Id id, String values) {
+        return of(
+                tag, String.join(":", id.limit(), text(id.rule()), text(id.tenant()), text(values), text(id.period())));
+    }
+
+    static byte[] of(int tag, String name) {
+        return (PREFIX + tag + "}:" + name).getBytes(UTF_8);
+    }
+
+    /** So that no colon or brace in a name can make one key out of two, or move it. */
+    private static String text(String name) {
+        return URLEncoder.encode(name, UTF_8);
+    }
+}

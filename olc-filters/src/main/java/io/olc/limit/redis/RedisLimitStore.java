@@ -1,0 +1,234 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Counter;
+import io.olc.limit.Limit;
+import io.olc.limit.LimitStore;
+import io.olc.limit.Reading;
+import io.olc.limit.Results;
+import io.olc.limit.Tokens;
+import io.olc.limit.local.TallyTable;
+import io.olc.limit.redis.SharedCounter.Stake;
+import io.olc.limit.redis.link.RedisLink;
+import io.olc.limit.redis.link.Script;
+import io.olc.model.Clock;
+import io.olc.model.RedisConfig;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Limits for all replicas together, and what each does alone while Redis is away. */
+public final class RedisLimitStore implements LimitStore {
+    /** How often {@link #tick} must be called. */
+    public static final Duration TICK = Duration.ofMillis(100);
+
+    /** A lease is 10 s, so it survives two missed renewals. */
+    private static final long RENEW_EVERY_NANOS = 3_000_000_000L;
+
+    private final RedisConfig.OnFailure onFailure;
+    private final TallyTable table;
+    private final Lanes lanes;
+    private final SharedSums sums;
+    private final List<SharedCounter> leased = new ArrayList<>();
+    private final AtomicBoolean recovered = new AtomicBoolean();
+    private long renewedAtNanos = System.nanoTime();
+
+    public RedisLimitStore(RedisLink link, RedisConfig config) {
+        this(link, config, link.clock(), Script.of("clock.lua"));
+    }
+
+    RedisLimitStore(RedisLink link, RedisConfig config, Clock clock, Script time) {
+        this.onFailure = config.onFailure();
+        this.table = new TallyTable(clock, TallyTable.maxForHeap(), SharedCounter::of);
+        this.lanes = new Lanes(table, link, clock, config.timeout(), time);
+        this.sums = new SharedSums(lanes);
+        link.onRecovery(() -> recovered.set(true));
+    }
+
+    @Override
+    public CompletableFuture<Result> take(List<Counter> counters, Tokens reservation) {
+        List<CompletableFuture<Result>> parts = new ArrayList<>(1);
+        synchronized (table) {
+            long now = lanes.clock.epochMillis();
+            Take whole = new Take(reservation);
+            counters.forEach(counter -> whole.add((SharedCounter) table.find(counter, now), counter.limit()));
+            if (whole.refusedJustNow(now)) {
+                return CompletableFuture.completedFuture(new Result(whole.views(now), null));
+            }
+            whole.byLane().forEach((lane, take) -> {
+                if (lane.open()) {
+                    lane.ask(take);
+                    parts.add(take.answer);
+                } else {
+                    parts.add(CompletableFuture.completedFuture(take.withoutRedis()));
+                }
+            });
+        }
+        return parts.stream()
+                .reduce((first, second) -> first.thenCombine(second, Results::both))
+                .orElseThrow();
+    }
+
+    /** Renews leases, and catches up after an outage. Call it off the event loops, from one thread. */
+    public void tick() {
+        if (recovered.getAndSet(false)) {
+            // Redis may have come back without them.
+            table.forEach(tally -> {
+                SharedCounter counter = (SharedCounter) tally;
+                if (counter.leased()) {
+                    lanes.tell(counter);
+                }
+            });
+        }
+        synchronized (table) {
+            if (System.nanoTime() - renewedAtNanos >= RENEW_EVERY_NANOS) {
+                renewedAtNanos = System.nanoTime();
+                leased.forEach(counter -> counter.listedForRenewal = counter.held());
+                leased.removeIf(counter -> !counter.listedForRenewal);
+                leased.forEach(lanes::tell);
+            }
+            lanes.wakeAll();
+        }
+    }
+
+    /** Whether Redis has all that this replica had to tell it. */
+    public boolean caughtUp() {
+        synchronized (table) {
+            return lanes.idle();
+        }
+    }
+
+    /** Whether any limit is being decided without Redis. */
+    public boolean degraded() {
+        synchronized (table) {
+            return lanes.link.degraded() || lanes.anyInDoubt();
+        }
+    }
+
+    /** This replica's views of the counters. */
+    public TallyTable table() {
+        return table;
+    }
+
+    public SharedSums sums() {
+        return sums;
+    }
+
+    private final class Take extends Ask<Result> {
+        private final Tokens reservation;
+
+        Take(Tokens reservation) {
+            this.reservation = reservation;
+        }
+
+        @Override
+        long needed(Limit limit) {
+            return reservation.neededOf(limit.unit());
+        }
+
+        @Override
+        long amount(Limit limit) {
+            return reservation.in(limit.unit());
+        }
+
+        Map<Lane, Take> byLane() {
+            if (!lanes.link.cluster()) {
+                return Map.of(lanes.of(0), this);
+            }
+            Map<Lane, Take> takes = new HashMap<>(4);
+            for (int i = 0; i < counters.size(); i++) {
+                takes.computeIfAbsent(lanes.of(counters.get(i).tag()), lane -> new Take(reservation))
+                        .add(counters.get(i), limits.get(i));
+            }
+            return takes;
+        }
+
+        boolean refusedJustNow(long nowMillis) {
+            for (int i = 0; i < counters.size(); i++) {
+                Limit limit = limits.get(i);
+                if (!limit.shadow() && counters.get(i).stillRefuses(limit, needed(limit), nowMillis)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        List<Reading> views(long nowMillis) {
+            List<Reading> views = new ArrayList<>(counters.size());
+            for (int i = 0; i < counters.size(); i++) {
+                views.add(counters.get(i).readView(limits.get(i), needed(limits.get(i)), nowMillis));
+            }
+            return views;
+        }
+
+        @Override
+        Result answered(List<Reading> readings, long nowMillis, boolean late) {
+            Result result = hold(readings, 0, nowMillis);
+            Hold hold = result.hold();
+            if (late && hold != null) {
+                hold.refund();
+            }
+            for (int i = 0; i < counters.size() && hold == null && !late; i++) {
+                if (!readings.get(i).fits()) {
+                    counters.get(i).rememberRefusal(nowMillis);
+                }
+            }
+            return result;
+        }
+
+        @Override
+        Result withoutRedis() {
+            if (onFailure == RedisConfig.OnFailure.DENY && !limits.stream().allMatch(Limit::shadow)) {
+                return new Result(List.of(), null);
+            }
+            long now = lanes.clock.epochMillis();
+            int replicas = lanes.link.replicas();
+            List<Reading> readings = new ArrayList<>(counters.size());
+            for (int i = 0; i < counters.size(); i++) {
+                Limit limit = limits.get(i);
+                Reading share = counters.get(i).readShare(limit, needed(limit), replicas, now);
+                readings.add(onFailure == RedisConfig.OnFailure.ALLOW ? share.fitting() : share);
+            }
+            return hold(readings, replicas, now);
+        }
+
+        /** @param localShares 0 if Redis has taken what the readings allow; else this takes it, so many times over */
+        private Result hold(List<Reading> readings, int localShares, long nowMillis) {
+            boolean allFit = true;
+            for (Reading reading : readings) {
+                if (!reading.fits() && !reading.limit().shadow()) {
+                    return new Result(readings, null);
+                }
+                allFit &= reading.fits();
+            }
+            SharedHold hold = new SharedHold(lanes);
+            for (int i = 0; i < counters.size(); i++) {
+                Limit limit = limits.get(i);
+                if (allFit || !limit.shadow()) {
+                    hold.add(stake(counters.get(i), limit, localShares, nowMillis));
+                }
+            }
+            return new Result(readings, hold);
+        }
+
+        private Stake stake(SharedCounter counter, Limit limit, int localShares, long nowMillis) {
+            Stake stake = new Stake(counter, limit, localShares);
+            counter.join();
+            if (localShares == 0) {
+                counter.taken(stake, nowMillis);
+            } else {
+                counter.recharge(stake, amount(limit), 0, false, nowMillis);
+                lanes.tell(counter);
+            }
+            stake.charged = amount(limit);
+            if (counter.leased() && !counter.listedForRenewal) {
+                counter.listedForRenewal = true;
+                leased.add(counter);
+            }
+            return stake;
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Limit;
+import io.olc.limit.Reading;
+import io.olc.limit.local.TallyGroup;
+import java.nio.ByteBuffer;
+
+/** A rate; see {@code bucket.lua}. */
+final class SharedBucket extends SharedCounter {
+    private static final int KIND = 1;
+
+    private double charge;
+    private double refund;
+    private long refundTakenAtMillis = Long.MAX_VALUE;
+    private double sentCharge;
+    private double sentRefund;
+    private long sentTakenAtMillis;
+    private long emptyThereAtMillis;
+
+    /** What was used without Redis and has not yet drained from this replica's share. Only that is written back. */
+    private double owed;
+
+    private double owedDrainPerMilli;
+    private long owedAtMillis;
+
+    SharedBucket(TallyGroup group, String values) {
+        super(group, values);
+    }
+
+    @Override
+    void taken(Stake stake, long nowMillis) {
+        stake.since = nowMillis;
+    }
+
+    @Override
+    void toppedUp(Stake stake, long nowMillis) {
+        stake.since = nowMillis;
+    }
+
+    @Override
+    void recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+        long more = charged - stake.charged;
+        drain(nowMillis);
+        change(more * Math.max(1, stake.localShares), stake.since);
+        if (stake.localShares > 0) {
+            drainOwed(nowMillis);
+            // Capped, or calls that `allow` let through would block the whole cluster for as long as the outage was.
+            owed = Math.max(0, Math.min(owed + (double) more, (double) Math.max(stake.limit.capacity(), charged)));
+            owedDrainPerMilli = drainPerMilli / stake.localShares;
+            stake.since = more > 0 ? nowMillis : stake.since;
+        } else if (more > 0) {
+            charge += (double) more;
+        } else {
+            giveBack((double) -more, stake.since);
+        }
+    }
+
+    private void giveBack(double amount, long takenAtMillis) {
+        if (amount > 0 && emptyThereAtMillis <= takenAtMillis) {
+            refund += amount;
+            refundTakenAtMillis = Math.min(refundTakenAtMillis, takenAtMillis);
+        }
+    }
+
+    private void drainOwed(long nowMillis) {
+        owed = Math.max(0, owed - (double) Math.max(0, nowMillis - owedAtMillis) * owedDrainPerMilli);
+        owedAtMillis = nowMillis;
+    }
+
+    @Override
+    boolean leased() {
+        return false;
+    }
+
+    @Override
+    Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
+        // A call that is more than a share waits for an empty bucket.
+        long neededOfView = Math.max(needed, Math.min(needed * replicas, limit.capacity()));
+        boolean fits = fits(limit, neededOfView);
+        return read(limit, fits ? used : used + (double) (neededOfView - needed), 0, nowMillis, fits);
+    }
+
+    @Override
+    public void writeTo(Batch batch) {
+        drainOwed(batch.sentAtMillis());
+        sentCharge = charge + owed;
+        sentRefund = refund;
+        sentTakenAtMillis = refundTakenAtMillis;
+        batch.add(KIND).add(drainPerMilli).add(sentCharge).add(sentRefund).add((double) sentTakenAtMillis);
+        charge = 0;
+        owed = 0;
+        dropRefund();
+    }
+
+    private void dropRefund() {
+        refund = 0;
+        refundTakenAtMillis = Long.MAX_VALUE;
+    }
+
+    @Override
+    public void applied(ByteBuffer reply, long nowMillis) {
+        used = reply.getDouble() + owed;
+        emptyThereAtMillis = (long) reply.getDouble();
+        filledSinceMillis = emptyThereAtMillis;
+        drainedAtMillis = nowMillis;
+        if (emptyThereAtMillis > refundTakenAtMillis) {
+            dropRefund();
+        }
+    }
+
+    @Override
+    public void notApplied() {
+        charge += sentCharge;
+        giveBack(sentRefund, sentTakenAtMillis);
+    }
+}

@@ -1,0 +1,140 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Limit;
+import io.olc.limit.Reading;
+import io.olc.limit.local.Tally;
+import io.olc.limit.local.TallyGroup;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A counter in Redis. As a tally, it is this replica's last view of it. While Redis is away each of N replicas takes
+ * every call from its view N times over, which gives it an Nth of what was left.
+ */
+abstract sealed class SharedCounter extends Tally implements SharedKey permits SharedBucket, SharedQuota, SharedSlots {
+    /** A hot key then costs Redis four calls a second. */
+    private static final long REMEMBER_REFUSAL_MILLIS = 250;
+
+    /** What one call has of one counter. */
+    static final class Stake {
+        final SharedCounter counter;
+        final Limit limit;
+        /** 0 if Redis decided the call; else how many times over it is in the view. */
+        final int localShares;
+
+        long charged;
+        long spent;
+        /** When it was last charged; of a quota, when the key that holds its reservation was made. */
+        long since;
+
+        Stake(SharedCounter counter, Limit limit, int localShares) {
+            this.counter = counter;
+            this.limit = limit;
+            this.localShares = localShares;
+        }
+    }
+
+    private final Mark mark = new Mark();
+    private final int tag;
+    private byte @Nullable [] name;
+    private long refusedUntilMillis;
+
+    /** Calls that wait for Redis's word on it. */
+    int askers;
+
+    boolean listedForRenewal;
+
+    SharedCounter(TallyGroup group, String values) {
+        super(group, values);
+        this.tag = Keys.tagOf(group.id, values);
+    }
+
+    static SharedCounter of(TallyGroup group, String values) {
+        return switch (group.kind) {
+            case RATE -> new SharedBucket(group, values);
+            case QUOTA -> new SharedQuota(group, values);
+            case CONCURRENCY -> new SharedSlots(group, values);
+        };
+    }
+
+    @Override
+    public final Mark mark() {
+        return mark;
+    }
+
+    @Override
+    public final int tag() {
+        return tag;
+    }
+
+    /** Redis has taken the stake's charge, in the batch whose answer this counter has just read. */
+    void taken(Stake stake, long nowMillis) {}
+
+    /**
+     * Replaces the stake's charge. The stake still has the old figures.
+     *
+     * @param spent the part of the charge that is really used
+     * @param last whether the call has ended
+     */
+    void recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {}
+
+    @Override
+    public void notApplied() {}
+
+    final void join() {
+        holders++;
+    }
+
+    final void leave() {
+        holders--;
+    }
+
+    final boolean held() {
+        return holders > 0;
+    }
+
+    /** Redis has applied a top-up. */
+    void toppedUp(Stake stake, long nowMillis) {}
+
+    /** Whether what this replica holds of it lapses unless it is renewed. */
+    abstract boolean leased();
+
+    /** How it stands for a call that this replica has to decide alone, as one of so many. */
+    abstract Reading readShare(Limit limit, long needed, int replicas, long nowMillis);
+
+    /** From Redis's figures. */
+    Reading read(Limit limit, double usedThere, long reservedThere, long nowMillis, boolean fits) {
+        return new Reading(limit, usedThere, reservedThere, periodLeftMillis(nowMillis), fits);
+    }
+
+    final void rememberRefusal(long nowMillis) {
+        // Unless something was given back after the batch left.
+        refusedUntilMillis = mark.due ? 0 : nowMillis + REMEMBER_REFUSAL_MILLIS;
+    }
+
+    final void forgetRefusal() {
+        refusedUntilMillis = 0;
+    }
+
+    final boolean stillRefuses(Limit limit, long needed, long nowMillis) {
+        return nowMillis < refusedUntilMillis
+                && refusedUntilMillis - nowMillis <= 2 * REMEMBER_REFUSAL_MILLIS
+                && !fits(limit, needed);
+    }
+
+    final Reading readView(Limit limit, long needed, long nowMillis) {
+        return read(limit, used, reserved, nowMillis, fits(limit, needed));
+    }
+
+    @Override
+    protected boolean idle(long nowMillis) {
+        return askers == 0 && !mark.due && mark.index == 0 && super.idle(nowMillis);
+    }
+
+    @Override
+    public byte[] name() {
+        if (name == null) {
+            name = Keys.counter(tag, group.id, values);
+        }
+        return name;
+    }
+}

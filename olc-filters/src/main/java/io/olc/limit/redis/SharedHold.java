@@ -1,0 +1,102 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Limit;
+import io.olc.limit.LimitStore;
+import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
+import io.olc.limit.redis.SharedCounter.Stake;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** What one call has of the counters of one lane. Its changes go to Redis with the lane's next batch. */
+final class SharedHold implements LimitStore.Hold {
+    private final Lanes lanes;
+    private final List<Stake> stakes = new ArrayList<>(4);
+
+    SharedHold(Lanes lanes) {
+        this.lanes = lanes;
+    }
+
+    void add(Stake stake) {
+        stakes.add(stake);
+    }
+
+    @Override
+    public CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation) {
+        synchronized (lanes.lock) {
+            TopUp topUp = new TopUp();
+            for (Stake stake : stakes) {
+                recharge(stake, reservation.in(stake.limit.unit()), used.in(stake.limit.unit()), false);
+                topUp.add(stake.counter, stake.limit);
+            }
+            Lane lane = stakes.isEmpty() ? null : lanes.of(stakes.get(0).counter.tag());
+            // A call that began before Redis was known to be a Cluster may have counters on several shards.
+            if (lane == null
+                    || !lane.open()
+                    || stakes.stream().anyMatch(stake -> lanes.of(stake.counter.tag()) != lane)) {
+                return CompletableFuture.completedFuture(topUp.withoutRedis());
+            }
+            lane.ask(topUp);
+            return topUp.answer;
+        }
+    }
+
+    @Override
+    public void settle(Tokens used) {
+        end(used, true);
+    }
+
+    @Override
+    public void refund() {
+        end(Tokens.NONE, false);
+    }
+
+    private void end(Tokens used, boolean counted) {
+        synchronized (lanes.lock) {
+            for (Stake stake : stakes) {
+                stake.counter.leave();
+                long charged = counted ? used.in(stake.limit.unit()) : 0;
+                recharge(stake, charged, charged, true);
+            }
+        }
+    }
+
+    private void recharge(Stake stake, long charged, long spent, boolean last) {
+        // A rate that was charged rightly to begin with has nothing to learn.
+        if (charged != stake.charged || stake.counter.leased()) {
+            stake.counter.recharge(stake, charged, spent, last, lanes.clock.epochMillis());
+            stake.charged = charged;
+            stake.spent = spent;
+            stake.counter.forgetRefusal();
+            lanes.tell(stake.counter);
+        }
+    }
+
+    /** Takes nothing, and reads the counters once the top-up is in them. */
+    private final class TopUp extends Ask<List<Reading>> {
+        @Override
+        long needed(Limit limit) {
+            return 0;
+        }
+
+        @Override
+        long amount(Limit limit) {
+            return 0;
+        }
+
+        @Override
+        List<Reading> answered(List<Reading> readings, long nowMillis, boolean late) {
+            stakes.forEach(stake -> stake.counter.toppedUp(stake, nowMillis));
+            return readings.stream().map(Reading::fitting).toList();
+        }
+
+        @Override
+        List<Reading> withoutRedis() {
+            long now = lanes.clock.epochMillis();
+            return stakes.stream()
+                    .map(stake -> stake.counter.readShare(stake.limit, 0, 1, now))
+                    .toList();
+        }
+    }
+}

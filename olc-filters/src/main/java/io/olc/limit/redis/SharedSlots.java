@@ -1,0 +1,43 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Limit;
+import io.olc.limit.Reading;
+import io.olc.limit.local.TallyGroup;
+import java.nio.ByteBuffer;
+
+/** A concurrency limit; see {@code slots.lua}. */
+final class SharedSlots extends SharedCounter {
+    private static final int KIND = 3;
+
+    SharedSlots(TallyGroup group, String values) {
+        super(group, values);
+    }
+
+    @Override
+    boolean leased() {
+        return true;
+    }
+
+    @Override
+    Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
+        return read(limit, holders, 0, nowMillis, holders < Math.max(1, limit.capacity() / replicas));
+    }
+
+    @Override
+    public void writeTo(Batch batch) {
+        batch.add(KIND).add(holders);
+    }
+
+    @Override
+    public void applied(ByteBuffer reply, long nowMillis) {
+        used = reply.getDouble();
+    }
+
+    /** What other replicas held is of no use for long. */
+    @Override
+    protected boolean idle(long nowMillis) {
+        forgetRefusal();
+        used = 0;
+        return super.idle(nowMillis);
+    }
+}

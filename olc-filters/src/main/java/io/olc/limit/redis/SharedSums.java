@@ -1,0 +1,115 @@
+package io.olc.limit.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.olc.limit.redis.link.Script;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Totals that every replica adds to, exactly once and through outages; see {@code sums.lua}. */
+public final class SharedSums {
+    private static final int KIND = 4;
+    private static final int MAX_FIELDS_PER_BATCH = 1000;
+    private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
+
+    private final Script read = Script.of("read-sums.lua");
+    private final Lanes lanes;
+    private final Map<String, Sums> untold = new HashMap<>();
+
+    SharedSums(Lanes lanes) {
+        this.lanes = lanes;
+    }
+
+    /** Adds to the fields of one hash, which is kept for so long after its last change. */
+    public void add(String name, Map<String, Long> deltas, Duration keep) {
+        synchronized (lanes.lock) {
+            Sums sums = untold.computeIfAbsent(name, absent -> new Sums(name, keep));
+            deltas.forEach((field, more) -> sums.deltas.merge(field, more, Long::sum));
+            lanes.tell(sums);
+        }
+    }
+
+    /** Fails if Redis is away. */
+    public Mono<Map<String, Long>> read(String name) {
+        byte[][] keys = {Keys.of(Keys.tagOf(name), name)};
+        return Mono.defer(() -> lanes.link.run(read, keys, new byte[0][], READ_TIMEOUT))
+                .subscribeOn(Schedulers.fromExecutor(lanes.link.loop()))
+                .publishOn(Schedulers.boundedElastic())
+                .filter(json -> json.length > 0)
+                .map(json -> {
+                    String[] inTurn = JsonMapper.shared().readValue(json, String[].class);
+                    Map<String, Long> sums = new HashMap<>();
+                    for (int i = 0; i < inTurn.length; i += 2) {
+                        sums.put(inTurn[i], Long.parseLong(inTurn[i + 1]));
+                    }
+                    return sums;
+                })
+                .defaultIfEmpty(Map.of());
+    }
+
+    private final class Sums implements SharedKey {
+        private final Mark mark = new Mark();
+        private final String name;
+        private final Duration keep;
+        private final Map<String, Long> deltas = new HashMap<>();
+        private final Map<String, Long> sent = new HashMap<>();
+
+        Sums(String name, Duration keep) {
+            this.name = name;
+            this.keep = keep;
+        }
+
+        @Override
+        public Mark mark() {
+            return mark;
+        }
+
+        @Override
+        public int tag() {
+            return Keys.tagOf(name);
+        }
+
+        @Override
+        public byte[] name() {
+            return Keys.of(tag(), name);
+        }
+
+        @Override
+        public void writeTo(Batch batch) {
+            sent.clear();
+            for (Iterator<Map.Entry<String, Long>> all = deltas.entrySet().iterator();
+                    all.hasNext() && sent.size() < MAX_FIELDS_PER_BATCH;
+                    all.remove()) {
+                Map.Entry<String, Long> delta = all.next();
+                sent.put(delta.getKey(), delta.getValue());
+            }
+            batch.add(KIND).add((double) keep.toMillis()).add(sent.size());
+            sent.forEach((field, more) -> batch.addText(field.getBytes(UTF_8)).add((double) more));
+        }
+
+        @Override
+        public void applied(ByteBuffer reply, long nowMillis) {
+            forgotten();
+        }
+
+        @Override
+        public void notApplied() {
+            sent.forEach((field, more) -> deltas.merge(field, more, Long::sum));
+        }
+
+        @Override
+        public void forgotten() {
+            if (deltas.isEmpty()) {
+                untold.remove(name, this);
+            } else {
+                lanes.tell(this);
+            }
+        }
+    }
+}
