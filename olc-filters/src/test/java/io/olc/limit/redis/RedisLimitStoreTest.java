@@ -72,11 +72,11 @@ class RedisLimitStoreTest extends LimitStoreContract {
         LimitStore local = new LocalLimitStore(clock);
         List<Counter> counters = List.of(
                 rate(Unit.REQUESTS, 7, 1000, 9),
-                rate(Unit.TOKENS, 900, 3000, 1500),
+                rate(Unit.TOKENS, 2400, 3000, 1500),
                 rate(Unit.OUTPUT_TOKENS, 400, 1000, 400),
                 slots(5),
-                quota(Unit.TOKENS, 9000, Reset.HOUR, "UTC"),
-                quota(Unit.REQUESTS, 60, Reset.DAY, "UTC"),
+                quota(Unit.TOKENS, 22_000, Reset.HOUR, "UTC"),
+                quota(Unit.REQUESTS, 120, Reset.DAY, "UTC"),
                 shadow(rate(Unit.REQUESTS, 1, 1000, 2)),
                 shadow(slots(2)));
         Random random = new Random(seed);
