@@ -38,12 +38,29 @@
           <version>4.2</version>
           <scope>runtime</scope>
         </dependency>
+        <!-- For stock's RequestRateLimiter alone. This scope keeps it off every other class path. -->
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-redis-reactive</artifactId>
+          <scope>provided</scope>
+        </dependency>
       </dependencies>
       <build>
         <plugins>
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <executions>
+              <execution>
+                <id>redis-starter</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>build-classpath</goal>
+                </goals>
+                <configuration>
+                  <includeScope>provided</includeScope>
+                  <outputFile>${project.build.directory}/redis-starter-classpath</outputFile>
+                </configuration>
+              </execution>
               <execution>
                 <phase>package</phase>
                 <goals>

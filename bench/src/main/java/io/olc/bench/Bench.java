@@ -1,6 +1,7 @@
 package io.olc.bench;
 
 import io.olc.bench.overhead.OverheadCommand;
+import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
 import io.olc.bench.replay.ReplayCommand;
 import io.olc.bench.rig.BenchFailure;
@@ -18,7 +19,7 @@ import picocli.CommandLine.ScopeType;
         description = "Measures the gateway on loopback, against the simulated backend.",
         scope = ScopeType.INHERIT,
         showDefaultValues = true,
-        subcommands = {OverheadCommand.class, OverloadCommand.class, ReplayCommand.class})
+        subcommands = {OverheadCommand.class, OverloadCommand.class, RedisCommand.class, ReplayCommand.class})
 public final class Bench {
     @Option(
             names = {"-h", "--help"},

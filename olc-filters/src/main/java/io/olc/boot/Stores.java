@@ -12,6 +12,7 @@ import io.olc.model.LimitConfig;
 import io.olc.model.RedisConfig;
 import io.olc.state.StateDirectory;
 import io.olc.usage.LocalUsageTotals;
+import io.olc.usage.RedisUsageTotals;
 import io.olc.usage.UsageTotals;
 import java.io.IOException;
 import java.time.Duration;
@@ -25,6 +26,7 @@ public final class Stores implements AutoCloseable {
     private final LocalLimitStore local;
     private final LocalUsageTotals localTotals;
     private final @Nullable Sharing sharing;
+    private final @Nullable RedisUsageTotals sharedTotals;
     private volatile ZoneId zone;
     private volatile @Nullable StateDirectory state;
 
@@ -34,6 +36,8 @@ public final class Stores implements AutoCloseable {
         localTotals = new LocalUsageTotals(() -> zone);
         local = new LocalLimitStore(clock);
         sharing = redis == null ? null : new Sharing(redis, registry);
+        sharedTotals =
+                sharing == null ? null : new RedisUsageTotals(sharing.limits().sums(), () -> zone, clock);
     }
 
     /**
@@ -60,7 +64,7 @@ public final class Stores implements AutoCloseable {
     }
 
     UsageTotals totals() {
-        return localTotals;
+        return sharedTotals == null ? localTotals : sharedTotals;
     }
 
     public boolean stateFailing() {
@@ -100,6 +104,9 @@ public final class Stores implements AutoCloseable {
     void start(Chores chores) {
         chores.every(Duration.ofMillis(400), "state", this::save);
         chores.every(Duration.ofSeconds(10), "sweep", local::sweep);
+        if (sharedTotals != null) {
+            chores.every(RedisUsageTotals.FLUSH_EVERY, "usage-totals", sharedTotals::flush);
+        }
         if (sharing != null) {
             sharing.start(chores);
         }
@@ -107,6 +114,9 @@ public final class Stores implements AutoCloseable {
 
     void stop() {
         save();
+        if (sharedTotals != null) {
+            sharedTotals.flush();
+        }
         if (sharing != null) {
             sharing.flush();
         }

@@ -53,7 +53,11 @@ final class Load {
 
     /** Fails unless every call is answered whole, with 200. */
     Run run(Proxy proxy, int seconds) throws IOException, InterruptedException {
-        List<String> command = wrk(proxy, seconds);
+        return run(proxy, seconds, Callers.ONE, workload.mostCalls());
+    }
+
+    Run run(Proxy proxy, int seconds, Callers callers, int mostCalls) throws IOException, InterruptedException {
+        List<String> command = wrk(proxy, seconds, callers, mostCalls);
         Tokens servedBefore = backend.served();
         Duration cpuBefore = proxy.process().cpuTime();
         long start = System.nanoTime();
@@ -69,7 +73,7 @@ final class Load {
         return new Run(workload.units(Long.parseLong(answered.group(1)), served), spent, elapsed);
     }
 
-    private List<String> wrk(Proxy proxy, int seconds) throws IOException {
+    private List<String> wrk(Proxy proxy, int seconds, Callers callers, int mostCalls) throws IOException {
         String limit = Integer.toString(seconds + GRACE_SECONDS);
         var command = new ArrayList<>(List.of("taskset", "--cpu-list", Integer.toString(cpu), "wrk", "--threads", "1"));
         command.addAll(List.of("--connections", Integer.toString(workload.connections)));
@@ -79,7 +83,10 @@ final class Load {
         command.addAll(List.of("--header", PlainProxy.MODEL_HEADER + ": " + workload.model));
         command.addAll(List.of(proxy.url() + ChatBody.PATH, "--"));
         command.add(rig.write("body.json", workload.body(seconds)).toString());
-        command.addAll(List.of(Integer.toString(workload.mostCalls()), Integer.toString(seconds)));
+        command.addAll(List.of(Integer.toString(mostCalls), Integer.toString(seconds)));
+        if (callers.count() > 1) {
+            command.add(rig.write("callers.tsv", callers.lines()).toString());
+        }
         return command;
     }
 }

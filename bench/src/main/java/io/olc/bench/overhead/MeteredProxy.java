@@ -1,23 +1,20 @@
 package io.olc.bench.overhead;
 
-import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.Child;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Tokens;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
-import java.util.List;
 
 /** The gateway as a peer. Its speed counts only while its charges are exact. */
-final class MeteredProxy implements Proxy {
-    private final Gateway gateway;
-    private Tokens owed = Tokens.NONE;
+class MeteredProxy implements Proxy {
+    final Gateway gateway;
+    Tokens owed = Tokens.NONE;
 
-    MeteredProxy(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
-        gateway = Gateway.start(rig, backends);
+    MeteredProxy(Gateway gateway) {
+        this.gateway = gateway;
     }
 
     @Override

@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
             "Needs Linux, two idle CPUs, wrk and nginx. Takes about four minutes."
         })
 public final class OverheadCommand implements Callable<Integer> {
-    private static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
+    static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
     private static final int PROFILE_SECONDS = 10;
 
     @Option(names = "--only", split = ",", paramLabel = "PEER", description = "Some of nginx, stock and gateway.")
@@ -82,18 +82,21 @@ public final class OverheadCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    /** Returns the CPUs to run on. */
     private List<Integer> checkPrerequisites() throws IOException {
-        if (rounds < 1 || seconds < 1 || warmupSeconds < 0) {
-            throw new BenchFailure("--rounds and --seconds must be at least 1, and --warmup at least 0.");
-        }
         if (profile && !peers.contains(Peer.GATEWAY)) {
             throw new BenchFailure("--profile needs the gateway among the peers.");
         }
-        var programs = new ArrayList<>(List.of("taskset", "lscpu", "wrk"));
-        if (peers.contains(Peer.NGINX)) {
-            programs.add("nginx");
+        return prerequisites(rounds, seconds, warmupSeconds, peers.contains(Peer.NGINX) ? List.of("nginx") : List.of());
+    }
+
+    /** Returns the CPUs to run on. */
+    static List<Integer> prerequisites(int rounds, int seconds, int warmupSeconds, List<String> morePrograms)
+            throws IOException {
+        if (rounds < 1 || seconds < 1 || warmupSeconds < 0) {
+            throw new BenchFailure("--rounds and --seconds must be at least 1, and --warmup at least 0.");
         }
+        var programs = new ArrayList<>(List.of("taskset", "lscpu", "wrk"));
+        programs.addAll(morePrograms);
         Rig.require(programs);
         List<Integer> cpus = Machine.cpus();
         if (cpus.size() < 2) {

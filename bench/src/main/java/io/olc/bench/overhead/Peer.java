@@ -1,6 +1,7 @@
 package io.olc.bench.overhead;
 
 import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.util.List;
@@ -21,7 +22,7 @@ enum Peer {
         return switch (this) {
             case NGINX -> PlainProxy.nginx(rig, backends);
             case STOCK -> PlainProxy.stock(rig, backends);
-            case GATEWAY -> new MeteredProxy(rig, backends);
+            case GATEWAY -> new MeteredProxy(Gateway.start(rig, backends));
         };
     }
 }

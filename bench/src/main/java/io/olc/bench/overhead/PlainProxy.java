@@ -4,12 +4,14 @@ import io.olc.app.mock.MockServer;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.Child;
+import io.olc.bench.rig.Redis;
 import io.olc.bench.rig.Rig;
 import io.olc.bench.stock.StockGateway;
 import io.olc.model.Clock;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,14 +66,36 @@ record PlainProxy(URI url, Child process) implements Proxy {
     }
 
     static Proxy stock(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        return stock(rig, backends, classPathWithoutOlc(), List.of());
+    }
+
+    /** With a bucket in Redis for each caller, which never refuses. */
+    static Proxy limitedStock(Rig rig, Backend backend, Redis redis) throws IOException, InterruptedException {
+        String starter = Files.readString(Rig.checkout("bench/target/redis-starter-classpath"));
+        String filter = "--spring.cloud.gateway.server.webflux.routes[0].filters[0].";
+        return stock(
+                rig,
+                List.of(backend),
+                classPathWithoutOlc() + File.pathSeparator + starter,
+                List.of(
+                        "--spring.profiles.active=" + StockGateway.LIMITED,
+                        "--spring.data.redis.url=" + redis.url(),
+                        filter + "name=RequestRateLimiter",
+                        filter + "args[redis-rate-limiter.replenishRate]=1000000",
+                        filter + "args[redis-rate-limiter.burstCapacity]=1000000"));
+    }
+
+    private static Proxy stock(Rig rig, List<Backend> backends, String classPath, List<String> settings)
+            throws IOException, InterruptedException {
         URI url = rig.freeAddress();
         var arguments = new ArrayList<>(List.of(
                 "-cp",
-                classPathWithoutOlc(),
+                classPath,
                 StockGateway.class.getName(),
                 "--server.address=" + url.getHost(),
                 "--server.port=" + url.getPort(),
                 "--management.endpoints.web.exposure.include=prometheus"));
+        arguments.addAll(settings);
         for (int i = 0; i < backends.size(); i++) {
             Backend backend = backends.get(i);
             String route = "--spring.cloud.gateway.server.webflux.routes[" + i + "].";

@@ -81,7 +81,7 @@ public final class ReplayCommand implements Callable<Integer> {
 
             Poll.until(SETTLING, () -> Accounts.read(sent, backend, gateway).agree());
             Accounts accounts = Accounts.read(sent, backend, gateway);
-            long quotaSpent = gateway.quotaSpent(MODEL);
+            long quotaSpent = gateway.quotaSpent(MODEL, 0);
             System.out.println(accounts.table(quotaSpent));
             System.out.printf(
                     "%d calls of %s in %d s, half of them streamed, to the simulated backend. %s.%n",

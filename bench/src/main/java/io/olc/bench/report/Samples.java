@@ -13,8 +13,22 @@ public record Samples(List<Double> values) {
         return (values.get((values.size() - 1) / 2) + values.get(values.size() / 2)) / 2;
     }
 
+    /** As {@link #summary}, in whole numbers. */
+    public String wholeSummary() {
+        return summary("%,.0f");
+    }
+
     /** The median, then the least and the most. */
     public String summary() {
-        return String.format(Locale.ROOT, "%.1f (%.1f–%.1f)", median(), values.get(0), values.get(values.size() - 1));
+        return summary("%.1f");
+    }
+
+    private String summary(String figure) {
+        return String.format(
+                Locale.ROOT,
+                "%1$s (%1$s–%1$s)".formatted(figure),
+                median(),
+                values.get(0),
+                values.get(values.size() - 1));
     }
 }

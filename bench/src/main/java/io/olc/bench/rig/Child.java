@@ -44,6 +44,11 @@ public final class Child {
         if (process.waitFor() != 0) {
             throw failure("failed");
         }
+        return output();
+    }
+
+    /** What it has printed so far. */
+    public String output() throws IOException {
         return Files.readString(log);
     }
 
@@ -65,7 +70,7 @@ public final class Child {
 
     /** A failure that shows the end of the process's output. */
     public BenchFailure failure(String what) throws IOException {
-        String output = Files.readString(log);
+        String output = output();
         return new BenchFailure(name + " " + what + ". Its output ends:\n"
                 + output.substring(Math.max(0, output.length() - OUTPUT_SHOWN)));
     }

@@ -5,34 +5,47 @@ import java.net.URI;
 import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
 /** {@code olc serve} as a platform team would run it: a key, three limits that never refuse, and the usage log. */
 public record Gateway(URI url, URI admin, Path usageLog, Child process) {
     private static final String KEY = "olc-bench-0123456789abcdef0123456789abcdef";
-    public static final String AUTHORIZATION = "Bearer " + KEY;
+    public static final String AUTHORIZATION = authorization(0);
     private static final long QUOTA = 100_000_000_000L;
+    public static final String RULES = """
+            rules:
+              - name: teams
+                per: [tenant]
+                limits:
+                  - {requests: 1M, every: 1s}
+                  - {concurrency: 10k}
+                  - {tokens: %d, reset: month}
+            """.formatted(QUOTA);
+
+    /** Of the tenant with this number, from 0. */
+    public static String authorization(int tenant) {
+        return "Bearer " + KEY + tenant;
+    }
 
     /** Starts it with a pool for each backend. */
     public static Gateway start(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        return start(rig, backends, 1, RULES);
+    }
 
+    /** Starts it with a pool for each backend, so many tenants, and more settings in YAML. */
+    public static Gateway start(Rig rig, List<Backend> backends, int tenants, String settings)
+            throws IOException, InterruptedException {
         String pools = backends.stream()
                 .map(backend -> "%1$s: {endpoints: ['%2$s'], models: [%1$s]}".formatted(backend.model(), backend.url()))
                 .collect(Collectors.joining(", "));
-        return serve(rig, """
-                pools: {%s}
-                tenants:
-                  bench: {keys: [%s]}
-                rules:
-                  - name: teams
-                    per: [tenant]
-                    limits:
-                      - {requests: 1M, every: 1s}
-                      - {concurrency: 10k}
-                      - {tokens: %d, reset: month}
-                """.formatted(pools, KEY, QUOTA));
+        String keys = IntStream.range(0, tenants)
+                .mapToObj(tenant -> "  team-%d: {keys: [%s]}\n".formatted(tenant, KEY + tenant))
+                .collect(Collectors.joining());
+        return serve(rig, "pools: {" + pools + "}\ntenants:\n" + keys + settings);
     }
 
     /** Starts it with these settings, in YAML, beside its addresses and files. */
@@ -50,6 +63,17 @@ public record Gateway(URI url, URI admin, Path usageLog, Child process) {
                         url.getAuthority(), admin.getAuthority(), rig.file(name), usageLog, settings));
         Child process = rig.startOlc("gateway", List.of("serve", "--config", config.toString()));
         return new Gateway(url, admin, usageLog, process.awaitReady(admin.resolve("/health/readiness")));
+    }
+
+    /** By {@code olc_redis_degraded}. */
+    public boolean degraded() throws IOException, InterruptedException {
+        return Metrics.scrape(admin).gauge("olc_redis_degraded") != 0;
+    }
+
+    public void awaitRedis() throws IOException, InterruptedException {
+        if (!Poll.until(Duration.ofSeconds(20), () -> !degraded())) {
+            throw process.failure("does not reach Redis");
+        }
     }
 
     /** By {@code olc_tokens_total}. */
@@ -72,9 +96,9 @@ public record Gateway(URI url, URI admin, Path usageLog, Child process) {
     }
 
     /** What the quota had lost before this call, which reserves exactly one token and so reads it from the headers. */
-    public long quotaSpent(String model) throws IOException, InterruptedException {
+    public long quotaSpent(String model, int tenant) throws IOException, InterruptedException {
         var probe = HttpRequest.newBuilder(url.resolve("/v1/embeddings"))
-                .header("Authorization", AUTHORIZATION)
+                .header("Authorization", authorization(tenant))
                 .POST(HttpRequest.BodyPublishers.ofString("{\"model\": \"" + model + "\", \"input\": [1]}"));
         return QUOTA
                 - 1

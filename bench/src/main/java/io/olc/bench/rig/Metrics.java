@@ -11,11 +11,24 @@ record Metrics(String page) {
                 Http.send(HttpRequest.newBuilder(server.resolve("/metrics"))).body());
     }
 
+    /** A gauge that has no labels. */
+    double gauge(String name) {
+        return page.lines()
+                .filter(line -> line.startsWith(name + " "))
+                .mapToDouble(Metrics::value)
+                .findFirst()
+                .orElseThrow(() -> new BenchFailure("The metrics have no " + name + "."));
+    }
+
+    private static double value(String line) {
+        return Double.parseDouble(line.substring(line.lastIndexOf(' ')));
+    }
+
     /** The sum of a counter's series whose labels contain this text. */
     long sum(String name, String labels) {
         return page.lines()
                 .filter(line -> line.startsWith(name + "{") && line.contains(labels))
-                .mapToLong(line -> Math.round(Double.parseDouble(line.substring(line.lastIndexOf(' ')))))
+                .mapToLong(line -> Math.round(value(line)))
                 .sum();
     }
 }

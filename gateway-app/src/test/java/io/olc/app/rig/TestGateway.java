@@ -84,6 +84,10 @@ public final class TestGateway implements AutoCloseable {
         return clock;
     }
 
+    public <T> T bean(Class<T> type) {
+        return context.getBean(type);
+    }
+
     public void restart() {
         server.close();
         start();
