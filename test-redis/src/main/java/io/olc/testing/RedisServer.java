@@ -53,7 +53,8 @@ public final class RedisServer {
                     "save \"\"",
                     "dbfilename " + port + ".rdb",
                     "cluster-config-file " + port + ".nodes",
-                    "repl-diskless-sync-delay 0"));
+                    "repl-diskless-sync-delay 0",
+                    "enable-debug-command local"));
         }
         try {
             arguments.add(Files.write(directory.resolve(port + ".conf"), lines).toString());

@@ -174,7 +174,7 @@ public final class TestRedis implements AutoCloseable {
             failOverShard();
         } else {
             RedisServer watcher = watcher();
-            commands().waitForReplication(1, 1_000);
+            awaitCaughtUp(servers.get(1));
             kill();
             awaitPromotion(watcher);
         }
@@ -182,6 +182,7 @@ public final class TestRedis implements AutoCloseable {
 
     /** Has Sentinel promote the replica while the old master still takes writes. */
     public void handOver() {
+        awaitCaughtUp(servers.get(1));
         watcher().sentinel("failover", GROUP);
         awaitPromotion(watcher());
     }
@@ -223,7 +224,7 @@ public final class TestRedis implements AutoCloseable {
                     "the cluster knows the replica",
                     () -> each.commands().clusterNodes().contains(heirId));
         }
-        commands().waitForReplication(1, 1_000);
+        awaitCaughtUp(heir);
         masters.set(0, heir).kill();
         heir.commands().clusterFailover(false, true);
         awaitCluster();
@@ -247,6 +248,15 @@ public final class TestRedis implements AutoCloseable {
         waitUntil(
                 "the replica has synced",
                 () -> replica.commands().info("replication").contains("master_link_status:up"));
+    }
+
+    private void awaitCaughtUp(RedisServer replica) {
+        long written = offset(masters.get(0));
+        waitUntil("the replica has every write so far", () -> offset(replica) >= written);
+    }
+
+    private static long offset(RedisServer server) {
+        return Long.parseLong(server.commands().info("replication").replaceFirst("(?s).*master_repl_offset:(\\d+).*", "$1"));
     }
 
     private static int shardOf(int slot, int shards) {

@@ -1,0 +1,95 @@
+package io.olc.limit.redis.link;
+
+import static io.olc.testing.TestRedis.Option.ACL;
+import static io.olc.testing.TestRedis.Option.TLS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.lettuce.core.RedisException;
+import io.lettuce.core.cluster.SlotHash;
+import io.olc.testing.RedisServer;
+import io.olc.testing.TestRedis;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class RedisTopologyTest extends LinkFixture {
+    @Test
+    void checksTheCertificateAndThePassword() {
+        TestRedis redis = closing(TestRedis.standalone(TLS, ACL));
+        assertThat(count(connected(redis), 0)).isEqualTo(1);
+
+        RedisLink untrusting = started(redis.url(), null, TIMEOUT);
+        untilLogged("certification path");
+        RedisLink misnamed = started(redis.url().replace("127.0.0.1", "localhost"), redis.ca(), TIMEOUT);
+        untilLogged("matching localhost");
+        RedisLink mistyped = started(redis.url().replace(TestRedis.PASSWORD, "wrong-secret"), redis.ca(), TIMEOUT);
+        untilLogged("WRONGPASS");
+        assertThat(List.of(untrusting, misnamed, mistyped)).allMatch(RedisLink::degraded);
+        assertThat(logged).noneMatch(line -> line.contains("secret"));
+    }
+
+    @Test
+    void followsSentinelWhenTheMasterDies() {
+        TestRedis redis = closing(TestRedis.sentinel());
+        RedisLink link = connected(redis);
+        count(link, 0);
+        redis.failover();
+        untilLogged(redis.port() + " is available");
+        assertThat(count(healthy(link), 0)).isEqualTo(2);
+    }
+
+    @Test
+    void followsSentinelAwayFromALiveMaster() {
+        TestRedis redis = closing(TestRedis.sentinel(TLS, ACL));
+        RedisLink link = connected(redis);
+        redis.handOver();
+        untilLogged(redis.port() + " is available");
+        count(link, 0);
+        assertThat(redis.commands().get(key(0))).isEqualTo("1");
+    }
+
+    @Test
+    void aClusterLosesOnlyTheDeadShardAndFollowsSlotsAndFailovers() {
+        TestRedis redis = closing(TestRedis.cluster(3, TLS, ACL));
+        RedisLink link = connected(redis);
+        assertThat(link.cluster()).isTrue();
+        int[] tags = redis.masters().stream()
+                .mapToInt(master -> IntStream.range(1, 1024)
+                        .filter(tag -> redis.masterOf(key(tag)).equals(master))
+                        .skip(5)
+                        .findFirst()
+                        .orElseThrow())
+                .toArray();
+        for (int tag : tags) {
+            assertThat(count(link, tag)).isEqualTo(1);
+        }
+
+        RedisServer dead = redis.masters().get(1);
+        dead.kill();
+        assertThatThrownBy(() -> count(link, tags[1])).isInstanceOf(RedisException.class);
+        assertThat(IntStream.of(tags).mapToObj(tag -> link.available(keyBytes(tag))))
+                .containsExactly(true, false, true);
+        assertThat(count(link, tags[2])).isEqualTo(2);
+        dead.restart();
+        assertThat(count(healthy(link), tags[1])).isEqualTo(1);
+
+        // The first master is also the only one that the URL names.
+        redis.failover();
+        untilLogged(redis.port() + " is available");
+        assertThat(count(healthy(link), tags[0])).isEqualTo(2);
+
+        int before = recoveries.get();
+        var from = redis.masters().get(2).commands();
+        var to = dead.commands();
+        int slot = SlotHash.getSlot(key(tags[2]));
+        from.del(key(tags[2]));
+        to.clusterSetSlotImporting(slot, from.clusterMyId());
+        from.clusterSetSlotMigrating(slot, to.clusterMyId());
+        assertThat(count(link, tags[2])).as("after ASK").isEqualTo(1);
+        to.clusterSetSlotNode(slot, to.clusterMyId());
+        from.clusterSetSlotNode(slot, to.clusterMyId());
+        assertThat(count(link, tags[2])).as("after MOVED").isEqualTo(2);
+        assertThat(recoveries).hasValue(before);
+    }
+}
