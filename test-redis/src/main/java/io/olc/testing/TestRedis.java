@@ -10,6 +10,7 @@ import io.lettuce.core.SslOptions;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.protocol.ProtocolVersion;
+import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -61,7 +62,7 @@ public final class TestRedis implements AutoCloseable {
         var admin = ClientOptions.builder().autoReconnect(false).protocolVersion(ProtocolVersion.RESP2);
         if (tls != null) {
             admin.sslOptions(SslOptions.builder()
-                    .trustManager(tls.certificate().toFile())
+                    .trustManager(InsecureTrustManagerFactory.INSTANCE)
                     .build());
             settings.addAll(List.of(
                     "tls-cert-file " + tls.certificate(),
@@ -256,7 +257,8 @@ public final class TestRedis implements AutoCloseable {
     }
 
     private static long offset(RedisServer server) {
-        return Long.parseLong(server.commands().info("replication").replaceFirst("(?s).*master_repl_offset:(\\d+).*", "$1"));
+        return Long.parseLong(
+                server.commands().info("replication").replaceFirst("(?s).*master_repl_offset:(\\d+).*", "$1"));
     }
 
     private static int shardOf(int slot, int shards) {
