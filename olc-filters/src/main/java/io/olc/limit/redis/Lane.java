@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 final class Lane {
     private static final int MAX_CALLS = 200;
     private static final int MAX_DUE_KEYS = 1000;
+
+    /**
+     * A batch costs both sides as much as several calls in it do. So a lane that gets over two calls in this time sends
+     * only once in it; a quieter one never waits.
+     */
+    private static final long PACE_NANOS = 1_000_000;
 
     private final Lanes lanes;
     private final byte[] receipt;
@@ -31,6 +38,9 @@ final class Lane {
     private boolean lastWasLate;
     private long batches;
     private long lastTripNanos;
+    private long sentAtNanos = System.nanoTime();
+    private long askedAtNanos = sentAtNanos;
+    private double meanGapNanos = 10 * PACE_NANOS;
     private long clockBehindMillis;
 
     Lane(Lanes lanes, int tag) {
@@ -50,6 +60,8 @@ final class Lane {
 
     void ask(Ask<?> ask) {
         ask.askedAtNanos = System.nanoTime();
+        meanGapNanos += ((double) Math.min(ask.askedAtNanos - askedAtNanos, 10 * PACE_NANOS) - meanGapNanos) / 32;
+        askedAtNanos = ask.askedAtNanos;
         ask.counters.forEach(counter -> counter.askers++);
         asks.add(ask);
         wake();
@@ -108,11 +120,16 @@ final class Lane {
             recallDue = false;
             return doubted != null && recalls ? () -> recall(doubted) : null;
         }
+        long early = sentAtNanos + PACE_NANOS - System.nanoTime();
+        if (early > 0 && meanGapNanos < PACE_NANOS / 2.0 && asks.size() < MAX_CALLS) {
+            return () -> lanes.link.loop().schedule(() -> step(none -> {}), early, TimeUnit.NANOSECONDS);
+        }
         Batch batch = gather();
         if (batch.keys.isEmpty()) {
             return null;
         }
         unanswered = batch;
+        sentAtNanos = batch.sentAtNanos;
         byte[][] keys = batch.keyNames(receipt);
         byte[][] arguments = batch.arguments(lanes.replica);
         return () -> lanes.link
