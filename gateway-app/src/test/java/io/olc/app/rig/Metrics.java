@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 /** One reading of {@code /metrics}, by each series' name and labels as printed. */
 public record Metrics(Map<String, Double> series) {
-    static Metrics parse(String page) {
+    public static Metrics parse(String page) {
         return new Metrics(page.lines()
                 .filter(line -> line.startsWith("olc_"))
                 .collect(Collectors.toMap(

@@ -14,7 +14,7 @@ public final class RawClient implements AutoCloseable {
     private final HttpSocket socket;
     private @Nullable HttpResponse head;
 
-    RawClient(URI server) {
+    public RawClient(URI server) {
         Socket plain = new Socket();
         Io.run(() -> {
             // Fixed, so that the kernel does not take megabytes for a client that has stopped reading.

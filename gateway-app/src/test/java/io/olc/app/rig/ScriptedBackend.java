@@ -32,7 +32,7 @@ public final class ScriptedBackend implements AutoCloseable {
     private volatile @Nullable Consumer<BackendCall> script;
     private int taken;
 
-    ScriptedBackend(ServerSocketFactory sockets) {
+    public ScriptedBackend(ServerSocketFactory sockets) {
         listener = Io.get(() -> sockets.createServerSocket(0, 200, Rig.LOOPBACK));
         threads.execute(this::accept);
     }
