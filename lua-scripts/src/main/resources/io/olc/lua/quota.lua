@@ -15,8 +15,12 @@ kinds[2] = {
       spent, reserved, streamed, lapses_at, made_at, restored = unpack_at('>dddddd', stored)
     end
     if stored and seen_made_at >= made_at then
-      -- A failover may have lost the latest writes.
-      spent = max(spent, seen_spent)
+      if seen_spent > spent then
+        -- A failover or an old snapshot has lost writes, so some of these reservations are of calls that are now spent
+        -- and would be charged twice. It becomes a new key, with none.
+        spent, restored, reserved, streamed = seen_spent, seen_spent, 0, 0
+        made_at = max(now, seen_made_at + 1)
+      end
     elseif seen_spent > restored then
       -- The key was lost whole. The best that any replica saw goes underneath what has been spent since.
       spent, restored = spent + seen_spent - restored, seen_spent
