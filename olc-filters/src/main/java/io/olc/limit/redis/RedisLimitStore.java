@@ -13,7 +13,9 @@ import io.olc.limit.redis.link.Script;
 import io.olc.model.Clock;
 import io.olc.model.RedisConfig;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,12 +30,17 @@ public final class RedisLimitStore implements LimitStore {
     /** A lease is 10 s, so it survives two missed renewals. */
     private static final long RENEW_EVERY_NANOS = 3_000_000_000L;
 
+    /** All at once, a Cluster's lanes could keep Redis busy past the timeout, and each recovery would do it again. */
+    private static final int RESTORED_PER_TICK = 1000;
+
     private final RedisConfig.OnFailure onFailure;
     private final TallyTable table;
     private final Lanes lanes;
     private final SharedSums sums;
     private final List<SharedCounter> leased = new ArrayList<>();
     private final AtomicBoolean recovered = new AtomicBoolean();
+    private final Deque<SharedQuota> toRestore = new ArrayDeque<>();
+    private boolean restoreDue;
     private long renewedAtNanos = System.nanoTime();
 
     public RedisLimitStore(RedisLink link, RedisConfig config) {
@@ -72,25 +79,40 @@ public final class RedisLimitStore implements LimitStore {
                 .orElseThrow();
     }
 
-    /** Renews leases, and catches up after an outage. Call it off the event loops, from one thread. */
-    public void tick() {
-        if (recovered.getAndSet(false)) {
-            // Redis may have come back without them.
-            table.forEach(tally -> {
-                SharedCounter counter = (SharedCounter) tally;
-                if (counter.leased()) {
-                    lanes.tell(counter);
-                }
-            });
-        }
+    /** Renews leases, and catches up after an outage. Call it off the event loops. */
+    public synchronized void tick() {
+        // Redis may have come back without its leases and quotas.
+        boolean justRecovered = recovered.getAndSet(false);
+        restoreDue |= justRecovered;
+        restoreSomeQuotas();
         synchronized (table) {
-            if (System.nanoTime() - renewedAtNanos >= RENEW_EVERY_NANOS) {
+            if (justRecovered || System.nanoTime() - renewedAtNanos >= RENEW_EVERY_NANOS) {
                 renewedAtNanos = System.nanoTime();
                 leased.forEach(counter -> counter.listedForRenewal = counter.held());
                 leased.removeIf(counter -> !counter.listedForRenewal);
                 leased.forEach(lanes::tell);
             }
             lanes.wakeAll();
+        }
+    }
+
+    private void restoreSomeQuotas() {
+        if (restoreDue && toRestore.isEmpty()) {
+            restoreDue = false;
+            table.forEach(tally -> {
+                if (tally instanceof SharedQuota quota) {
+                    toRestore.add(quota);
+                }
+            });
+        }
+        synchronized (table) {
+            for (int i = 0; i < RESTORED_PER_TICK && !toRestore.isEmpty(); i++) {
+                SharedQuota quota = toRestore.remove();
+                // A lane that is closed will recover, and that starts another round.
+                if (lanes.link.available(quota.name())) {
+                    lanes.tell(quota);
+                }
+            }
         }
     }
 
