@@ -21,6 +21,7 @@ class ArchitectureTest {
             "pool",
             "tenant",
             "limit",
+            "session",
             "admission",
             "rule",
             "usage",

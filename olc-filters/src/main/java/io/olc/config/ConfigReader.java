@@ -136,7 +136,8 @@ public final class ConfigReader {
                         .distinct()
                         .toList(),
                 file.list("rules", new RulesReader(declared, file.has("redis"))::rule),
-                file.get("redis", RedisReader::read).orElse(null));
+                file.get("redis", RedisReader::read).orElse(null),
+                null);
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

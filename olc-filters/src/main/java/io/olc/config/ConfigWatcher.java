@@ -122,7 +122,8 @@ public final class ConfigWatcher {
                 file.tags(),
                 file.recordTags(),
                 file.rules(),
-                kept("redis", GatewayConfig::redis, file));
+                kept("redis", GatewayConfig::redis, file),
+                file.sessions());
     }
 
     private <T extends @Nullable Object> T kept(String key, Function<GatewayConfig, T> setting, GatewayConfig file) {

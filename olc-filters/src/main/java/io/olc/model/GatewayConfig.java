@@ -35,4 +35,5 @@ public record GatewayConfig(
         Map<String, List<TagSource>> tags,
         List<String> recordTags,
         List<RuleConfig> rules,
-        @Nullable RedisConfig redis) {}
+        @Nullable RedisConfig redis,
+        @Nullable SessionConfig sessions) {}

@@ -71,6 +71,7 @@ class ConfigReaderTest {
                         Map.of(),
                         List.of(),
                         List.of(),
+                        null,
                         null));
     }
 
@@ -113,6 +114,7 @@ class ConfigReaderTest {
                                         new TagSource(TagSource.Kind.BODY, "/user"))),
                         List.of("người"),
                         List.of(),
+                        null,
                         null));
     }
 
