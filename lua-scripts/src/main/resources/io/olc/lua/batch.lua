@@ -5,9 +5,10 @@
 -- KEYS[2..]  the keys that the batch touches
 -- batch      when it was sent, for how long it is good, its number, how long to keep the receipt, the number of calls;
 --            for each key, its kind and what that kind reads;
---            for each call, the number of its counters, and for each: key index, shadow, capacity, needed, amount
+--            for each call, the number of its counters, and for each: key index, whether it is a shadow, whether it
+--            counts tokens, capacity, needed, amount
 -- reply      now, and 0 if the batch came too late to run; else 1, then
---            for each call, for each counter: fits, used, reserved;
+--            for each call, for each counter: fits, used, reserved, unless its kind tells otherwise;
 --            for each key, what its kind answers
 
 -- Absorbs the rounding in a bucket's drain, so that a call fits at exactly the advertised time.
@@ -27,31 +28,48 @@ for i = 2, #KEYS do
   states[i].kind = kind
 end
 
-local counters, shadows, amounts, fits = {}, {}, {}, {}
+local function fits_by_used(counter, capacity, needed)
+  return counter.used + needed <= capacity + EPSILON
+end
+
+local function tell_used(counter, fits)
+  answer('>ddd', fits and 1 or 0, counter.used, counter.reserved)
+end
+
+local asks = {}
 for _ = 1, calls do
   local count = read('>d')
   local enforced_fit, all_fit = true, true
   for i = 1, count do
-    local index, shadow, capacity, needed, amount = read('>ddddd')
-    counters[i], shadows[i], amounts[i] = states[index], shadow == 1, amount
-    fits[i] = counters[i].used + needed <= capacity + EPSILON
-    enforced_fit = enforced_fit and (fits[i] or shadows[i])
-    all_fit = all_fit and fits[i]
+    local ask = asks[i] or {}
+    local index, shadow, of_tokens
+    index, shadow, of_tokens, ask.capacity, ask.needed, ask.amount = read('>dddddd')
+    asks[i], ask.counter, ask.shadow, ask.of_tokens = ask, states[index], shadow == 1, of_tokens == 1
+    ask.fits = (ask.counter.kind.fits or fits_by_used)(ask.counter, ask.capacity, ask.needed, ask.of_tokens)
+    enforced_fit = enforced_fit and (ask.fits or ask.shadow)
+    all_fit = all_fit and ask.fits
   end
   for i = 1, count do
-    local counter = counters[i]
-    if enforced_fit and (all_fit or not shadows[i]) then
-      counter.kind.take(counter, amounts[i])
+    local ask = asks[i]
+    local kind, taken = ask.counter.kind, enforced_fit and (all_fit or not ask.shadow)
+    if taken then
+      kind.take(ask.counter, ask.amount, ask.of_tokens)
     end
-    answer('>ddd', fits[i] and 1 or 0, counter.used, counter.reserved)
+    local tell = kind.tell or tell_used
+    tell(ask.counter, ask.fits, taken, ask.capacity, ask.needed, ask.of_tokens)
   end
 end
 
--- Every write comes last, so that an error cannot leave half a batch behind.
 for i = 2, #KEYS do
   states[i].kind.save(states[i], KEYS[i])
 end
 
+-- Redis does not roll back. With the receipt first, a write that fails cannot get the others applied again.
 local packed = table.concat(reply)
-set_for(KEYS[1], pack('>d', number) .. packed, keep_millis)
-return packed
+redis.call('SET', KEYS[1], pack('>d', number) .. packed, 'PX', keep_millis + LINGER_MILLIS)
+local failure
+for _, command in ipairs(writes) do
+  local result = redis.pcall(unpack(command))
+  failure = failure or (type(result) == 'table' and result.err and result)
+end
+return failure or packed

@@ -33,7 +33,7 @@ kinds[1] = {
     if bucket.used > 0 then
       set_for(key, pack('>dddd', bucket.used, bucket.drain, now, bucket.filled_since), bucket.used / bucket.drain)
     elseif bucket.stored then
-      redis.call('DEL', key)
+      write('DEL', key)
     end
     answer('>dd', bucket.used, bucket.filled_since)
   end,

@@ -60,7 +60,7 @@ kinds[2] = {
     local exists = quota.stored or quota.taken or quota.used > 0
     if exists and value ~= quota.stored then
       if quota.ends_at == 0 then
-        redis.call('SET', key, value)
+        write('SET', key, value)
       else
         set_for(key, value, max(0, quota.ends_at - now))
       end

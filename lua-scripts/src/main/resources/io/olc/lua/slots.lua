@@ -30,13 +30,13 @@ kinds[3] = {
 
   save = function(slots, key)
     if slots.held > 0 then
-      redis.call('HSET', key, replica, pack('>dd', slots.held, now + LEASE_MILLIS))
-      redis.call('PEXPIRE', key, LEASE_MILLIS + LINGER_MILLIS)
+      write('HSET', key, replica, pack('>dd', slots.held, now + LEASE_MILLIS))
+      write('PEXPIRE', key, LEASE_MILLIS + LINGER_MILLIS)
     elseif slots.listed then
-      redis.call('HDEL', key, replica)
+      write('HDEL', key, replica)
     end
     if slots.lapsed then
-      redis.call('HDEL', key, slots.lapsed)
+      write('HDEL', key, slots.lapsed)
     end
     answer('>d', slots.used)
   end,

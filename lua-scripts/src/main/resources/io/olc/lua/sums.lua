@@ -16,8 +16,8 @@ kinds[4] = {
 
   save = function(sums, key)
     for _, sum in ipairs(sums) do
-      redis.call('HINCRBY', key, sum.field, sum.more)
+      write('HINCRBY', key, sum.field, sum.more)
     end
-    redis.call('PEXPIRE', key, sums.keep_millis)
+    write('PEXPIRE', key, sums.keep_millis)
   end,
 }

@@ -34,12 +34,20 @@ local LEASE_MILLIS = 10000
 -- Stops debt short of where doubles lose whole numbers.
 local MAX_USED = 4e15
 
+-- Writes wait until the whole batch is decided.
+local writes = {}
+
+local function write(...)
+  writes[#writes + 1] = { ... }
+end
+
 local function set_for(key, value, millis)
-  redis.call('SET', key, value, 'PX', math.ceil(min(millis, 1e13)) + LINGER_MILLIS)
+  write('SET', key, value, 'PX', math.ceil(min(millis, 1e13)) + LINGER_MILLIS)
 end
 
 -- Each kind of key, by its number in the batch. A kind is a table of functions:
 --   load(key)              reads the key and what the batch says of it, and returns its state. Writes nothing.
 --   take(state, amount)    for a counter, whose state also has `used` and `reserved`
+--   fits and tell          only if it decides otherwise than by `used`; see batch.lua
 --   save(state, key)       writes the key, and answers with what the replica keeps of it
 local kinds = {}

@@ -15,6 +15,7 @@ import io.olc.filter.MatchFilter;
 import io.olc.filter.ModelList;
 import io.olc.filter.PoolRoutingFilter;
 import io.olc.filter.RecheckFilter;
+import io.olc.filter.SessionFilter;
 import io.olc.filter.Settlement;
 import io.olc.filter.StatisticsFilter;
 import io.olc.filter.UrlRoutingFilter;
@@ -29,6 +30,7 @@ import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
+import io.olc.session.HotSessions;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageLog;
 import io.olc.usage.UsageTotals;
@@ -68,6 +70,8 @@ import reactor.core.publisher.Flux;
     CallOwner.class,
     MatchFilter.class,
     AdmissionFilter.class,
+    HotSessions.class,
+    SessionFilter.class,
     FlowFilter.class,
     StatisticsFilter.class,
     RecheckFilter.class,

@@ -11,6 +11,7 @@ import io.olc.llm.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
 import io.olc.rule.Rule;
+import io.olc.session.SessionKey;
 import io.olc.tenant.Caller;
 import java.util.List;
 import java.util.Objects;
@@ -67,6 +68,9 @@ final class Call {
     final CallTags tags = new CallTags(this);
     List<Rule> rules = List.of();
     Demand demand = Demand.NO_TOKENS;
+
+    @Nullable
+    SessionKey session;
 
     // Admission and flow
     @Nullable

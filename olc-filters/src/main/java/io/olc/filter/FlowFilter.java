@@ -6,6 +6,7 @@ import io.olc.limit.LimitStore;
 import io.olc.limit.Permit;
 import io.olc.model.Refusal;
 import io.olc.rule.Rule;
+import io.olc.session.Sessions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +31,10 @@ public final class FlowFilter extends Stage {
             if (!rule.shadow() || call.shadowRefusal == null) {
                 rule.addCounters(call.tags, call.demand, counters);
             }
+        }
+        Sessions sessions = call.snapshot.sessions();
+        if (sessions != null && call.session != null) {
+            sessions.addCounters(call.session, counters);
         }
         if (counters.isEmpty()) {
             return chain.filter(exchange);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.llm.LlmRequest;
 import io.olc.model.Priority;
+import io.olc.model.SessionConfig;
 import io.olc.pool.schedule.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.rule.Rule;
@@ -51,7 +52,10 @@ final class Jobs {
 
     /** A hash of the call's session within its tenant; 0 if it has none. */
     static long session(Call call) {
-        String id = call.exchange.getRequest().getHeaders().getFirst(SESSION_HEADER);
+        SessionConfig config = call.snapshot.config().sessions();
+        String id = config == null
+                ? call.exchange.getRequest().getHeaders().getFirst(SESSION_HEADER)
+                : SessionFilter.id(call, config);
         if (id == null || id.isEmpty()) {
             return 0;
         }

@@ -2,9 +2,11 @@ package io.olc.filter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.model.Durations;
 import io.olc.model.Refusal;
+import io.olc.model.Unit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.util.UriUtils;
@@ -32,6 +34,19 @@ final class OwnHeaders {
         if (call.decision != null) {
             addLimit(headers, REQUESTS, call.decision.tightest(true));
             addLimit(headers, TOKENS, call.decision.tightest(false));
+            if (call.session != null) {
+                call.decision.readings().forEach(reading -> addSession(headers, reading));
+            }
+        }
+    }
+
+    private static void addSession(HttpHeaders headers, Reading reading) {
+        if (reading.limit().kind() == Limit.Kind.WINDOW) {
+            boolean ofCalls = reading.limit().unit() == Unit.REQUESTS;
+            headers.set("x-olc-session-window", Durations.format(Math.round(reading.windowMillis())));
+            headers.set(
+                    ofCalls ? "x-olc-session-remaining-messages" : "x-olc-session-remaining-tokens",
+                    Long.toString(reading.remaining()));
         }
     }
 
@@ -39,7 +54,7 @@ final class OwnHeaders {
         if (reading == null) {
             return;
         }
-        long capacity = reading.limit().capacity();
+        long capacity = reading.capacity();
         headers.set(names.limit, Long.toString(capacity));
         headers.set(names.remaining, Long.toString(reading.remaining()));
         long untilFull = reading.millisUntilLeft(capacity);

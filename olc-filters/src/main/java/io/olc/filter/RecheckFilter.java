@@ -14,12 +14,14 @@ import reactor.core.publisher.Mono;
 public final class RecheckFilter extends Stage {
     private final MatchFilter match;
     private final AdmissionFilter admission;
+    private final SessionFilter session;
     private final FlowFilter flow;
 
-    public RecheckFilter(MatchFilter match, AdmissionFilter admission, FlowFilter flow) {
+    public RecheckFilter(MatchFilter match, AdmissionFilter admission, SessionFilter session, FlowFilter flow) {
         super(RECHECK);
         this.match = match;
         this.admission = admission;
+        this.session = session;
         this.flow = flow;
     }
 
@@ -52,7 +54,8 @@ public final class RecheckFilter extends Stage {
                     call,
                     api,
                     exchange,
-                    matched -> admission.filter(matched, admitted -> flow.filter(admitted, chain)));
+                    matched -> admission.filter(
+                            matched, admitted -> session.filter(admitted, named -> flow.filter(named, chain))));
         });
     }
 }

@@ -5,6 +5,7 @@ import io.olc.model.TagSource;
 import io.olc.pool.Aliases;
 import io.olc.pool.Pools;
 import io.olc.rule.RuleSet;
+import io.olc.session.Sessions;
 import io.olc.tenant.Tenants;
 import java.util.List;
 import java.util.Set;
@@ -23,6 +24,7 @@ public record Snapshot(
         RuleSet rules,
         Pools pools,
         Aliases aliases,
+        @Nullable Sessions sessions,
         List<Route> routes,
         List<String> bodyPointers,
         Set<String> unclaimedPaths) {
@@ -41,6 +43,9 @@ public record Snapshot(
                 rules,
                 pools,
                 new Aliases(config.aliases()),
+                config.sessions() == null
+                        ? null
+                        : new Sessions(config.sessions(), config.mode(), config.redis() != null),
                 routes,
                 pointers,
                 Routes.unclaimedPaths(config));

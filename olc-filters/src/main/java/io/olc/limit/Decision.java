@@ -47,6 +47,12 @@ public record Decision(
         return worst;
     }
 
+    /** The session's current window; 0 if the call has no session limits. */
+    public long sessionWindowMillis() {
+        return Math.round(
+                readings.stream().mapToDouble(Reading::windowMillis).max().orElse(0));
+    }
+
     /** The enforced rate or quota, of requests or of tokens, that has least left. */
     public @Nullable Reading tightest(boolean ofRequests) {
         Reading tightest = null;

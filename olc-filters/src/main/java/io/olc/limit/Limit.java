@@ -3,7 +3,9 @@ package io.olc.limit;
 import io.olc.model.Durations;
 import io.olc.model.LimitConfig;
 import io.olc.model.Unit;
+import io.olc.model.WindowConfig;
 import java.time.ZoneId;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param capacity the most that may be in use at once: a bucket's burst, else the amount
  * @param everyMillis of a rate; else 0
  * @param calendar of a quota; else null
+ * @param window of a session; else null
  */
 public record Limit(
         Owner owner,
@@ -22,12 +25,14 @@ public record Limit(
         long amount,
         long capacity,
         long everyMillis,
-        @Nullable QuotaCalendar calendar) {
+        @Nullable QuotaCalendar calendar,
+        @Nullable WindowConfig window) {
 
     public enum Kind {
         RATE,
         CONCURRENCY,
-        QUOTA
+        QUOTA,
+        WINDOW
     }
 
     /**
@@ -45,14 +50,23 @@ public record Limit(
             long burst = Math.round((double) rate.burst() * amount / rate.amount());
             long capacity = Math.max(1, Math.min(burst, LimitConfig.MAX_AMOUNT));
             String name = "rate:" + rate.unit().word() + ":" + every;
-            return new Limit(owner, name, Kind.RATE, rate.unit(), amount, capacity, every, null);
+            return new Limit(owner, name, Kind.RATE, rate.unit(), amount, capacity, every, null, null);
         }
         if (config instanceof LimitConfig.Quota quota) {
             QuotaCalendar calendar = new QuotaCalendar(quota.reset(), zone);
             String name = "quota:" + quota.unit().word() + ":" + calendar.word();
-            return new Limit(owner, name, Kind.QUOTA, quota.unit(), amount, amount, 0, calendar);
+            return new Limit(owner, name, Kind.QUOTA, quota.unit(), amount, amount, 0, calendar, null);
         }
-        return new Limit(owner, "concurrency", Kind.CONCURRENCY, Unit.REQUESTS, amount, amount, 0, null);
+        return new Limit(owner, "concurrency", Kind.CONCURRENCY, Unit.REQUESTS, amount, amount, 0, null, null);
+    }
+
+    /** A session's limits have one name, since they count on the same calls. The one on requests must be asked first. */
+    public static Limit ofSession(Owner owner, Unit unit, long amount, WindowConfig window) {
+        return new Limit(owner, "session", Kind.WINDOW, unit, amount, amount, window.millis(), null, window);
+    }
+
+    public WindowConfig windowConfig() {
+        return Objects.requireNonNull(window);
     }
 
     public boolean shadow() {
@@ -71,6 +85,9 @@ public record Limit(
         }
         if (kind == Kind.CONCURRENCY) {
             return what + " at once";
+        }
+        if (kind == Kind.WINDOW) {
+            return what + " of a session in any " + Durations.format(everyMillis);
         }
         String rate = what + " every " + Durations.format(everyMillis);
         return capacity == amount ? rate : rate + " (burst " + capacity + ")";

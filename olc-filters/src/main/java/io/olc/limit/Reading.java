@@ -5,16 +5,30 @@ package io.olc.limit;
  *
  * @param used what is spent or reserved; fractional in a bucket
  * @param reserved of a quota, the part of {@code used} that running calls may yet give back
- * @param periodLeftMillis of a quota, the time until it resets, or {@link Long#MAX_VALUE}
+ * @param periodLeftMillis of a quota, the time until it resets, or {@link Long#MAX_VALUE}; of a session, until the call
+ *     would fit, or has left the window
  * @param fits whether the call had room here
+ * @param windowMillis of a session, its current window
  */
-public record Reading(Limit limit, double used, long reserved, long periodLeftMillis, boolean fits) {
+public record Reading(
+        Limit limit, double used, long reserved, long periodLeftMillis, boolean fits, double windowMillis) {
     /** Absorbs the rounding in a bucket's drain, so that a call fits at exactly the advertised time. */
     public static final double EPSILON = 1e-6;
 
+    public Reading(Limit limit, double used, long reserved, long periodLeftMillis, boolean fits) {
+        this(limit, used, reserved, periodLeftMillis, fits, 0);
+    }
+
+    /** The limit's, or what a session's shrunken window leaves of it. */
+    public long capacity() {
+        return limit.kind() == Limit.Kind.WINDOW
+                ? limit.windowConfig().allowance(limit.capacity(), windowMillis)
+                : limit.capacity();
+    }
+
     /** As if the call had fitted. */
     public Reading fitting() {
-        return new Reading(limit, used, reserved, periodLeftMillis, true);
+        return new Reading(limit, used, reserved, periodLeftMillis, true, windowMillis);
     }
 
     public long usedWhole() {
@@ -22,7 +36,7 @@ public record Reading(Limit limit, double used, long reserved, long periodLeftMi
     }
 
     public long remaining() {
-        return Math.max(0, limit.capacity() - usedWhole());
+        return Math.max(0, capacity() - usedWhole());
     }
 
     /** What no settlement will give back. */
@@ -32,7 +46,7 @@ public record Reading(Limit limit, double used, long reserved, long periodLeftMi
 
     /** The time until this much is left, if nothing else is taken or given back. */
     public long millisUntilLeft(long amount) {
-        if (limit.kind() == Limit.Kind.QUOTA) {
+        if (limit.kind() != Limit.Kind.RATE) {
             return periodLeftMillis;
         }
         double excess = used + (double) (amount - limit.capacity()) - EPSILON / 2;

@@ -20,7 +20,10 @@ final class Refusals {
         }
         String need = needed > 1 ? ", and this call needs about " + needed : "";
         String state = used + " used" + need;
-        if (limit.kind() == Limit.Kind.RATE) {
+        if (reading.capacity() < limit.capacity()) {
+            state += ", of the " + reading.capacity() + " that are left to a session this busy";
+        }
+        if (limit.kind() == Limit.Kind.RATE || limit.kind() == Limit.Kind.WINDOW) {
             long wait = Math.max(1, reading.millisUntilLeft(needed));
             return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, wait);
         }

@@ -21,6 +21,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.Refusal;
 import io.olc.model.Reset;
+import io.olc.model.WindowConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -153,6 +154,78 @@ public abstract class LimitStoreContract {
         second.permit().settle(Tokens.NONE);
         assertThat(ask(store, REQUEST, all).shadowRefusal()).isNull();
         assertThat(refused(REQUEST, all).rule()).isEqualTo("teams");
+    }
+
+    private static final WindowConfig STATIC =
+            new WindowConfig(10_000, WindowConfig.NEVER_SHRINKS, 10_000, 10_000, 1000, 60_000);
+    private static final WindowConfig DYNAMIC = new WindowConfig(10_000, 4, 2000, 30_000, 3000, 60_000);
+
+    @Test
+    void aSessionCountsEachCallUntilItHasLeftTheWindow() {
+        Counter[] session = TestLimits.session(5, 1000, STATIC);
+        Demand call = Demand.ofInput(1);
+        admitted(call, session);
+        advance(Duration.ofSeconds(4));
+        assertThat(fill(call, session)).hasSize(4);
+        assertPassesAfterExactly(6000, call, session);
+        assertPassesAfterExactly(4000, call, session);
+    }
+
+    @Test
+    void aSessionsTokensAreSettledAndItsRefundsLeaveNoTrace() {
+        Counter[] session = TestLimits.session(3, 1000, STATIC);
+        Permit first = admitted(Demand.ofGeneration(100, 1, 900, false), session);
+        assertThat(refused(Demand.ofInput(1), session).rule()).isEqualTo("sessions");
+        first.settle(new Tokens(100, 200));
+        admitted(Demand.ofInput(700), session).refund();
+        assertThat(refused(Demand.ofInput(1001), session).code().status()).isEqualTo(413);
+        assertThat(fill(Demand.ofInput(350), session)).hasSize(2);
+    }
+
+    @Test
+    void aDenseSessionIsSqueezedAndSilenceRestoresItButGivesNoMore() {
+        Counter[] session = TestLimits.session(10, 1000, DYNAMIC);
+        Demand call = Demand.ofInput(1);
+        assertThat(fill(call, session)).hasSize(8);
+        advance(Duration.ofSeconds(2));
+        assertThat(ask(store, call, session).sessionWindowMillis()).isEqualTo(6400);
+        advance(Duration.ofSeconds(12));
+        Decision rested = ask(store, call, session);
+        assertThat(rested.sessionWindowMillis()).isEqualTo(12_500);
+        assertThat(rested.tightest(true).capacity()).isEqualTo(10);
+        advance(Duration.ofSeconds(60));
+        assertThat(ask(store, call, session).sessionWindowMillis()).isEqualTo(10_000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5})
+    void noSpanOfAWindowAdmitsMoreThanItsMessages(long seed) {
+        Random random = new Random(seed);
+        int messages = 3 + random.nextInt(12);
+        Counter[] session = TestLimits.session(
+                messages,
+                1_000_000,
+                new WindowConfig(
+                        10_000,
+                        1 + random.nextInt(20),
+                        500 + random.nextInt(9000),
+                        40_000,
+                        200 + random.nextInt(4000),
+                        15_000));
+        List<Long> admittedAt = new ArrayList<>();
+        long now = 0;
+        for (int call = 0; call < 500; call++) {
+            long pause = random.nextInt(8) == 0 ? random.nextInt(16_000) : random.nextInt(3) * random.nextInt(200);
+            advance(Duration.ofMillis(pause));
+            now += pause;
+            if (ask(store, Demand.ofInput(1), session).permit() != null) {
+                admittedAt.add(now);
+            }
+        }
+        assertThat(admittedAt).hasSizeGreaterThan(2 * messages);
+        for (int i = messages; i < admittedAt.size(); i++) {
+            assertThat(admittedAt.get(i) - admittedAt.get(i - messages)).isGreaterThanOrEqualTo(10_000);
+        }
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.olc.limit;
 import io.olc.model.LimitConfig;
 import io.olc.model.Reset;
 import io.olc.model.Unit;
+import io.olc.model.WindowConfig;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -33,6 +34,15 @@ public final class TestLimits {
         return counter(new LimitConfig.Quota(unit, amount, reset, Map.of()), ZoneId.of(zone));
     }
 
+    /** A session's two counters. */
+    public static Counter[] session(long messages, long tokens, WindowConfig window) {
+        Limit.Owner owner = new Limit.Owner("sessions", false, null, true);
+        return new Counter[] {
+            new Counter(Limit.ofSession(owner, Unit.REQUESTS, messages, window), "team", "chat"),
+            new Counter(Limit.ofSession(owner, Unit.TOKENS, tokens, window), "team", "chat")
+        };
+    }
+
     public static Counter shadow(Counter counter) {
         Limit it = counter.limit();
         Limit.Owner owner = new Limit.Owner("trial", true, null, false);
@@ -45,7 +55,8 @@ public final class TestLimits {
                         it.amount(),
                         it.capacity(),
                         it.everyMillis(),
-                        it.calendar()),
+                        it.calendar(),
+                        null),
                 "",
                 "");
     }

@@ -1,5 +1,9 @@
 package io.olc.app.admin;
 
+import io.olc.session.HotSessions;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import tools.jackson.databind.json.JsonMapper;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.olc.model.Address;
@@ -20,6 +24,7 @@ public final class AdminServer implements AutoCloseable {
     private final LoopResources loop = LoopResources.create("olc-admin", 1, true);
     private final DisposableServer server;
     private volatile boolean ready;
+    private volatile @Nullable HotSessions hot;
 
     public AdminServer(Address address, PrometheusMeterRegistry registry) {
         server = HttpServer.create()
@@ -29,8 +34,8 @@ public final class AdminServer implements AutoCloseable {
                 .idleTimeout(Duration.ofMinutes(5))
                 .route(routes -> routes.get("/health/liveness", (request, response) -> health(response, true))
                         .get("/health/readiness", (request, response) -> health(response, ready))
-                        .get(
-                                "/metrics",
+                        .get("/api/sessions/hottest", (request, response) -> hottest(response))
+.get("/metrics",
                                 (request, response) -> response.header(HttpHeaderNames.CONTENT_TYPE, PROMETHEUS_TEXT)
                                         .sendString(
                                                 Mono.fromCallable(registry::scrape)
@@ -43,6 +48,16 @@ public final class AdminServer implements AutoCloseable {
         return response.status(up ? 200 : 503)
                 .header(HttpHeaderNames.CONTENT_TYPE, "application/json")
                 .sendString(Mono.just(up ? "{\"status\":\"UP\"}" : "{\"status\":\"DOWN\"}"));
+    }
+
+    private NettyOutbound hottest(HttpServerResponse response) {
+        HotSessions sessions = hot;
+        return response.header(HttpHeaderNames.CONTENT_TYPE, "application/json")
+                .sendByteArray(Mono.just(JsonMapper.shared().writeValueAsBytes(sessions == null ? List.of() : sessions.hottest(20))));
+    }
+
+    public void show(HotSessions sessions) {
+        hot = sessions;
     }
 
     public void setReady(boolean now) {

@@ -1,5 +1,6 @@
 package io.olc.app.server;
 
+import io.olc.session.HotSessions;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
@@ -84,6 +85,7 @@ public final class GatewayServer implements AutoCloseable {
                 OlcAutoConfiguration.class,
                 DefaultRouteShortcut.class);
         context.refresh();
+        admin.show(context.getBean(HotSessions.class));
         admin.setReady(true);
         log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
     }

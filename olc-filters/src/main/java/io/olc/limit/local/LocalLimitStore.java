@@ -4,6 +4,7 @@ import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
+import io.olc.limit.SlidingWindow;
 import io.olc.limit.Tokens;
 import io.olc.model.Clock;
 import io.olc.model.Unit;
@@ -11,6 +12,7 @@ import io.olc.state.Durable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Limits for one process. One lock covers a whole decision, which makes it all or nothing. */
 public final class LocalLimitStore implements LimitStore {
@@ -31,6 +33,7 @@ public final class LocalLimitStore implements LimitStore {
     public CompletableFuture<Result> take(List<Counter> counters, Tokens reservation) {
         int count = counters.size();
         Tally[] found = new Tally[count];
+        boolean[] fits = new boolean[count];
         List<Reading> readings = new ArrayList<>(count);
         synchronized (tallies) {
             long now = clock.epochMillis();
@@ -39,18 +42,18 @@ public final class LocalLimitStore implements LimitStore {
             for (int i = 0; i < count; i++) {
                 Limit limit = counters.get(i).limit();
                 found[i] = tallies.find(counters.get(i), now);
-                boolean fits = found[i].fits(limit, reservation.neededOf(limit.unit()));
-                enforcedFit &= fits || limit.shadow();
-                allFit &= fits;
+                fits[i] = found[i].admits(limit, reservation.neededOf(limit.unit()), now);
+                enforcedFit &= fits[i] || limit.shadow();
+                allFit &= fits[i];
             }
             LocalHold hold = enforcedFit ? new LocalHold(count, reservation, now) : null;
             for (int i = 0; i < count; i++) {
                 Limit limit = counters.get(i).limit();
-                boolean fits = found[i].fits(limit, reservation.neededOf(limit.unit()));
+
                 if (hold != null && (allFit || !limit.shadow())) {
                     hold.take(limit, found[i]);
                 }
-                readings.add(found[i].read(limit, now, fits));
+                readings.add(found[i].read(limit, reservation.neededOf(limit.unit()), now, fits[i]));
             }
             return CompletableFuture.completedFuture(new Result(readings, hold));
         }
@@ -74,7 +77,7 @@ public final class LocalLimitStore implements LimitStore {
         return tallies.overflows();
     }
 
-    private record Held(Limit limit, Tally tally) {}
+    private record Held(Limit limit, Tally tally, SlidingWindow.@Nullable Entry entry) {}
 
     private final class LocalHold implements Hold {
         private final List<Held> held;
@@ -89,8 +92,12 @@ public final class LocalLimitStore implements LimitStore {
         }
 
         void take(Limit limit, Tally tally) {
-            held.add(new Held(limit, tally));
             tally.holders++;
+            if (tally instanceof WindowTally session) {
+                held.add(new Held(limit, tally, session.window.take(limit, charged.in(limit.unit()), chargedAtMillis)));
+                return;
+            }
+            held.add(new Held(limit, tally, null));
             tally.change(charged.in(limit.unit()), chargedAtMillis);
             tally.reserved += unspent(limit, spent, charged);
             tallies.changed(tally);
@@ -104,7 +111,7 @@ public final class LocalLimitStore implements LimitStore {
                 for (Held one : held) {
                     recharge(one, reservation.in(one.limit.unit()), now);
                     one.tally.reserved += unspent(one.limit, used, reservation);
-                    readings.add(one.tally.read(one.limit, now, true));
+                    readings.add(one.tally.read(one.limit, 0, now, true));
                 }
                 charged = reservation;
                 spent = used;
@@ -136,6 +143,10 @@ public final class LocalLimitStore implements LimitStore {
 
         /** Replaces this call's charge with another, none of which is reserved. */
         private void recharge(Held one, long amount, long nowMillis) {
+            if (one.tally instanceof WindowTally session && one.entry != null) {
+                session.window.recharge(one.entry, one.limit, amount);
+                return;
+            }
             one.tally.drain(nowMillis);
             one.tally.change(amount - charged.in(one.limit.unit()), chargedAtMillis);
             one.tally.reserved -= unspent(one.limit, spent, charged);

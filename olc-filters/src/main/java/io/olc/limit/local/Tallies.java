@@ -18,7 +18,7 @@ final class Tallies extends TallyTable implements Durable {
     private boolean changesForgotten;
 
     Tallies(Clock clock, int maxTallies) {
-        super(clock, maxTallies, Tally::new);
+        super(clock, maxTallies, Tally::of);
     }
 
     /** The caller holds the lock. */

@@ -53,7 +53,16 @@ public class Tally {
         }
     }
 
-    Reading read(Limit limit, long nowMillis, boolean fits) {
+    static Tally of(TallyGroup group, String values) {
+        return group.kind == Limit.Kind.WINDOW ? new WindowTally(group, values) : new Tally(group, values);
+    }
+
+    /** Whether a call that has just arrived has room. */
+    boolean admits(Limit limit, long needed, long nowMillis) {
+        return fits(limit, needed);
+    }
+
+    Reading read(Limit limit, long needed, long nowMillis, boolean fits) {
         return new Reading(limit, used, reserved, periodLeftMillis(nowMillis), fits);
     }
 

@@ -23,8 +23,8 @@ public final class TallyGroup {
         return periodEndMillis;
     }
 
-    /** Slots end with the process; all else is saved. */
+    /** Slots and sessions' windows end with the process. */
     boolean durable() {
-        return kind != Limit.Kind.CONCURRENCY;
+        return kind == Limit.Kind.RATE || kind == Limit.Kind.QUOTA;
     }
 }

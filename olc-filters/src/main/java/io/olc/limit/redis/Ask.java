@@ -2,6 +2,7 @@ package io.olc.limit.redis;
 
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.model.Unit;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +20,7 @@ abstract class Ask<T> {
     final void add(SharedCounter counter, Limit limit) {
         counters.add(counter);
         limits.add(limit);
+        counter.askedAbout(limit);
     }
 
     /** What must be left of this limit. */
@@ -40,7 +42,8 @@ abstract class Ask<T> {
         batch.add(counters.size());
         for (int i = 0; i < counters.size(); i++) {
             Limit limit = limits.get(i);
-            batch.add(counters.get(i).mark().index).add(limit.shadow() ? 1 : 0).add((double) limit.capacity());
+            batch.add(counters.get(i).mark().index).add(limit.shadow() ? 1 : 0);
+            batch.add(limit.unit() == Unit.REQUESTS ? 0 : 1).add((double) limit.capacity());
             batch.add((double) needed(limit)).add((double) amount(limit));
         }
     }
@@ -48,9 +51,7 @@ abstract class Ask<T> {
     final List<Reading> read(ByteBuffer reply, long nowMillis) {
         List<Reading> readings = new ArrayList<>(counters.size());
         for (int i = 0; i < counters.size(); i++) {
-            boolean fits = reply.getDouble() == 1;
-            readings.add(
-                    counters.get(i).read(limits.get(i), reply.getDouble(), (long) reply.getDouble(), nowMillis, fits));
+            readings.add(counters.get(i).read(limits.get(i), reply, nowMillis));
         }
         return readings;
     }

@@ -171,7 +171,11 @@ public final class RedisLimitStore implements LimitStore {
         boolean refusedJustNow(long nowMillis) {
             for (int i = 0; i < counters.size(); i++) {
                 Limit limit = limits.get(i);
-                if (!limit.shadow() && counters.get(i).stillRefuses(limit, needed(limit), nowMillis)) {
+                if (!limit.shadow()
+                        && counters.get(i).remembersRefusal(nowMillis)
+                        && !counters.get(i)
+                                .readView(limit, needed(limit), nowMillis)
+                                .fits()) {
                     return true;
                 }
             }
@@ -195,7 +199,7 @@ public final class RedisLimitStore implements LimitStore {
             }
             for (int i = 0; i < counters.size() && hold == null && !late; i++) {
                 if (!readings.get(i).fits()) {
-                    counters.get(i).rememberRefusal(nowMillis);
+                    counters.get(i).rememberRefusal(readings.get(i), needed(limits.get(i)), nowMillis);
                 }
             }
             return result;
@@ -239,10 +243,8 @@ public final class RedisLimitStore implements LimitStore {
         private Stake stake(SharedCounter counter, Limit limit, int localShares, long nowMillis) {
             Stake stake = new Stake(counter, limit, localShares);
             counter.join();
-            if (localShares == 0) {
-                counter.taken(stake, nowMillis);
-            } else {
-                counter.recharge(stake, amount(limit), 0, false, nowMillis);
+            counter.taken(stake, amount(limit), nowMillis);
+            if (localShares > 0) {
                 lanes.tell(counter);
             }
             stake.charged = amount(limit);

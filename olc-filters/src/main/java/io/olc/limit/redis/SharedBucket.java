@@ -28,7 +28,8 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    void taken(Stake stake, long nowMillis) {
+    void taken(Stake stake, long amount, long nowMillis) {
+        super.taken(stake, amount, nowMillis);
         stake.since = nowMillis;
     }
 
@@ -38,7 +39,7 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    void recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
         long more = charged - stake.charged;
         drain(nowMillis);
         change(more * Math.max(1, stake.localShares), stake.since);
@@ -53,6 +54,7 @@ final class SharedBucket extends SharedCounter {
         } else {
             giveBack((double) -more, stake.since);
         }
+        return more != 0;
     }
 
     private void giveBack(double amount, long takenAtMillis) {

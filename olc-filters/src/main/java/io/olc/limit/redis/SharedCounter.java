@@ -4,13 +4,15 @@ import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.local.Tally;
 import io.olc.limit.local.TallyGroup;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A counter in Redis. As a tally, it is this replica's last view of it. While Redis is away each of N replicas takes
  * every call from its view N times over, which gives it an Nth of what was left.
  */
-abstract sealed class SharedCounter extends Tally implements SharedKey permits SharedBucket, SharedQuota, SharedSlots {
+abstract sealed class SharedCounter extends Tally implements SharedKey
+        permits SharedBucket, SharedQuota, SharedSlots, SharedWindow {
     /** A hot key then costs Redis four calls a second. */
     private static final long REMEMBER_REFUSAL_MILLIS = 250;
 
@@ -25,6 +27,8 @@ abstract sealed class SharedCounter extends Tally implements SharedKey permits S
         long spent;
         /** When it was last charged; of a quota, when the key that holds its reservation was made. */
         long since;
+
+        SharedWindow.@Nullable Turn turn;
 
         Stake(SharedCounter counter, Limit limit, int localShares) {
             this.counter = counter;
@@ -45,13 +49,14 @@ abstract sealed class SharedCounter extends Tally implements SharedKey permits S
 
     SharedCounter(TallyGroup group, String values) {
         super(group, values);
-        this.tag = Keys.tagOf(group.id, values);
+        this.tag = group.kind == Limit.Kind.WINDOW ? Keys.tagOf(values) : Keys.tagOf(group.id, values);
     }
 
     static SharedCounter of(TallyGroup group, String values) {
         return switch (group.kind) {
             case RATE -> new SharedBucket(group, values);
             case QUOTA -> new SharedQuota(group, values);
+            case WINDOW -> new SharedWindow(group, values);
             case CONCURRENCY -> new SharedSlots(group, values);
         };
     }
@@ -66,16 +71,25 @@ abstract sealed class SharedCounter extends Tally implements SharedKey permits S
         return tag;
     }
 
-    /** Redis has taken the stake's charge, in the batch whose answer this counter has just read. */
-    void taken(Stake stake, long nowMillis) {}
+    void askedAbout(Limit limit) {}
+
+    /** The call is let in: by Redis, in the batch whose answer this counter has just read, or by this replica alone. */
+    void taken(Stake stake, long amount, long nowMillis) {
+        if (stake.localShares > 0) {
+            recharge(stake, amount, 0, false, nowMillis);
+        }
+    }
 
     /**
      * Replaces the stake's charge. The stake still has the old figures.
      *
      * @param spent the part of the charge that is really used
      * @param last whether the call has ended
+     * @return whether Redis has to be told
      */
-    void recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {}
+    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+        return last;
+    }
 
     @Override
     public void notApplied() {}
@@ -101,12 +115,17 @@ abstract sealed class SharedCounter extends Tally implements SharedKey permits S
     /** How it stands for a call that this replica has to decide alone, as one of so many. */
     abstract Reading readShare(Limit limit, long needed, int replicas, long nowMillis);
 
-    /** From Redis's figures. */
+    /** From what Redis told a call. */
+    Reading read(Limit limit, ByteBuffer reply, long nowMillis) {
+        boolean fits = reply.getDouble() == 1;
+        return read(limit, reply.getDouble(), (long) reply.getDouble(), nowMillis, fits);
+    }
+
     Reading read(Limit limit, double usedThere, long reservedThere, long nowMillis, boolean fits) {
         return new Reading(limit, usedThere, reservedThere, periodLeftMillis(nowMillis), fits);
     }
 
-    final void rememberRefusal(long nowMillis) {
+    void rememberRefusal(Reading reading, long needed, long nowMillis) {
         // Unless something was given back after the batch left.
         refusedUntilMillis = mark.due ? 0 : nowMillis + REMEMBER_REFUSAL_MILLIS;
     }
@@ -115,13 +134,11 @@ abstract sealed class SharedCounter extends Tally implements SharedKey permits S
         refusedUntilMillis = 0;
     }
 
-    final boolean stillRefuses(Limit limit, long needed, long nowMillis) {
-        return nowMillis < refusedUntilMillis
-                && refusedUntilMillis - nowMillis <= 2 * REMEMBER_REFUSAL_MILLIS
-                && !fits(limit, needed);
+    final boolean remembersRefusal(long nowMillis) {
+        return nowMillis < refusedUntilMillis && refusedUntilMillis - nowMillis <= 2 * REMEMBER_REFUSAL_MILLIS;
     }
 
-    final Reading readView(Limit limit, long needed, long nowMillis) {
+    Reading readView(Limit limit, long needed, long nowMillis) {
         return read(limit, used, reserved, nowMillis, fits(limit, needed));
     }
 

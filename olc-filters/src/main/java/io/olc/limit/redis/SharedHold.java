@@ -28,9 +28,13 @@ final class SharedHold implements LimitStore.Hold {
             TopUp topUp = new TopUp();
             for (Stake stake : stakes) {
                 recharge(stake, reservation.in(stake.limit.unit()), used.in(stake.limit.unit()), false);
-                topUp.add(stake.counter, stake.limit);
+                if (stake.limit.kind() != Limit.Kind.WINDOW) {
+                    topUp.add(stake.counter, stake.limit);
+                }
             }
-            Lane lane = stakes.isEmpty() ? null : lanes.of(stakes.get(0).counter.tag());
+            Lane lane = topUp.counters.isEmpty()
+                    ? null
+                    : lanes.of(stakes.get(0).counter.tag());
             // A call that began before Redis was known to be a Cluster may have counters on several shards.
             if (lane == null
                     || !lane.open()
@@ -63,14 +67,12 @@ final class SharedHold implements LimitStore.Hold {
     }
 
     private void recharge(Stake stake, long charged, long spent, boolean last) {
-        // A rate that was charged rightly to begin with has nothing to learn.
-        if (charged != stake.charged || stake.counter.leased()) {
-            stake.counter.recharge(stake, charged, spent, last, lanes.clock.epochMillis());
-            stake.charged = charged;
-            stake.spent = spent;
+        if (stake.counter.recharge(stake, charged, spent, last, lanes.clock.epochMillis())) {
             stake.counter.forgetRefusal();
             lanes.tell(stake.counter);
         }
+        stake.charged = charged;
+        stake.spent = spent;
     }
 
     /** Takes nothing, and reads the counters once the top-up is in them. */
@@ -95,6 +97,7 @@ final class SharedHold implements LimitStore.Hold {
         List<Reading> withoutRedis() {
             long now = lanes.clock.epochMillis();
             return stakes.stream()
+                    .filter(stake -> stake.limit.kind() != Limit.Kind.WINDOW)
                     .map(stake -> stake.counter.readShare(stake.limit, 0, 1, now))
                     .toList();
         }

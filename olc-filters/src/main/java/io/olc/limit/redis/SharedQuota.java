@@ -26,12 +26,13 @@ final class SharedQuota extends SharedCounter {
     }
 
     @Override
-    void taken(Stake stake, long nowMillis) {
+    void taken(Stake stake, long amount, long nowMillis) {
+        super.taken(stake, amount, nowMillis);
         stake.since = seenMadeAtMillis;
     }
 
     @Override
-    void recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
         change((charged - stake.charged) * Math.max(1, stake.localShares), nowMillis);
         untold.spent += last ? charged : 0;
         // A reservation in a key that Redis has lost is gone with it.
@@ -39,6 +40,7 @@ final class SharedQuota extends SharedCounter {
             untold.reserved += (last ? 0 : charged) - stake.charged;
             untold.streamed += (last ? 0 : spent) - stake.spent;
         }
+        return true;
     }
 
     @Override

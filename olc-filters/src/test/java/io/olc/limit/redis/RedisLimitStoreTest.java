@@ -10,11 +10,13 @@ import io.olc.limit.Counter;
 import io.olc.limit.LimitStore;
 import io.olc.limit.LimitStoreContract;
 import io.olc.limit.Reading;
+import io.olc.limit.TestLimits;
 import io.olc.limit.Tokens;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.ManualClock;
 import io.olc.model.Reset;
 import io.olc.model.Unit;
+import io.olc.model.WindowConfig;
 import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.time.Instant;
@@ -64,6 +66,33 @@ class RedisLimitStoreTest extends LimitStoreContract {
     }
 
     private record Running(LimitStore.Hold inJava, LimitStore.Hold inLua, Tokens reserved) {}
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4})
+    void luaAndJavaMoveASessionsWindowAlike(long seed) {
+        newStore(Instant.parse("2027-02-28T23:59:30Z"));
+        LimitStore local = new LocalLimitStore(clock);
+        List<Counter> session = List.of(TestLimits.session(12, 2500, new WindowConfig(3000, 6, 700, 9000, 1100, 7000)));
+        Random random = new Random(seed);
+        List<Running> running = new ArrayList<>();
+        for (int step = 0; step < 500; step++) {
+            // Past the time for which a refusal is remembered.
+            advance(Duration.ofMillis(250 + (random.nextInt(20) == 0 ? random.nextInt(8000) : 0)));
+            Tokens reserved = new Tokens(random.nextInt(200), random.nextInt(300));
+            LimitStore.Result inJava = local.take(session, reserved).join();
+            LimitStore.Result inLua = store.take(session, reserved).join();
+            assertThat(inLua.readings()).as("step %d", step).isEqualTo(inJava.readings());
+            if (inJava.hold() != null) {
+                running.add(new Running(inJava.hold(), inLua.hold(), reserved));
+            }
+            if (running.size() > 3) {
+                Running call = running.remove(random.nextInt(running.size()));
+                Tokens used = random.nextInt(4) == 0 ? null : new Tokens(random.nextInt(200), random.nextInt(300));
+                List.of(call.inJava, call.inLua)
+                        .forEach(used == null ? LimitStore.Hold::refund : hold -> hold.settle(used));
+            }
+        }
+    }
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4})

@@ -98,12 +98,6 @@ public final class RedisLink implements AutoCloseable {
         };
     }
 
-    /** The time of the master that now serves this key, for a deadline that a script there will check. */
-    public long epochMillisAt(byte[] key) {
-        Master master = routes.owner(key);
-        return (master == null ? redisTime : master.clock()).epochMillis();
-    }
-
     /** Whether the breaker of the key's master is closed. */
     public boolean available(byte[] key) {
         Master master = routes.owner(key);

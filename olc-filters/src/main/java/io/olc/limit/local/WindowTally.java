@@ -1,0 +1,38 @@
+package io.olc.limit.local;
+
+import io.olc.limit.Limit;
+import io.olc.limit.Reading;
+import io.olc.limit.SlidingWindow;
+import io.olc.model.Unit;
+import io.olc.model.WindowConfig;
+import org.jspecify.annotations.Nullable;
+
+/** A session, which both of its limits count on. */
+final class WindowTally extends Tally {
+    final SlidingWindow window = new SlidingWindow();
+    private @Nullable WindowConfig config;
+
+    WindowTally(TallyGroup group, String values) {
+        super(group, values);
+    }
+
+    /** A call asks about its session's calls first, and then perhaps about its tokens. */
+    @Override
+    boolean admits(Limit limit, long needed, long nowMillis) {
+        if (limit.unit() == Unit.REQUESTS) {
+            config = limit.windowConfig();
+            window.arrive(config, nowMillis);
+        }
+        return window.fits(limit, needed, 1);
+    }
+
+    @Override
+    Reading read(Limit limit, long needed, long nowMillis, boolean fits) {
+        return window.read(limit, needed, 1, nowMillis, fits);
+    }
+
+    @Override
+    protected boolean idle(long nowMillis) {
+        return holders == 0 && (config == null || window.over(config, nowMillis));
+    }
+}
