@@ -89,7 +89,8 @@ public final class ConfigReader {
                 "tenants",
                 "tags",
                 "record-tags",
-                "rules");
+                "rules",
+                "sessions");
         Optional<Address> listen =
                 file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(DEFAULT_LISTEN);
         Optional<Address> adminListen =
@@ -137,7 +138,8 @@ public final class ConfigReader {
                         .toList(),
                 file.list("rules", new RulesReader(declared, file.has("redis"))::rule),
                 file.get("redis", RedisReader::read).orElse(null),
-                null);
+                file.get("sessions", new SessionsReader(declared, tagsReader)::read)
+                        .orElse(null));
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

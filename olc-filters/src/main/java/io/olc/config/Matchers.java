@@ -4,8 +4,11 @@ import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Reads what a tag's value is tested against. */
 final class Matchers {
@@ -18,6 +21,16 @@ final class Matchers {
 
     Matchers(Declared declared) {
         this.declared = declared;
+    }
+
+    /** A {@code match}: a matcher for each tag. */
+    Map<String, TextMatcher> byTag(Value all) {
+        Map<String, TextMatcher> match = new LinkedHashMap<>();
+        for (Value.Entry entry : all.entries()) {
+            String tag = entry.key().read(declared.tags()::resolve).orElse("");
+            entry.value().read(value -> read(tag, value)).ifPresent(matcher -> match.put(tag, matcher));
+        }
+        return Collections.unmodifiableMap(match);
     }
 
     TextMatcher read(String tag, Value value) {

@@ -52,6 +52,10 @@ final class Quantities {
     }
 
     static long bodySize(Value value) {
+        return size(value, MAX_BODY_BYTES, "1GiB");
+    }
+
+    static long size(Value value, long maxBytes, String maxAsWritten) {
         Matcher amount = amount(value, SIZE);
         long factor = switch (amount.group(2)) {
             case "", "b" -> 1;
@@ -64,7 +68,7 @@ final class Quantities {
             default -> throw value.isNot(SIZE);
         };
         var bytes = new BigDecimal(times(amount, factor).toBigInteger());
-        return whole(value, bytes, 1, MAX_BODY_BYTES, "a size from 1B to 1GiB");
+        return whole(value, bytes, 1, maxBytes, "a size from 1B to " + maxAsWritten);
     }
 
     static Duration duration(Value value) {

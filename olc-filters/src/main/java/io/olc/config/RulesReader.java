@@ -4,10 +4,7 @@ import io.olc.model.Admission;
 import io.olc.model.LimitConfig;
 import io.olc.model.Priority;
 import io.olc.model.RuleConfig;
-import io.olc.model.TextMatcher;
-import java.util.Collections;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +17,8 @@ final class RulesReader {
     private final Declared declared;
     private final boolean hasRedis;
     private final Matchers matchers;
-    private final Names rules = new Names("a rule", List.of());
+    // A session's refusals go by this name.
+    private final Names rules = new Names("a rule", List.of("sessions"));
 
     RulesReader(Declared declared, boolean hasRedis) {
         this.hasRedis = hasRedis;
@@ -40,7 +38,7 @@ final class RulesReader {
         }
         return new RuleConfig(
                 rule.require("name", rules::declare).flatMap(name -> name).orElse(""),
-                rule.get("match", this::match).orElse(Map.of()),
+                rule.get("match", matchers::byTag).orElse(Map.of()),
                 per.orElse(List.of()),
                 rule.get(
                                 "mode",
@@ -60,15 +58,6 @@ final class RulesReader {
             throw scope.fail("cluster needs a redis section to share the counters through");
         }
         return shared;
-    }
-
-    private Map<String, TextMatcher> match(Value all) {
-        Map<String, TextMatcher> match = new LinkedHashMap<>();
-        for (Value.Entry entry : all.entries()) {
-            String tag = entry.key().read(declared.tags()::resolve).orElse("");
-            entry.value().read(value -> matchers.read(tag, value)).ifPresent(matcher -> match.put(tag, matcher));
-        }
-        return Collections.unmodifiableMap(match);
     }
 
     private List<String> per(Value all) {

@@ -31,11 +31,19 @@ final class TagsReader {
 
     /** One of {@code record-tags}; the tags must have been read. */
     String recorded(Value value) {
+        return withoutCredentials(value, "would write callers' API keys to the usage log");
+    }
+
+    static boolean isCredentialHeader(String name) {
+        return CREDENTIAL_HEADER.matcher(name).matches();
+    }
+
+    /** The name of a tag whose values will be shown. */
+    String withoutCredentials(Value value, String harm) {
         String name = names.resolve(value);
         for (TagSource source : tags.getOrDefault(name, List.of())) {
-            if (source.kind() == TagSource.Kind.HEADER
-                    && CREDENTIAL_HEADER.matcher(source.name()).matches()) {
-                throw value.fail(value.shown() + " would write callers' API keys to the usage log");
+            if (source.kind() == TagSource.Kind.HEADER && isCredentialHeader(source.name())) {
+                throw value.fail(value.shown() + " " + harm);
             }
         }
         return name;

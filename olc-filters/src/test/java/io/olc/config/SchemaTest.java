@@ -74,6 +74,8 @@ class SchemaTest {
                 "rules: [{name: r, priority: high}]",
                 "rules: [{name: r, limits: {tokens: 1, reset: day, adaptive: {pool: llama, signal: waiting, target: 1}}}]",
                 "tenants: {}",
+                "sessions: {header: X-Chat, tag: tenant}",
+                "sessions: {history: {on-failure: allow}}",
                 "rules: [{name: r}]",
                 "rules: [{name: r, limits: [{tokens: 1}]}]"
             })
