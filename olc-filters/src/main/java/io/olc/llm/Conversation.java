@@ -1,0 +1,172 @@
+package io.olc.llm;
+
+import static io.olc.llm.BodyCursor.invalid;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonToken;
+
+/** Takes a call's new messages out of its body, and puts kept ones before them. */
+public final class Conversation {
+    /**
+     * What a call adds to its conversation. Each part is the UTF-8 JSON of messages, joined by commas, or empty.
+     *
+     * @param system the system and developer messages; for Messages, the value of {@code system}
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    public record Question(byte[] system, byte[] messages) {}
+
+    private record Span(int from, int to) {}
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Edit(Span replaced, byte[] with) {}
+
+    private final byte[] body;
+    private final boolean systemIsAMessage;
+    private final List<byte[]> system = new ArrayList<>();
+    private final List<byte[]> messages = new ArrayList<>();
+    private @Nullable Span systemValue;
+    private final Span insideList;
+
+    private Conversation(LlmRequest request) {
+        if (request.choices() > 1) {
+            throw invalid("'n' must be 1 in a session with history, which keeps one answer.");
+        }
+        body = request.body();
+        systemIsAMessage = request.api() == Api.CHAT;
+        try (BodyCursor cursor = new BodyCursor(body)) {
+            insideList = readRoot(cursor);
+        }
+    }
+
+    public static boolean supports(Api api) {
+        return api == Api.CHAT || api == Api.MESSAGES;
+    }
+
+    /** @throws io.olc.model.RefusedException if history cannot take the call */
+    public static Question read(LlmRequest request) {
+        Conversation call = new Conversation(request);
+        return new Question(joined(call.system), joined(call.messages));
+    }
+
+    /** The call's body with the whole conversation in it. A system prompt in the call replaces the kept one. */
+    public static byte[] body(LlmRequest request, byte[] keptSystem, List<byte[]> keptTurns) {
+        return new Conversation(request).whole(keptSystem, keptTurns);
+    }
+
+    private byte[] whole(byte[] keptSystem, List<byte[]> keptTurns) {
+        List<byte[]> all = new ArrayList<>();
+        List<Edit> edits = new ArrayList<>();
+        if (systemIsAMessage) {
+            all.addAll(system.isEmpty() ? List.of(keptSystem) : system);
+        } else if (system.isEmpty() && keptSystem.length > 0) {
+            if (systemValue == null) {
+                Span afterList = new Span(insideList.to + 1, insideList.to + 1);
+                edits.add(new Edit(afterList, ",\"system\":".getBytes(UTF_8)));
+                edits.add(new Edit(afterList, keptSystem));
+            } else {
+                edits.add(new Edit(systemValue, keptSystem));
+            }
+        }
+        all.addAll(keptTurns);
+        all.addAll(messages);
+        edits.add(new Edit(insideList, joined(all)));
+        edits.sort(Comparator.comparingInt(edit -> edit.replaced.from));
+
+        ByteArrayOutputStream out = new ByteArrayOutputStream(
+                body.length + edits.stream().mapToInt(edit -> edit.with.length).sum());
+        int at = 0;
+        for (Edit edit : edits) {
+            out.write(body, at, edit.replaced.from - at);
+            out.writeBytes(edit.with);
+            at = edit.replaced.to;
+        }
+        out.write(body, at, body.length - at);
+        return out.toByteArray();
+    }
+
+    private Span readRoot(BodyCursor cursor) {
+        Span list = null;
+        cursor.next();
+        for (String key = cursor.nextKey(); key != null; key = cursor.nextKey()) {
+            cursor.next();
+            if (names(key, "messages", list)) {
+                list = readMessages(cursor);
+            } else if (!systemIsAMessage && names(key, "system", systemValue)) {
+                boolean stated = cursor.token() != JsonToken.VALUE_NULL;
+                int from = cursor.tokenStart();
+                cursor.skipValue();
+                systemValue = new Span(from, cursor.scalarEnd());
+                if (stated) {
+                    system.add(Arrays.copyOfRange(body, from, systemValue.to));
+                }
+            } else {
+                cursor.skipValue();
+            }
+        }
+        if (list == null) {
+            throw notAList();
+        }
+        return list;
+    }
+
+    /** Some backends read keys in any letter case, and would take a second list in place of the kept one. */
+    private static boolean names(String key, String wanted, @Nullable Span found) {
+        if (!key.equalsIgnoreCase(wanted)) {
+            return false;
+        }
+        if (found != null || !key.equals(wanted)) {
+            throw invalid("'" + wanted + "' must appear once, in lower case, in a session with history.");
+        }
+        return true;
+    }
+
+    private Span readMessages(BodyCursor cursor) {
+        if (cursor.token() != JsonToken.START_ARRAY) {
+            throw notAList();
+        }
+        int from = cursor.tokenStart() + 1;
+        while (cursor.nextElement()) {
+            if (cursor.token() != JsonToken.START_OBJECT) {
+                throw notAList();
+            }
+            int start = cursor.tokenStart();
+            String role = readRole(cursor);
+            boolean instructs = systemIsAMessage && (role.equals("system") || role.equals("developer"));
+            (instructs ? system : messages).add(Arrays.copyOfRange(body, start, cursor.tokenStart() + 1));
+        }
+        return new Span(from, cursor.tokenStart());
+    }
+
+    private static String readRole(BodyCursor cursor) {
+        String role = "";
+        for (String key = cursor.nextKey(); key != null; key = cursor.nextKey()) {
+            if (cursor.next() == JsonToken.VALUE_STRING && key.equals("role")) {
+                role = cursor.shortText();
+            }
+            cursor.skipValue();
+        }
+        return role;
+    }
+
+    private static RuntimeException notAList() {
+        return invalid("'messages' must be a list of objects in a session with history.");
+    }
+
+    private static byte[] joined(List<byte[]> parts) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream(
+                parts.stream().mapToInt(part -> part.length + 1).sum());
+        for (byte[] part : parts) {
+            if (out.size() > 0 && part.length > 0) {
+                out.write(',');
+            }
+            out.writeBytes(part);
+        }
+        return out.toByteArray();
+    }
+}
