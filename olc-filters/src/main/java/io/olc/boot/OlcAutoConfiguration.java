@@ -10,11 +10,13 @@ import io.olc.filter.AdmissionFilter;
 import io.olc.filter.BackendHeaders;
 import io.olc.filter.CallOwner;
 import io.olc.filter.FlowFilter;
+import io.olc.filter.HistoryFilter;
 import io.olc.filter.InferenceReader;
 import io.olc.filter.MatchFilter;
 import io.olc.filter.ModelList;
 import io.olc.filter.PoolRoutingFilter;
 import io.olc.filter.RecheckFilter;
+import io.olc.filter.SessionAnswers;
 import io.olc.filter.SessionFilter;
 import io.olc.filter.Settlement;
 import io.olc.filter.StatisticsFilter;
@@ -31,6 +33,7 @@ import io.olc.pool.ModelLister;
 import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
 import io.olc.session.HotSessions;
+import io.olc.session.history.Histories;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageLog;
 import io.olc.usage.UsageTotals;
@@ -72,6 +75,8 @@ import reactor.core.publisher.Flux;
     AdmissionFilter.class,
     HotSessions.class,
     SessionFilter.class,
+    HistoryFilter.class,
+    SessionAnswers.class,
     FlowFilter.class,
     StatisticsFilter.class,
     RecheckFilter.class,
@@ -132,6 +137,11 @@ public class OlcAutoConfiguration {
     @ConditionalOnMissingBean
     UsageTotals olcTotals(Stores stores) {
         return stores.totals();
+    }
+
+    @Bean
+    Histories olcHistories(Stores stores) {
+        return stores.histories();
     }
 
     @Bean

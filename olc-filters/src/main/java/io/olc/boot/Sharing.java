@@ -4,7 +4,11 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.olc.limit.redis.RedisLimitStore;
 import io.olc.limit.redis.link.RedisLink;
+import io.olc.model.Clock;
 import io.olc.model.RedisConfig;
+import io.olc.session.history.FallbackHistoryStore;
+import io.olc.session.history.Histories;
+import io.olc.session.history.RedisHistoryStore;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,10 +21,16 @@ public final class Sharing {
 
     private final RedisLink link;
     private final RedisLimitStore limits;
+    private final RedisHistoryStore history;
+    private final FallbackHistoryStore historyCopies;
+    private final Histories histories;
 
-    Sharing(RedisConfig config, MeterRegistry registry) {
+    Sharing(RedisConfig config, MeterRegistry registry, Clock clock, long historyMemoryBytes) {
         link = new RedisLink(config);
         limits = new RedisLimitStore(link, config);
+        history = new RedisHistoryStore(link);
+        historyCopies = new FallbackHistoryStore(history, clock, historyMemoryBytes);
+        histories = new Histories(history, historyCopies, clock);
         Gauge.builder("olc.replicas", link::replicas)
                 .description("Replicas that share Redis, as last known")
                 .register(registry);
@@ -34,8 +44,17 @@ public final class Sharing {
         return limits;
     }
 
+    Histories histories() {
+        return histories;
+    }
+
     void start(Chores chores) {
         link.start();
+        chores.every(RedisHistoryStore.TICK, "history-leases", history::tick);
+        chores.every(
+                Duration.ofSeconds(1),
+                "history-copies",
+                () -> historyCopies.writeBack().block());
         chores.every(RedisLimitStore.TICK, "redis", limits::tick);
         chores.every(Duration.ofSeconds(10), "redis-sweep", limits.table()::sweep);
     }

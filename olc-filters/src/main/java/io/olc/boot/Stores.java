@@ -10,6 +10,8 @@ import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.model.LimitConfig;
 import io.olc.model.RedisConfig;
+import io.olc.session.history.Histories;
+import io.olc.session.history.LocalHistoryStore;
 import io.olc.state.StateDirectory;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
@@ -27,6 +29,8 @@ public final class Stores implements AutoCloseable {
     private final LocalUsageTotals localTotals;
     private final @Nullable Sharing sharing;
     private final @Nullable RedisUsageTotals sharedTotals;
+    private final LocalHistoryStore localHistory;
+    private final Histories histories;
     private volatile ZoneId zone;
     private volatile @Nullable StateDirectory state;
 
@@ -35,7 +39,10 @@ public final class Stores implements AutoCloseable {
         zone = config.timeZone();
         localTotals = new LocalUsageTotals(() -> zone);
         local = new LocalLimitStore(clock);
-        sharing = redis == null ? null : new Sharing(redis, registry);
+        long historyMemoryBytes = Runtime.getRuntime().maxMemory() / 8;
+        sharing = redis == null ? null : new Sharing(redis, registry, clock, historyMemoryBytes);
+        localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
+        histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
         sharedTotals =
                 sharing == null ? null : new RedisUsageTotals(sharing.limits().sums(), () -> zone, clock);
     }
@@ -52,7 +59,9 @@ public final class Stores implements AutoCloseable {
                                 !rule.shared() && rule.limits().stream().anyMatch(LimitConfig.Quota.class::isInstance));
         if (needsState && state == null) {
             try {
-                state = StateDirectory.open(config.stateDir(), Map.of("limits", local.state(), "usage", localTotals));
+                state = StateDirectory.open(
+                        config.stateDir(),
+                        Map.of("limits", local.state(), "usage", localTotals, "history", localHistory));
             } catch (IOException e) {
                 String reason = e.getClass() == IOException.class ? e.getMessage() : e.toString();
                 String message = "cannot use state-dir "
@@ -61,6 +70,10 @@ public final class Stores implements AutoCloseable {
             }
         }
         zone = config.timeZone();
+    }
+
+    Histories histories() {
+        return histories;
     }
 
     UsageTotals totals() {
@@ -104,6 +117,7 @@ public final class Stores implements AutoCloseable {
     void start(Chores chores) {
         chores.every(Duration.ofMillis(400), "state", this::save);
         chores.every(Duration.ofSeconds(10), "sweep", local::sweep);
+        chores.every(Duration.ofSeconds(1), "history-sweep", localHistory::sweep);
         if (sharedTotals != null) {
             chores.every(RedisUsageTotals.FLUSH_EVERY, "usage-totals", sharedTotals::flush);
         }

@@ -41,11 +41,14 @@ final class AnswerRelay implements BackendListener {
     private @Nullable Heartbeat heartbeat;
     private @Nullable HttpResponse head;
     private @Nullable Meter meter;
+    /** Null unless the answer has yet to be stored in its session's history. */
+    private @Nullable AnswerKeeper keeper;
     /** A heartbeat has promised the client a stream. */
     private boolean promised;
 
     private boolean paused;
     private boolean over;
+    private boolean finishAwaitsKeeper;
     private boolean whole;
     private boolean refusedInstead;
     private boolean backendFailed;
@@ -94,8 +97,10 @@ final class AnswerRelay implements BackendListener {
         if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
             String type = received.headers().get(HttpHeaderNames.CONTENT_TYPE);
             meter = Meter.of(request, Objects.requireNonNull(link).streamUsage(), type);
-            // Only a route's filter could have the request sent again.
-            if (call.route().getFilters().isEmpty()) {
+            if (call.turn != null) {
+                keeper = new AnswerKeeper(call, call.turn, client, meter.isStream());
+            } else if (call.route().getFilters().isEmpty()) {
+                // Only a route's filter could have the request sent again.
                 request.dropBody();
                 call.releaseBody();
             }
@@ -110,6 +115,8 @@ final class AnswerRelay implements BackendListener {
     private void pass(ByteBuf piece) {
         if (heartbeat != null && promised && !streaming()) {
             heartbeat.quote(piece);
+        } else if (keeper != null && meter != null) {
+            keeper.pass(piece, meter.complete());
         } else {
             client.add(piece);
         }
@@ -131,10 +138,10 @@ final class AnswerRelay implements BackendListener {
             backend.connection.expectMoreWithin(backend.timeouts.idle());
         }
         if (meter != null && meter.isStream()) {
-            if (meter.complete()) {
+            if (meter.complete() && !awaitsKeeper()) {
                 // Now, since a client may start its next call as soon as it has read this one's last event.
                 call.end(false);
-            } else if (answering) {
+            } else if (answering && !meter.complete()) {
                 long output = meter.outputSoFar();
                 backend.ticket.output(output);
                 topUp(output);
@@ -142,6 +149,45 @@ final class AnswerRelay implements BackendListener {
         }
         if (client.hasPending()) {
             forward();
+        }
+    }
+
+    /** For an answer that has ended: starts to store a good one, and says whether its end must wait for that. */
+    private boolean awaitsKeeper() {
+        if (keeper != null && meter != null && !meter.failed()) {
+            keeper.store(this::onStored, this::onNotStored);
+            return true;
+        }
+        dismissKeeper(true);
+        return false;
+    }
+
+    private void dismissKeeper(boolean sendWhatItHolds) {
+        if (keeper != null && sendWhatItHolds) {
+            keeper.letGo();
+        } else if (keeper != null) {
+            keeper.discard();
+        }
+        keeper = null;
+    }
+
+    private void onStored() {
+        if (over) {
+            return;
+        }
+        dismissKeeper(true);
+        if (finishAwaitsKeeper) {
+            finish();
+        } else {
+            call.end(false);
+            forward();
+        }
+    }
+
+    private void onNotStored(Refusal why) {
+        if (!over) {
+            abortBackend();
+            fail(why);
         }
     }
 
@@ -193,7 +239,14 @@ final class AnswerRelay implements BackendListener {
         abortBackend();
         if (meter != null && meter.isStream() && meter.complete()) {
             finish();
-        } else if (!client.headSent() && !(streaming() && client.hasPending())) {
+        } else {
+            fail(why);
+        }
+    }
+
+    private void fail(Refusal why) {
+        dismissKeeper(false);
+        if (!client.headSent() && !(streaming() && client.hasPending())) {
             over = true;
             refusedInstead = true;
             client.refuse(why);
@@ -210,6 +263,10 @@ final class AnswerRelay implements BackendListener {
     }
 
     private void finish() {
+        finishAwaitsKeeper = awaitsKeeper();
+        if (finishAwaitsKeeper) {
+            return;
+        }
         over = true;
         whole = call.refusal == null;
         noteOutput();
@@ -292,6 +349,7 @@ final class AnswerRelay implements BackendListener {
     void close() {
         over = true;
         abortBackend();
+        dismissKeeper(false);
         client.close();
         if (heartbeat != null) {
             heartbeat.stop();

@@ -12,6 +12,8 @@ import io.olc.model.Clock;
 import io.olc.model.Refusal;
 import io.olc.rule.Rule;
 import io.olc.session.SessionKey;
+import io.olc.session.history.HistoryStore;
+import io.olc.session.history.Turn;
 import io.olc.tenant.Caller;
 import java.util.List;
 import java.util.Objects;
@@ -78,6 +80,12 @@ final class Call {
 
     @Nullable
     Refusal shadowRefusal;
+
+    // History
+    HistoryStore.@Nullable Lease lease;
+
+    @Nullable
+    Turn turn;
 
     // Routing
     @Nullable

@@ -64,6 +64,11 @@ public final class InferenceReader {
                     ErrorCode.ACCESS_DENIED,
                     "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
         }
+        return adopt(call, request, target);
+    }
+
+    /** Makes this the request that is limited and sent. */
+    Call.Inference adopt(Call call, LlmRequest request, Target target) {
         call.demand = demand(request, target.model());
         Flux<DataBuffer> body = Flux.defer(
                 () -> Mono.just(call.exchange.getResponse().bufferFactory().wrap(request.body())));

@@ -15,13 +15,20 @@ public final class RecheckFilter extends Stage {
     private final MatchFilter match;
     private final AdmissionFilter admission;
     private final SessionFilter session;
+    private final HistoryFilter history;
     private final FlowFilter flow;
 
-    public RecheckFilter(MatchFilter match, AdmissionFilter admission, SessionFilter session, FlowFilter flow) {
+    public RecheckFilter(
+            MatchFilter match,
+            AdmissionFilter admission,
+            SessionFilter session,
+            HistoryFilter history,
+            FlowFilter flow) {
         super(RECHECK);
         this.match = match;
         this.admission = admission;
         this.session = session;
+        this.history = history;
         this.flow = flow;
     }
 
@@ -50,12 +57,12 @@ public final class RecheckFilter extends Stage {
             }
             call.decision = null;
             call.shadowRefusal = null;
+            GatewayFilterChain fromHistory = named -> history.filter(named, whole -> flow.filter(whole, chain));
             return match.match(
                     call,
                     api,
                     exchange,
-                    matched -> admission.filter(
-                            matched, admitted -> session.filter(admitted, named -> flow.filter(named, chain))));
+                    matched -> admission.filter(matched, admitted -> session.filter(admitted, fromHistory)));
         });
     }
 }

@@ -40,7 +40,8 @@ public final class Routes {
         Call call = Call.of(exchange);
         return HttpMethod.POST.equals(request.getMethod())
                 ? call.api != null && call.api.path().equals(call.path)
-                : HttpMethod.GET.equals(request.getMethod()) && call.path.equals(ModelList.PATH);
+                : (HttpMethod.GET.equals(request.getMethod()) && call.path.equals(ModelList.PATH))
+                        || SessionAnswers.serves(call);
     }
 
     static Set<String> unclaimedPaths(GatewayConfig config) {

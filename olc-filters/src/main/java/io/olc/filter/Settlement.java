@@ -54,6 +54,9 @@ public final class Settlement {
             call.dispatch.release(charge.outcome() == Outcome.COMPLETED, usage);
         }
         call.releaseBody();
+        if (call.lease != null) {
+            call.lease.release();
+        }
         // With neither, a controller of the host application has answered.
         if (call.route != null || call.refusal != null) {
             records.accept(record(call, status, charge, now));

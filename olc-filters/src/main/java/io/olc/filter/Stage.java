@@ -16,6 +16,7 @@ public abstract class Stage implements GatewayFilter, GlobalFilter, Ordered {
     // Below -1, so that they run before a route's own filters and their chain completes after the answer's body.
     static final int ADMISSION = -30;
     static final int SESSION = -28;
+    static final int HISTORY = -27;
     static final int OWN_ANSWERS = -25;
     static final int FLOW = -20;
     static final int STATISTICS = -10;

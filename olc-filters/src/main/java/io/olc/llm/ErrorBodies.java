@@ -44,8 +44,13 @@ public final class ErrorBodies {
             case RATE_LIMIT_EXCEEDED, CONCURRENCY_LIMIT_EXCEEDED ->
                 overrun == null || overrun.unit() == Unit.REQUESTS ? "requests" : "tokens";
             case INSUFFICIENT_QUOTA -> "insufficient_quota";
-            case INVALID_API_KEY, ACCESS_DENIED, INVALID_REQUEST, MODEL_NOT_FOUND, NOT_FOUND, REQUEST_TOO_LARGE ->
-                "invalid_request_error";
+            case INVALID_API_KEY,
+                    ACCESS_DENIED,
+                    INVALID_REQUEST,
+                    MODEL_NOT_FOUND,
+                    NOT_FOUND,
+                    SESSION_BUSY,
+                    REQUEST_TOO_LARGE -> "invalid_request_error";
             case OVERLOADED, UPSTREAM_ERROR, UNAVAILABLE, UPSTREAM_TIMEOUT -> "server_error";
         };
     }
@@ -56,7 +61,7 @@ public final class ErrorBodies {
             case OVERLOADED -> "overloaded_error";
             case INVALID_API_KEY -> "authentication_error";
             case ACCESS_DENIED -> "permission_error";
-            case INVALID_REQUEST -> "invalid_request_error";
+            case INVALID_REQUEST, SESSION_BUSY -> "invalid_request_error";
             case MODEL_NOT_FOUND, NOT_FOUND -> "not_found_error";
             case REQUEST_TOO_LARGE -> "request_too_large";
             case UPSTREAM_ERROR, UNAVAILABLE -> "api_error";

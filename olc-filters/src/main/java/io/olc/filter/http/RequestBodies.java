@@ -15,7 +15,7 @@ import reactor.core.publisher.Mono;
 
 /** Reads or passes on a request's body, within a cap. Past it they fail with a {@link RefusedException}. */
 public final class RequestBodies {
-    private static final Refusal NO_ROOM = new Refusal(
+    public static final Refusal NO_ROOM = new Refusal(
             ErrorCode.OVERLOADED,
             "Too many request bodies are held in memory. Retry in 1s.",
             "gateway:memory",

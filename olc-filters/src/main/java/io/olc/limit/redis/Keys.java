@@ -7,7 +7,7 @@ import java.net.URLEncoder;
 import java.util.zip.CRC32C;
 
 /** Names keys: {@code olc:VERSION:{TAG}:…}. Keys with the same tag are on the same shard of a Cluster. */
-final class Keys {
+public final class Keys {
     /** Enough to spread evenly over any Cluster, and few enough to keep a lane for each. */
     static final int TAGS = 1024;
 
@@ -15,7 +15,7 @@ final class Keys {
 
     private Keys() {}
 
-    static int tagOf(String identity) {
+    public static int tagOf(String identity) {
         CRC32C hash = new CRC32C();
         hash.update(identity.getBytes(UTF_8));
         return (int) (hash.getValue() % TAGS);
@@ -31,7 +31,7 @@ final class Keys {
                 tag, String.join(":", id.limit(), text(id.rule()), text(id.tenant()), text(values), text(id.period())));
     }
 
-    static byte[] of(int tag, String name) {
+    public static byte[] of(int tag, String name) {
         return (PREFIX + tag + "}:" + name).getBytes(UTF_8);
     }
 

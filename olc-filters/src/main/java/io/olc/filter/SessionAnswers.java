@@ -1,0 +1,62 @@
+package io.olc.filter;
+
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.session.SessionKey;
+import io.olc.session.Sessions;
+import io.olc.session.history.Histories;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.http.HttpMethod;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Lets a caller read and delete the history of its own session. It must be admitted, but costs nothing. */
+public final class SessionAnswers extends Stage {
+    private static final String PATH = "/olc/sessions/";
+    private static final Refusal NONE = Refusal.of(ErrorCode.NOT_FOUND, "No history is kept for this session.");
+
+    private final Histories histories;
+
+    public SessionAnswers(Histories histories) {
+        super(OWN_ANSWERS);
+        this.histories = histories;
+    }
+
+    static boolean serves(Call call) {
+        HttpMethod method = call.exchange.getRequest().getMethod();
+        return (HttpMethod.GET.equals(method) || HttpMethod.DELETE.equals(method)) && call.path.startsWith(PATH);
+    }
+
+    @Override
+    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        if (!serves(call) || !Routes.isDefault(call.route())) {
+            return chain.filter(exchange);
+        }
+        Sessions sessions = call.snapshot.sessions();
+        if (sessions == null || sessions.config().history() == null) {
+            return OwnAnswers.refuse(call, NONE);
+        }
+        SessionKey session = SessionFilter.identify(call, sessions, call.path.substring(PATH.length()));
+        Mono<byte[]> answer = HttpMethod.GET.equals(exchange.getRequest().getMethod())
+                ? histories.read(session, sessions.config())
+                : Mono.fromFuture(histories.delete(session, sessions.config()).toFuture(), true)
+                        .filter(found -> found)
+                        .map(found -> deleted(session));
+        return answer.switchIfEmpty(Mono.error(NONE::toException))
+                .publishOn(Schedulers.fromExecutor(call.loop()))
+                .flatMap(json -> {
+                    call.exchange.getResponse().getHeaders().setCacheControl("no-store");
+                    return OwnAnswers.json(call, 200, json);
+                });
+    }
+
+    private static byte[] deleted(SessionKey session) {
+        JsonMapper json = JsonMapper.shared();
+        return json.writeValueAsBytes(json.createObjectNode()
+                .put("id", session.id())
+                .put("object", "session")
+                .put("deleted", true));
+    }
+}

@@ -1,0 +1,163 @@
+package io.olc.session.history;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import io.olc.model.Clock;
+import io.olc.session.SessionKey;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Goes on from this replica's copy of a conversation while the shared store is away, and hands it the new turns later. */
+public final class FallbackHistoryStore implements HistoryStore {
+    private static final long SHARED = Long.MAX_VALUE;
+    private static final int WRITTEN_BACK_AT_ONCE = 16;
+
+    /** @param unsharedSince the time from which the shared store lacks its turns */
+    private record Copy(SessionKey session, Terms terms, Packed packed, long unsharedSince) {}
+
+    private final HistoryStore shared;
+    private final Clock clock;
+    private final Cache<String, Copy> copies;
+    private final Map<String, Lease> running = new ConcurrentHashMap<>();
+
+    public FallbackHistoryStore(HistoryStore shared, Clock clock, long maxMemoryBytes) {
+        this.shared = shared;
+        this.clock = clock;
+        this.copies = Caffeine.newBuilder()
+                .maximumWeight(maxMemoryBytes)
+                .weigher((String fingerprint, Copy copy) -> copy.packed.bytes.length + 2 * Packed.OVERHEAD_BYTES)
+                .expireAfter(
+                        Expiry.writing((String fingerprint, Copy copy) -> Duration.ofMillis(copy.terms.ttlMillis())))
+                .build();
+    }
+
+    @Override
+    public Mono<Lease> begin(SessionKey session, Terms terms) {
+        return Mono.defer(() -> {
+            CopyLease lease = new CopyLease(session, terms);
+            if (running.putIfAbsent(session.fingerprint(), lease) != null) {
+                return Mono.error(HistoryRefusals.BUSY.toException());
+            }
+            return shared.begin(session, terms)
+                    .doOnNext(held -> lease.held = held)
+                    .flatMap(held -> withUnshared(session, held.kept()))
+                    .transform(found -> orCopy(session, found))
+                    .<Lease>map(kept -> {
+                        lease.kept = kept;
+                        return lease;
+                    })
+                    .doOnError(failure -> lease.release());
+        });
+    }
+
+    @Override
+    public Mono<Packed> read(SessionKey session) {
+        return orCopy(session, shared.read(session).flatMap(stored -> withUnshared(session, stored)));
+    }
+
+    private Mono<Packed> orCopy(SessionKey session, Mono<Packed> found) {
+        return found.onErrorResume(failure -> HistoryRefusals.is(failure, HistoryRefusals.AWAY), failure -> {
+            Copy copy = copies.getIfPresent(session.fingerprint());
+            return Mono.just(copy == null ? Packed.NONE : copy.packed);
+        });
+    }
+
+    private Mono<Packed> withUnshared(SessionKey session, Packed stored) {
+        Copy copy = copies.getIfPresent(session.fingerprint());
+        if (copy == null || copy.unsharedSince == SHARED) {
+            return Mono.just(stored);
+        }
+        return stored.bytes.length == 0
+                ? Mono.just(copy.packed)
+                : Histories.work(
+                        stored.size() + copy.packed.size(),
+                        () -> Packed.of(stored.unpack().merged(copy.packed.unpack(), copy.unsharedSince)));
+    }
+
+    /** Hands the shared store the turns that it lacks. A session that is busy, or still out of reach, waits. */
+    public Mono<Void> writeBack() {
+        List<Copy> unshared = copies.asMap().values().stream()
+                .filter(copy -> copy.unsharedSince != SHARED)
+                .toList();
+        return Flux.fromIterable(unshared)
+                .flatMap(copy -> writeBack(copy).onErrorComplete(), WRITTEN_BACK_AT_ONCE)
+                .then();
+    }
+
+    private Mono<Void> writeBack(Copy copy) {
+        String fingerprint = copy.session.fingerprint();
+        return shared.begin(copy.session, copy.terms)
+                .flatMap(held -> withUnshared(copy.session, held.kept())
+                        .flatMap(merged -> held.commit(merged)
+                                .doOnSuccess(done -> copies.asMap()
+                                        .replace(
+                                                fingerprint, copy, new Copy(copy.session, copy.terms, merged, SHARED))))
+                        .doOnTerminate(held::release));
+    }
+
+    private final class CopyLease implements Lease {
+        private final SessionKey session;
+        private final Terms terms;
+        private final long begunAt = clock.epochMillis();
+        private volatile @Nullable Lease held;
+        private volatile Packed kept = Packed.NONE;
+
+        CopyLease(SessionKey session, Terms terms) {
+            this.session = session;
+            this.terms = terms;
+        }
+
+        @Override
+        public Packed kept() {
+            return kept;
+        }
+
+        @Override
+        public long room() {
+            Lease lease = held;
+            return lease == null ? terms.maxTenantBytes() : lease.room();
+        }
+
+        @Override
+        public Mono<Void> commit(Packed conversation) {
+            Lease lease = held;
+            Mono<Void> stored =
+                    lease == null ? Mono.error(HistoryRefusals.AWAY.toException()) : lease.commit(conversation);
+            return stored.doOnSuccess(
+                            done -> copies.put(session.fingerprint(), new Copy(session, terms, conversation, SHARED)))
+                    // A deletion is not promised until the shared store has it.
+                    .onErrorResume(
+                            failure -> conversation.size() > 0
+                                    && !HistoryRefusals.is(failure, HistoryRefusals.TENANT_FULL)
+                                    && running.get(session.fingerprint()) == this,
+                            failure -> Mono.fromRunnable(() -> keepUnshared(conversation)))
+                    .doOnTerminate(this::release);
+        }
+
+        private void keepUnshared(Packed conversation) {
+            copies.asMap()
+                    .compute(
+                            session.fingerprint(),
+                            (fingerprint, before) -> new Copy(
+                                    session,
+                                    terms,
+                                    conversation,
+                                    before == null ? begunAt : Math.min(begunAt, before.unsharedSince)));
+        }
+
+        @Override
+        public void release() {
+            Lease lease = held;
+            if (lease != null) {
+                lease.release();
+            }
+            running.remove(session.fingerprint(), this);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package io.olc.session.history;
+
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+
+/** Why a turn cannot run, or cannot be kept. */
+final class HistoryRefusals {
+    static final Refusal BUSY =
+            Refusal.of(ErrorCode.SESSION_BUSY, "Another turn of this session is running. Retry when it has ended.");
+    static final Refusal AWAY = new Refusal(
+            ErrorCode.UNAVAILABLE,
+            "The session's history cannot be reached, because its store is away. Retry in 1s.",
+            null,
+            null,
+            1000);
+    static final Refusal LAPSED = Refusal.of(
+            ErrorCode.UNAVAILABLE, "The turn lost its hold on the session, and was not stored. Send it again.");
+    static final Refusal TENANT_FULL = Refusal.of(
+            ErrorCode.INSUFFICIENT_QUOTA,
+            "The tenant's session history is at its cap. Delete a session, or wait for one to expire.");
+    static final Refusal MEMORY_FULL = Refusal.of(
+            ErrorCode.UNAVAILABLE, "The gateway has no memory left for session history, so the turn was not stored.");
+    static final Refusal OTHER_API = Refusal.of(
+            ErrorCode.INVALID_REQUEST,
+            "This session's history is in another API's format. Use a new session id, or delete the session.");
+    static final Refusal UNREADABLE = Refusal.of(
+            ErrorCode.UPSTREAM_ERROR,
+            "The answer is unreadable or larger than history's max-size, so the turn was not stored.");
+
+    private HistoryRefusals() {}
+
+    static Refusal tooLarge(long maxBytes) {
+        return Refusal.of(
+                ErrorCode.REQUEST_TOO_LARGE,
+                "The turn, with the system messages and any tool calls that led to it, is larger than history's max-size of "
+                        + maxBytes + " bytes.");
+    }
+
+    static boolean is(Throwable failure, Refusal refusal) {
+        return failure instanceof RefusedException refused && refused.refusal().equals(refusal);
+    }
+}

@@ -1,0 +1,125 @@
+package io.olc.session.history;
+
+import io.olc.llm.AnswerRecorder;
+import io.olc.llm.Api;
+import io.olc.llm.Conversation;
+import io.olc.llm.LlmRequest;
+import io.olc.model.Clock;
+import io.olc.model.SessionConfig;
+import io.olc.model.WindowConfig;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** One question, put after what its session has kept and waiting for its answer. */
+public final class Turn {
+    private final HistoryStore.Lease lease;
+    private final long maxBytes;
+    private final WindowConfig window;
+    private final Clock clock;
+    /** Its last turn is the question alone. */
+    private final Transcript asked;
+
+    /** Its work grows with the conversation. Throws a refusal if the question cannot be kept. */
+    Turn(HistoryStore.Lease lease, LlmRequest request, SessionConfig.History config, WindowConfig window, Clock clock) {
+        this.lease = lease;
+        this.maxBytes = config.maxBytes();
+        this.window = window;
+        this.clock = clock;
+        Conversation.Question question = Conversation.read(request);
+        if (question.messages().length > maxBytes) {
+            throw HistoryRefusals.tooLarge(maxBytes).toException();
+        }
+        long now = clock.epochMillis();
+        Transcript kept = lease.kept().unpack().at(now, window);
+        Api api = request.api();
+        if (!kept.turns().isEmpty() && kept.api() != api) {
+            throw HistoryRefusals.OTHER_API.toException();
+        }
+        List<Transcript.Entry> turns = new ArrayList<>(kept.turns());
+        turns.add(new Transcript.Entry(
+                ThreadLocalRandom.current().nextInt(), now, continues(question.messages()), question.messages()));
+        byte[] system = question.system().length > 0 ? question.system() : kept.system();
+        asked = fitted(new Transcript(api, now, kept.windowMillis(), system, turns));
+        if (asked.bytes() + Packed.OVERHEAD_BYTES > lease.room()) {
+            throw HistoryRefusals.TENANT_FULL.toException();
+        }
+    }
+
+    /** Whether the messages need the turn before: they give a tool's result ahead of any call, or there are none. */
+    private static boolean continues(byte[] messages) {
+        byte[] array = ByteBuffer.allocate(messages.length + 2)
+                .put((byte) '[')
+                .put(messages)
+                .put((byte) ']')
+                .array();
+        for (JsonNode message : JsonMapper.shared().readTree(array)) {
+            String role = message.path("role").asString("");
+            if (role.equals("assistant")) {
+                return false;
+            }
+            if (role.equals("tool")
+                    || role.equals("function")
+                    || message.path("content")
+                            .valueStream()
+                            .anyMatch(block -> block.path("type").asString("").equals("tool_result"))) {
+                return true;
+            }
+        }
+        return messages.length == 0;
+    }
+
+    private Transcript fitted(Transcript transcript) {
+        Transcript fitted = transcript.evicted(maxBytes, true);
+        if (fitted.bytes() > maxBytes) {
+            throw HistoryRefusals.tooLarge(maxBytes).toException();
+        }
+        return fitted;
+    }
+
+    private List<Transcript.Entry> earlier() {
+        return asked.turns().subList(0, asked.turns().size() - 1);
+    }
+
+    /** The request's body with the kept messages before its own. */
+    public byte[] body(LlmRequest request) {
+        return Conversation.body(
+                request,
+                asked.system(),
+                earlier().stream().map(Transcript.Entry::messages).toList());
+    }
+
+    public AnswerRecorder recorder(boolean stream) {
+        return AnswerRecorder.of(asked.api(), stream, maxBytes);
+    }
+
+    /**
+     * Stores question and answer together, and ends the turn.
+     *
+     * @param answerBytes how much the recorder has seen
+     * @param windowMillis the session's current window; 0 if the limits did not say
+     */
+    public Mono<Void> commit(AnswerRecorder recorder, long answerBytes, long windowMillis) {
+        return Histories.work(asked.bytes() + answerBytes, () -> {
+                    byte[] answer = recorder.message();
+                    if (answer == null) {
+                        throw HistoryRefusals.UNREADABLE.toException();
+                    }
+                    return Packed.of(answered(answer, windowMillis > 0 ? windowMillis : window.millis()));
+                })
+                .flatMap(lease::commit);
+    }
+
+    private Transcript answered(byte[] answer, long windowMillis) {
+        long now = clock.epochMillis();
+        List<Transcript.Entry> turns = new ArrayList<>(earlier());
+        Transcript.Entry question = asked.turns().get(turns.size());
+        byte[] messages = Histories.joined(List.of(question.messages(), answer));
+        turns.add(new Transcript.Entry(question.id(), now, question.continues(), messages));
+        return fitted(new Transcript(asked.api(), now, windowMillis, asked.system(), turns));
+    }
+}

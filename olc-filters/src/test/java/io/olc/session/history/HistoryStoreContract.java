@@ -1,0 +1,122 @@
+package io.olc.session.history;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.olc.llm.Api;
+import io.olc.model.Refusal;
+import io.olc.session.SessionKey;
+import io.olc.session.history.HistoryStore.Lease;
+import io.olc.session.history.HistoryStore.Terms;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+
+/** What every store does. */
+abstract class HistoryStoreContract {
+    static final Terms TERMS = new Terms(1000, 60_000);
+
+    String tenant;
+    SessionKey session;
+
+    @BeforeEach
+    void newTenant() {
+        tenant = UUID.randomUUID().toString();
+        session = session("a");
+    }
+
+    abstract HistoryStore store();
+
+    /** Another replica's view of the same conversations. */
+    abstract HistoryStore other();
+
+    abstract void untilExpired(SessionKey expiring, long ttlMillis);
+
+    SessionKey session(String id) {
+        return new SessionKey(tenant, id, tenant + id);
+    }
+
+    /** A turn for each text, with an id made from it. */
+    static Packed turns(long at, String... texts) {
+        List<Transcript.Entry> turns = Arrays.stream(texts)
+                .map(text -> new Transcript.Entry(text.hashCode(), at, false, text.getBytes(UTF_8)))
+                .toList();
+        return Packed.of(new Transcript(Api.CHAT, at, 1000, new byte[0], turns));
+    }
+
+    static Packed sized(int bytes) {
+        return turns(0, "x".repeat(bytes - Packed.OVERHEAD_BYTES));
+    }
+
+    static List<String> texts(Packed packed) {
+        return packed.unpack().turns().stream()
+                .map(turn -> new String(turn.messages(), UTF_8))
+                .toList();
+    }
+
+    static Mono<Void> write(HistoryStore store, SessionKey key, Terms terms, Packed packed) {
+        return store.begin(key, terms).flatMap(lease -> lease.commit(packed));
+    }
+
+    static void assertRefused(Mono<?> step, Refusal why) {
+        assertThatThrownBy(step::block).hasMessage(why.message());
+    }
+
+    @Test
+    void aCommitIsWhatTheNextTurnFindsAndCanBeRepeated() {
+        Lease first = store().begin(session, TERMS).block();
+        assertThat(texts(first.kept())).isEmpty();
+        first.commit(turns(0, "one")).block();
+        first.commit(turns(0, "one")).block();
+        first.release();
+        assertThat(texts(other().begin(session, TERMS).block().kept())).containsExactly("one");
+        assertThat(texts(store().read(session("b")).block())).isEmpty();
+    }
+
+    @Test
+    void oneTurnRunsAtATimeAndAReleaseComesBeforeTheNext() {
+        for (int i = 0; i < 20; i++) {
+            Lease lease = store().begin(session, TERMS).block();
+            assertRefused(store().begin(session, TERMS), HistoryRefusals.BUSY);
+            assertRefused(other().begin(session, TERMS), HistoryRefusals.BUSY);
+            lease.release();
+        }
+    }
+
+    @Test
+    void aFormerHolderNeitherCommitsNorReleases() {
+        Lease former = store().begin(session, TERMS).block();
+        former.release();
+        Lease present = store().begin(session, TERMS).block();
+        assertRefused(former.commit(turns(0, "stale")), HistoryRefusals.LAPSED);
+        former.release();
+        assertRefused(other().begin(session, TERMS), HistoryRefusals.BUSY);
+        present.commit(turns(0, "fresh")).block();
+        assertThat(texts(other().read(session).block())).containsExactly("fresh");
+    }
+
+    @Test
+    void theTenantsCapHoldsAndShrinkingFreesIt() {
+        Lease early = other().begin(session("b"), TERMS).block();
+        write(store(), session, TERMS, sized(600)).block();
+        assertRefused(early.commit(sized(401)), HistoryRefusals.TENANT_FULL);
+        write(other(), session("b"), TERMS, sized(400)).block();
+        write(store(), new SessionKey("other" + tenant, "a", "other" + tenant), TERMS, sized(1000))
+                .block();
+        write(store(), session, TERMS, turns(0)).block();
+        assertThat(store().begin(session("c"), TERMS).block().room()).isEqualTo(600);
+    }
+
+    @Test
+    void anExpiredSessionIsGoneAndFreesTheCap() {
+        write(store(), session, new Terms(1000, 100), sized(600)).block();
+        write(store(), session("b"), TERMS, sized(300)).block();
+        untilExpired(session, 100);
+        assertThat(texts(store().read(session).block())).isEmpty();
+        assertThat(store().begin(session("c"), TERMS).block().room()).isEqualTo(700);
+    }
+}
