@@ -1,14 +1,13 @@
 package io.olc.app.admin;
 
-import io.olc.session.HotSessions;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import tools.jackson.databind.json.JsonMapper;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.olc.model.Address;
+import io.olc.session.HotSessions;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.DisposableServer;
@@ -16,6 +15,7 @@ import reactor.netty.NettyOutbound;
 import reactor.netty.http.server.HttpServer;
 import reactor.netty.http.server.HttpServerResponse;
 import reactor.netty.resources.LoopResources;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Serves metrics and health probes on a thread of its own, so that they answer when the gateway is at its busiest. */
 public final class AdminServer implements AutoCloseable {
@@ -35,7 +35,8 @@ public final class AdminServer implements AutoCloseable {
                 .route(routes -> routes.get("/health/liveness", (request, response) -> health(response, true))
                         .get("/health/readiness", (request, response) -> health(response, ready))
                         .get("/api/sessions/hottest", (request, response) -> hottest(response))
-.get("/metrics",
+                        .get(
+                                "/metrics",
                                 (request, response) -> response.header(HttpHeaderNames.CONTENT_TYPE, PROMETHEUS_TEXT)
                                         .sendString(
                                                 Mono.fromCallable(registry::scrape)
@@ -53,7 +54,8 @@ public final class AdminServer implements AutoCloseable {
     private NettyOutbound hottest(HttpServerResponse response) {
         HotSessions sessions = hot;
         return response.header(HttpHeaderNames.CONTENT_TYPE, "application/json")
-                .sendByteArray(Mono.just(JsonMapper.shared().writeValueAsBytes(sessions == null ? List.of() : sessions.hottest(20))));
+                .sendByteArray(Mono.just(
+                        JsonMapper.shared().writeValueAsBytes(sessions == null ? List.of() : sessions.hottest(20))));
     }
 
     public void show(HotSessions sessions) {

@@ -1,6 +1,5 @@
 package io.olc.app.server;
 
-import io.olc.session.HotSessions;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
@@ -14,6 +13,7 @@ import io.olc.filter.DefaultRouteShortcut;
 import io.olc.model.Address;
 import io.olc.model.GatewayConfig;
 import io.olc.model.PoolConfig;
+import io.olc.session.HotSessions;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;

@@ -105,7 +105,9 @@ public final class Histories {
      * conversation is left in its place, so that no replica puts its own copy back.
      */
     public Mono<Boolean> delete(SessionKey session, SessionConfig config) {
-        return begin(session, config)
+        // A replica's copy cannot say that nothing is kept, so the shared store must answer first.
+        return strict.read(session)
+                .then(begin(session, config))
                 .flatMap(lease -> Mono.defer(() -> lease.kept().size() == 0
                                 ? Mono.just(false)
                                 : lease.commit(Packed.of(Transcript.empty(clock.epochMillis())))
