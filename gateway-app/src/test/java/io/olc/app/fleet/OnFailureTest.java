@@ -38,15 +38,15 @@ class OnFailureTest {
     @Test
     void localGivesEachReplicaItsShare() {
         List<TestGateway> replicas = List.of(gateway("local"), gateway("local"));
-        replicas.forEach(replica -> await(replica, "olc_replicas", 2));
-        replicas.forEach(replica -> await(replica, Fleet.DEGRADED, 0));
+        replicas.forEach(replica -> replica.awaitMetric("olc_replicas", 2));
+        replicas.forEach(replica -> replica.awaitMetric(Fleet.DEGRADED, 0));
         assertThat(admitted(replicas.get(0), "quota", 2)).isEqualTo(2);
         awaitQuota(2);
         assertThat(admitted(replicas.get(1), "quota", 2)).isEqualTo(2);
         awaitQuota(4);
 
         redis.kill();
-        replicas.forEach(replica -> await(replica, Fleet.DEGRADED, 1));
+        replicas.forEach(replica -> replica.awaitMetric(Fleet.DEGRADED, 1));
         // Half of what each last saw to be left: 18, and 16.
         assertThat(replicas.stream().map(replica -> admitted(replica, "quota", 20)))
                 .containsExactly(9L, 8L);
@@ -61,7 +61,7 @@ class OnFailureTest {
         redis.restart();
         awaitQuota(4 + 9 + 8);
         for (TestGateway replica : replicas) {
-            await(replica, Fleet.DEGRADED, 0);
+            replica.awaitMetric(Fleet.DEGRADED, 0);
             assertThat(replica.send(Request.chat().model("quota")).verdict()).isEqualTo("429 insufficient_quota");
             assertThat(admitted(replica, "rate", 1)).isZero();
         }
@@ -74,7 +74,7 @@ class OnFailureTest {
         assertThat(admitted(gateway, "node", 3)).isEqualTo(2);
 
         redis.restart();
-        await(gateway, Fleet.DEGRADED, 0);
+        gateway.awaitMetric(Fleet.DEGRADED, 0);
         awaitQuota(30);
         assertThat(admitted(gateway, "quota", 1)).isZero();
     }
@@ -87,7 +87,7 @@ class OnFailureTest {
         assertThat(admitted(gateway, "unlimited", 1)).isOne();
 
         redis.restart();
-        await(gateway, Fleet.DEGRADED, 0);
+        gateway.awaitMetric(Fleet.DEGRADED, 0);
         assertThat(admitted(gateway, "quota", 30)).isEqualTo(20);
     }
 
@@ -95,7 +95,7 @@ class OnFailureTest {
     void aRedisThatWentBackInTimeChargesNoCallTwice() {
         backend.always(held -> {});
         TestGateway gateway = gateway("local");
-        await(gateway, Fleet.DEGRADED, 0);
+        gateway.awaitMetric(Fleet.DEGRADED, 0);
         RawClient client = gateway.open(Request.chat().model("quota"));
         BackendCall call = backend.next();
         String key = redis.commands().keys("*:quota:*").get(0);
@@ -132,10 +132,6 @@ class OnFailureTest {
 
     private void awaitQuota(long used) {
         Rig.eventually(() -> assertThat(StoredQuota.of(redis, "total")).isEqualTo(new StoredQuota(used, 0)));
-    }
-
-    private static void await(TestGateway gateway, String series, double value) {
-        Rig.eventually(() -> assertThat(gateway.metrics().series()).containsEntry(series, value));
     }
 
     private static long admitted(TestGateway gateway, String model, int calls) {

@@ -152,6 +152,10 @@ public final class TestGateway implements AutoCloseable {
         return metrics().sum(name, labels) - beforeTest.sum(name, labels);
     }
 
+    public void awaitMetric(String series, double value) {
+        Rig.eventually(() -> assertThat(metrics().series()).containsEntry(series, value));
+    }
+
     public void awaitIdle() {
         Rig.eventually(() -> {
             Metrics now = metrics();
