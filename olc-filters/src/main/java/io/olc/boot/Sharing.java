@@ -25,10 +25,12 @@ public final class Sharing {
     private final FallbackHistoryStore historyCopies;
     private final Histories histories;
 
-    Sharing(RedisConfig config, MeterRegistry registry, Clock clock, long historyMemoryBytes) {
+    Sharing(RedisConfig config, MeterRegistry registry, long historyMemoryBytes) {
         link = new RedisLink(config);
         limits = new RedisLimitStore(link, config);
         history = new RedisHistoryStore(link);
+        // Turns are dated by Redis, or a replica whose clock is ahead would evict what the others have just stored.
+        Clock clock = link.clock();
         historyCopies = new FallbackHistoryStore(history, clock, historyMemoryBytes);
         histories = new Histories(history, historyCopies, clock);
         Gauge.builder("olc.replicas", link::replicas)

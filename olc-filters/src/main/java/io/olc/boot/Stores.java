@@ -40,7 +40,7 @@ public final class Stores implements AutoCloseable {
         localTotals = new LocalUsageTotals(() -> zone);
         local = new LocalLimitStore(clock);
         long historyMemoryBytes = Runtime.getRuntime().maxMemory() / 8;
-        sharing = redis == null ? null : new Sharing(redis, registry, clock, historyMemoryBytes);
+        sharing = redis == null ? null : new Sharing(redis, registry, historyMemoryBytes);
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
         sharedTotals =
