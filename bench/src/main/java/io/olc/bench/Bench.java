@@ -5,6 +5,7 @@ import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
 import io.olc.bench.replay.ReplayCommand;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.sessions.SessionsCommand;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 import picocli.CommandLine;
@@ -19,7 +20,13 @@ import picocli.CommandLine.ScopeType;
         description = "Measures the gateway on loopback, against the simulated backend.",
         scope = ScopeType.INHERIT,
         showDefaultValues = true,
-        subcommands = {OverheadCommand.class, OverloadCommand.class, RedisCommand.class, ReplayCommand.class})
+        subcommands = {
+            OverheadCommand.class,
+            OverloadCommand.class,
+            RedisCommand.class,
+            ReplayCommand.class,
+            SessionsCommand.class
+        })
 public final class Bench {
     @Option(
             names = {"-h", "--help"},

@@ -28,12 +28,6 @@ final class Footprint {
                 limits: [{requests: 10, every: 1d}, {concurrency: 8}, {tokens: 1M, reset: month}]
             """;
 
-    private static final String MEASURE = """
-            local keys, bytes = redis.call('KEYS', ARGV[1]), 0
-            for _, key in ipairs(keys) do bytes = bytes + redis.call('MEMORY', 'USAGE', key) end
-            return {#keys, bytes}
-            """;
-
     private final List<Redis> shards;
     private final Proxy proxy;
     private final Load calls;
@@ -68,12 +62,9 @@ final class Footprint {
         long[] bytes = new long[SHARDS];
         boolean complete = Poll.until(Duration.ofSeconds(20), () -> {
             for (int i = 0; i < SHARDS; i++) {
-                List<String> answer = shards.get(i)
-                        .call("EVAL", MEASURE, "0", "olc:*}:" + kind + ":*")
-                        .lines()
-                        .toList();
-                keys[i] = Long.parseLong(answer.get(0));
-                bytes[i] = Long.parseLong(answer.get(1));
+                Redis.Usage usage = shards.get(i).usage("olc:*}:" + kind + ":*");
+                keys[i] = usage.keys();
+                bytes[i] = usage.bytes();
             }
             return Arrays.stream(keys).sum() == counters;
         });

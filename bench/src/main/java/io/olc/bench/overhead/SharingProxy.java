@@ -20,22 +20,14 @@ final class SharingProxy extends MeteredProxy {
     /** A cold JVM may have missed Redis's timeout. From now on, none may be missed. */
     void beginMeasuring() throws IOException, InterruptedException {
         gateway.awaitRedis();
-        outagesBefore = outages();
+        outagesBefore = gateway.outages();
     }
 
     /** A scrape would add to the CPU time, so the log vouches for the time between two of them. */
     void checkNeverDegraded() throws IOException, InterruptedException {
-        if (gateway.degraded() || outages() > outagesBefore) {
+        if (gateway.degraded() || gateway.outages() > outagesBefore) {
             throw process().failure("did without Redis during a measured run");
         }
-    }
-
-    private long outages() throws IOException {
-        return process()
-                .output()
-                .lines()
-                .filter(line -> line.matches(".*Redis at .* is unavailable.*"))
-                .count();
     }
 
     /** Only once, after the last run, since reading a quota spends some of it. */

@@ -1,7 +1,7 @@
 package io.olc.bench.overload;
 
 import io.olc.bench.overload.Scenarios.Scenario;
-import io.olc.bench.report.Table;
+import io.olc.bench.report.Finding;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.Rig;
 import java.io.IOException;
@@ -67,7 +67,7 @@ public final class OverloadCommand implements Callable<Integer> {
         if (chart != null) {
             Files.writeString(chart, Chart.draw(scenarios, seeds));
         } else {
-            print(sockets ? overSockets(scenarios) : inVirtualTime(scenarios));
+            System.out.print(Finding.report(sockets ? overSockets(scenarios) : inVirtualTime(scenarios)));
         }
         return 0;
     }
@@ -119,15 +119,5 @@ public final class OverloadCommand implements Callable<Integer> {
 
     private Trial trial(Setup setup) {
         return new Trial(setup, seeds, Rig.checkout("bench/target/best-caps"));
-    }
-
-    private static void print(Map<String, List<Finding>> findings) {
-        var table = new Table("scenario", "measure", "figure", "target", "result");
-        findings.forEach((name, ofScenario) -> ofScenario.forEach(each ->
-                table.row(name, each.measure(), each.figure(), each.target(), each.met() ? "met" : "**missed**")));
-        List<Finding> all = findings.values().stream().flatMap(List::stream).toList();
-        System.out.printf(
-                "%s%n%d of %d targets met.%n",
-                table, all.stream().filter(Finding::met).count(), all.size());
     }
 }

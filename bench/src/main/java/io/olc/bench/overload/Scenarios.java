@@ -4,6 +4,7 @@ import static io.olc.bench.overload.Targets.ofBestCap;
 
 import io.olc.app.mock.EngineSettings;
 import io.olc.bench.overload.Setup.Scrapes;
+import io.olc.bench.report.Finding;
 import io.olc.model.Priority;
 import java.nio.file.Path;
 import java.util.ArrayList;

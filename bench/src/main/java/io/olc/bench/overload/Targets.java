@@ -1,5 +1,6 @@
 package io.olc.bench.overload;
 
+import io.olc.bench.report.Finding;
 import io.olc.model.Priority;
 import java.util.ArrayList;
 import java.util.Collections;

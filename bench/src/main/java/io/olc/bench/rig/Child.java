@@ -60,6 +60,12 @@ public final class Child {
                 .reduce(Duration.ZERO, Duration::plus);
     }
 
+    public long residentBytes() throws IOException {
+        String status = Files.readString(Path.of("/proc/" + pid() + "/status"));
+        return 1024
+                * Long.parseLong(Machine.field(status, "VmRSS").orElseThrow().replace(" kB", ""));
+    }
+
     /** Confines every thread to one CPU. */
     public void pin(Rig rig, int cpu) throws IOException, InterruptedException {
         for (ProcessHandle each : family().toList()) {

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
 /** {@code olc serve} as a platform team would run it: a key, three limits that never refuse, and the usage log. */
-public record Gateway(URI url, URI admin, Path usageLog, Child process) {
+public record Gateway(URI url, URI admin, Path config, Path usageLog, Child process) {
     private static final String KEY = "olc-bench-0123456789abcdef0123456789abcdef";
     public static final String AUTHORIZATION = authorization(0);
     private static final long QUOTA = 100_000_000_000L;
@@ -62,12 +62,43 @@ public record Gateway(URI url, URI admin, Path usageLog, Child process) {
                 %s""".formatted(
                         url.getAuthority(), admin.getAuthority(), rig.file(name), usageLog, settings));
         Child process = rig.startOlc("gateway", List.of("serve", "--config", config.toString()));
-        return new Gateway(url, admin, usageLog, process.awaitReady(admin.resolve("/health/readiness")));
+        return new Gateway(url, admin, config, usageLog, process.awaitReady(admin.resolve("/health/readiness")));
     }
 
     /** By {@code olc_redis_degraded}. */
     public boolean degraded() throws IOException, InterruptedException {
         return Metrics.scrape(admin).gauge("olc_redis_degraded") != 0;
+    }
+
+    /** How often its log has said that Redis is unavailable. */
+    public long outages() throws IOException {
+        return process.output()
+                .lines()
+                .filter(line -> line.matches(".*Redis at .* is unavailable.*"))
+                .count();
+    }
+
+    /** Replaces some text in its file, and waits until that is in force. */
+    public void reconfigure(String old, String replacement) throws IOException, InterruptedException {
+        List<String> before = configInfo();
+        Files.writeString(config, Files.readString(config).replace(old, replacement));
+        if (!Poll.until(Duration.ofSeconds(20), () -> !configInfo().equals(before))) {
+            throw process.failure("did not reload its file");
+        }
+    }
+
+    private List<String> configInfo() throws IOException, InterruptedException {
+        return Metrics.scrape(admin)
+                .page()
+                .lines()
+                .filter(line -> line.startsWith("olc_config_info"))
+                .toList();
+    }
+
+    /** The body of a GET by the first tenant. */
+    public String get(String path) throws IOException, InterruptedException {
+        return Http.send(HttpRequest.newBuilder(url.resolve(path)).header("Authorization", AUTHORIZATION))
+                .body();
     }
 
     public void awaitRedis() throws IOException, InterruptedException {

@@ -36,7 +36,7 @@ public final class Machine {
                         System.getProperty("java.version"));
     }
 
-    private static Optional<String> field(String text, String name) {
+    static Optional<String> field(String text, String name) {
         return text.lines()
                 .map(String::strip)
                 .filter(line -> line.startsWith(name + ":"))

@@ -13,6 +13,15 @@ public record Redis(Rig rig, URI url, Child process) {
     public static final List<String> PROGRAMS = List.of("redis-server", "redis-cli");
     private static final Duration STARTUP = Duration.ofSeconds(20);
 
+    private static final String MEASURE = """
+            local keys, bytes = redis.call('KEYS', ARGV[1]), 0
+            for _, key in ipairs(keys) do bytes = bytes + redis.call('MEMORY', 'USAGE', key, 'SAMPLES', 0) end
+            return {#keys, bytes}
+            """;
+
+    /** Some keys, and the sum of their {@code MEMORY USAGE}. */
+    public record Usage(long keys, long bytes) {}
+
     public static Redis start(Rig rig, String... options) throws IOException, InterruptedException {
         URI url = URI.create("redis://" + rig.freeAddress().getAuthority());
         var command = new ArrayList<>(
@@ -71,6 +80,16 @@ public record Redis(Rig rig, URI url, Child process) {
                 .results()
                 .mapToLong(stat -> Long.parseLong(stat.group(1)) - Long.parseLong(stat.group(2)))
                 .sum();
+    }
+
+    public Usage usage(String keyPattern) throws IOException, InterruptedException {
+        List<String> answer = call("EVAL", MEASURE, "0", keyPattern).lines().toList();
+        return new Usage(Long.parseLong(answer.get(0)), Long.parseLong(answer.get(1)));
+    }
+
+    /** All that it has allocated, by its own count. */
+    public long usedBytes() throws IOException, InterruptedException {
+        return Long.parseLong(field(call("INFO", "memory"), "used_memory"));
     }
 
     private static String field(String info, String name) {
