@@ -48,6 +48,11 @@ final class DemoCommand implements Callable<Integer> {
             Or point an SDK at it:
               export OPENAI_BASE_URL=%1$s/v1 OPENAI_API_KEY=sk-demo
 
+            Hold a session. The gateway keeps its history, and the sixth quick call shrinks x-olc-session-window:
+              curl -i %1$s/v1/chat/completions -H 'Authorization: Bearer sk-agent' -H 'X-Session-Id: trip' \\
+                -d '{"model": "llama-3-8b", "max_tokens": 8, "messages": [{"role": "user", "content": "Where next?"}]}'
+              curl %1$s/olc/sessions/trip -H 'Authorization: Bearer sk-agent'
+
             See what each team uses:
               curl -s %2$s/metrics | grep olc_tokens_total
               tail -f %3$s

@@ -13,6 +13,13 @@ tenants:
   demo: {keys: sk-demo}
   chat: {keys: sk-chat}
   nightly: {keys: sk-nightly}
+  agent: {keys: sk-agent}
+sessions:
+  window: 5m
+  messages: 10
+  tokens: 20k
+  shrink-above: 5
+  history: true
 rules:
   - name: try-me
     match: {tenant: demo}
