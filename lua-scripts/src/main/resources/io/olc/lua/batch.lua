@@ -5,8 +5,8 @@
 -- KEYS[2..]  the keys that the batch touches
 -- batch      when it was sent, for how long it is good, its number, how long to keep the receipt, the number of calls;
 --            for each key, its kind and what that kind reads;
---            for each call, the number of its counters, and for each: key index, whether it is a shadow, whether it
---            counts tokens, capacity, needed, amount
+--            for each call, the number of its counters, whether it takes or only looks, and for each counter: key
+--            index, whether it is a shadow, whether it counts tokens, capacity, needed, amount
 -- reply      now, and 0 if the batch came too late to run; else 1, then
 --            for each call, for each counter: fits, used, reserved, unless its kind tells otherwise;
 --            for each key, what its kind answers
@@ -36,15 +36,30 @@ local function tell_used(counter, fits)
   answer('>ddd', fits and 1 or 0, counter.used, counter.reserved)
 end
 
+-- For a call that only looks: to ask a session whether a call fits moves its window.
+local function copies_of(originals)
+  return setmetatable({}, {
+    __index = function(copies, index)
+      local copy = {}
+      for name, value in pairs(originals[index]) do
+        copy[name] = value
+      end
+      copies[index] = copy
+      return copy
+    end,
+  })
+end
+
 local asks = {}
 for _ = 1, calls do
-  local count = read('>d')
-  local enforced_fit, all_fit = true, true
+  local count, takes = read('>dd')
+  local enforced_fit, all_fit = takes == 1, true
+  local counters = takes == 1 and states or copies_of(states)
   for i = 1, count do
     local ask = asks[i] or {}
     local index, shadow, of_tokens
     index, shadow, of_tokens, ask.capacity, ask.needed, ask.amount = read('>dddddd')
-    asks[i], ask.counter, ask.shadow, ask.of_tokens = ask, states[index], shadow == 1, of_tokens == 1
+    asks[i], ask.counter, ask.shadow, ask.of_tokens = ask, counters[index], shadow == 1, of_tokens == 1
     ask.fits = (ask.counter.kind.fits or fits_by_used)(ask.counter, ask.capacity, ask.needed, ask.of_tokens)
     enforced_fit = enforced_fit and (ask.fits or ask.shadow)
     all_fit = all_fit and ask.fits

@@ -135,9 +135,9 @@ kinds[5] = {
     return session
   end,
 
-  -- A call asks about its session's calls first, and then perhaps about its tokens.
+  -- A call asks about its session's calls first, and then perhaps about its tokens; a look may be at either alone.
   fits = function(session, limit, needed, of_tokens)
-    if not of_tokens then
+    if not of_tokens or session.active_at ~= now then
       arrive(session)
     end
     return excess_of(session, limit, needed, of_tokens) <= 0

@@ -35,10 +35,12 @@ import io.olc.pool.Resolver;
 import io.olc.session.HotSessions;
 import io.olc.session.history.Histories;
 import io.olc.usage.CallMetrics;
+import io.olc.usage.UsageListener;
 import io.olc.usage.UsageLog;
 import io.olc.usage.UsageTotals;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.reactor.netty.NettyServerCustomizer;
@@ -151,7 +153,12 @@ public class OlcAutoConfiguration {
 
     @Bean
     Settlement olcSettlement(
-            InputEstimator estimator, UsageLog usageLog, UsageTotals totals, MeterRegistry registry, Clock clock) {
+            InputEstimator estimator,
+            UsageLog usageLog,
+            UsageTotals totals,
+            List<UsageListener> listeners,
+            MeterRegistry registry,
+            Clock clock) {
         CallMetrics metrics = new CallMetrics(registry);
         return new Settlement(
                 estimator,
@@ -159,6 +166,7 @@ public class OlcAutoConfiguration {
                     metrics.add(record);
                     totals.add(record);
                     usageLog.add(record);
+                    listeners.forEach(listener -> listener.onRecord(record));
                 },
                 clock);
     }

@@ -4,13 +4,19 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Where counters live. No method may block, and no future may fail. */
+/** Where counters live. No method may block, and no future but a grant's may fail. */
 public interface LimitStore {
     /**
      * Takes from every enforced counter if the call fits them all, else from none. It takes from the shadow counters
      * only if it fits all of those as well, so that they show what enforcing them would do.
      */
     CompletableFuture<Result> take(List<Counter> counters, Tokens reservation);
+
+    /** How each counter stands for such a call, in their order. Takes nothing. */
+    CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation);
+
+    /** Raises one counter of a quota until its period ends. Fails with a message for the operator if it cannot say so. */
+    CompletableFuture<Reading> grant(Counter counter, long amount);
 
     /** @param hold null if the call was refused: by a reading that does not fit, or else because the store is away */
     record Result(List<Reading> readings, @Nullable Hold hold) {}

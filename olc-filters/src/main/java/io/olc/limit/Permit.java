@@ -38,7 +38,7 @@ public final class Permit {
                     return limit.kind() == Limit.Kind.QUOTA
                             && !limit.shadow()
                             && countsOutput
-                            && reading.spent() >= limit.amount();
+                            && reading.spent() >= reading.capacity();
                 })
                 .findFirst()
                 .map(reading -> Refusals.of(reading, 1));

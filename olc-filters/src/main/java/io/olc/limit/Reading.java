@@ -9,26 +9,33 @@ package io.olc.limit;
  *     would fit, or has left the window
  * @param fits whether the call had room here
  * @param windowMillis of a session, its current window
+ * @param granted of a quota, what it was topped up by
  */
 public record Reading(
-        Limit limit, double used, long reserved, long periodLeftMillis, boolean fits, double windowMillis) {
+        Limit limit,
+        double used,
+        long reserved,
+        long periodLeftMillis,
+        boolean fits,
+        double windowMillis,
+        long granted) {
     /** Absorbs the rounding in a bucket's drain, so that a call fits at exactly the advertised time. */
     public static final double EPSILON = 1e-6;
 
-    public Reading(Limit limit, double used, long reserved, long periodLeftMillis, boolean fits) {
-        this(limit, used, reserved, periodLeftMillis, fits, 0);
+    public static Reading ofSession(Limit limit, double used, long waitMillis, boolean fits, double windowMillis) {
+        return new Reading(limit, used, 0, waitMillis, fits, windowMillis, 0);
     }
 
-    /** The limit's, or what a session's shrunken window leaves of it. */
+    /** The limit's with any grants, or what a session's shrunken window leaves of it. */
     public long capacity() {
         return limit.kind() == Limit.Kind.WINDOW
                 ? limit.windowConfig().allowance(limit.capacity(), windowMillis)
-                : limit.capacity();
+                : limit.capacity() + granted;
     }
 
     /** As if the call had fitted. */
     public Reading fitting() {
-        return new Reading(limit, used, reserved, periodLeftMillis, true, windowMillis);
+        return new Reading(limit, used, reserved, periodLeftMillis, true, windowMillis, granted);
     }
 
     public long usedWhole() {

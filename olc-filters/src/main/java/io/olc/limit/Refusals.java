@@ -14,12 +14,16 @@ final class Refusals {
     static Refusal of(Reading reading, long needed) {
         Limit limit = reading.limit();
         long used = reading.usedWhole();
-        if (needed > limit.capacity()) {
+        if (needed > limit.capacity() + reading.granted()) {
             String state = "this call's input alone is about " + needed;
             return refusal(ErrorCode.REQUEST_TOO_LARGE, limit, used, state, Refusal.NEVER);
         }
         String need = needed > 1 ? ", and this call needs about " + needed : "";
         String state = used + " used" + need;
+        if (reading.granted() > 0) {
+            need += ", with " + reading.granted() + " granted on top";
+            state = used + " used" + need;
+        }
         if (reading.capacity() < limit.capacity()) {
             state += ", of the " + reading.capacity() + " that are left to a session this busy";
         }
@@ -31,7 +35,7 @@ final class Refusals {
             return refusal(
                     ErrorCode.CONCURRENCY_LIMIT_EXCEEDED, limit, used, used + " running", WAIT_FOR_OTHER_CALLS_MILLIS);
         }
-        if (reading.spent() + needed > limit.amount()) {
+        if (reading.spent() + needed > reading.capacity()) {
             return refusal(ErrorCode.INSUFFICIENT_QUOTA, limit, used, state, reading.periodLeftMillis());
         }
         state = reading.spent() + " used and " + reading.reserved() + " reserved by running calls" + need;

@@ -23,6 +23,12 @@ public final class Results {
         return new LimitStore.Result(readings, null);
     }
 
+    public static CompletableFuture<List<Reading>> inOrder(List<CompletableFuture<List<Reading>>> parts) {
+        return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done ->
+                        parts.stream().flatMap(part -> part.join().stream()).toList());
+    }
+
     private static List<Reading> joined(List<Reading> first, List<Reading> second) {
         List<Reading> all = new ArrayList<>(first);
         all.addAll(second);

@@ -22,4 +22,20 @@ public record ScopedStore(LimitStore node, LimitStore cluster) implements LimitS
                         ? CompletableFuture.completedFuture(first)
                         : cluster.take(shared, reservation).thenApply(second -> Results.both(first, second)));
     }
+
+    @Override
+    public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
+        return Results.inOrder(counters.stream()
+                .map(counter -> storeOf(counter).peek(List.of(counter), reservation))
+                .toList());
+    }
+
+    @Override
+    public CompletableFuture<Reading> grant(Counter counter, long amount) {
+        return storeOf(counter).grant(counter, amount);
+    }
+
+    private LimitStore storeOf(Counter counter) {
+        return counter.limit().owner().shared() ? cluster : node;
+    }
 }

@@ -30,6 +30,23 @@ public final class SlidingWindow {
     private long shrunkAtMillis;
     private boolean begun;
 
+    /** To look at, without a call's arriving. */
+    public SlidingWindow copy() {
+        SlidingWindow copy = new SlidingWindow();
+        for (Entry entry : entries) {
+            Entry twin = new Entry(entry.atMillis);
+            twin.tokens = entry.tokens;
+            copy.entries.add(twin);
+        }
+        copy.expired = expired;
+        copy.tokens = tokens;
+        copy.currentMillis = currentMillis;
+        copy.activeAtMillis = activeAtMillis;
+        copy.shrunkAtMillis = shrunkAtMillis;
+        copy.begun = begun;
+        return copy;
+    }
+
     /** Moves the window up to a new call, whether or not that is then let in. */
     public void arrive(WindowConfig config, long nowMillis) {
         if (over(config, nowMillis)) {
@@ -134,6 +151,6 @@ public final class SlidingWindow {
             excess -= limit.unit() == Unit.REQUESTS ? 1 : entries.get(i).tokens;
             wait = excess > 0 ? window : entries.get(i).atMillis + window - nowMillis;
         }
-        return new Reading(limit, (double) (used(limit) * shares), 0, wait, fits, currentMillis);
+        return Reading.ofSession(limit, (double) (used(limit) * shares), wait, fits, currentMillis);
     }
 }

@@ -158,7 +158,8 @@ public final class Conversation {
         return invalid("'messages' must be a list of objects in a session with history.");
     }
 
-    private static byte[] joined(List<byte[]> parts) {
+    /** Messages, or runs of them, with commas between. */
+    public static byte[] joined(List<byte[]> parts) {
         ByteArrayOutputStream out = new ByteArrayOutputStream(
                 parts.stream().mapToInt(part -> part.length + 1).sum());
         for (byte[] part : parts) {

@@ -229,6 +229,31 @@ public abstract class LimitStoreContract {
     }
 
     @Test
+    void aGrantAddsExactlyItsAmountUntilThePeriodEnds() {
+        Counter quota = quota(REQUESTS, 2, Reset.DAY, "UTC");
+        fill(REQUEST, quota).forEach(permit -> permit.settle(Tokens.NONE));
+        assertThat(store.grant(quota, 3).join().remaining()).isEqualTo(3);
+        assertThat(fill(REQUEST, quota)).hasSize(3);
+        assertThat(refused(REQUEST, quota).message()).contains("5 used, with 3 granted on top");
+        advance(Duration.ofMinutes(2));
+        assertThat(fill(REQUEST, quota)).hasSize(2);
+    }
+
+    @Test
+    void aPeekTakesNothingAndIsNoCallOfASession() {
+        Counter[] session = TestLimits.session(10, 1000, DYNAMIC);
+        List<Counter> all = List.of(slots(1), session[0], session[1]);
+        admitted(Demand.ofInput(100), all.toArray(Counter[]::new));
+        for (int look = 0; look < 2; look++) {
+            advance(Duration.ofSeconds(2));
+            assertThat(store.peek(all, new Tokens(1, 0)).join())
+                    .extracting(reading -> reading.remaining() + " " + reading.fits())
+                    .containsExactly("0 false", "9 true", "900 true");
+        }
+        assertThat(ask(store, Demand.ofInput(1), session).sessionWindowMillis()).isEqualTo(12_500);
+    }
+
+    @Test
     void tenantsAndValuesCountApart() {
         for (String tenant : List.of("", "a", "a:b", "{a}")) {
             for (String value : List.of("", "b", ":b")) {

@@ -59,6 +59,30 @@ public final class LocalLimitStore implements LimitStore {
         }
     }
 
+    @Override
+    public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
+        List<Reading> readings = new ArrayList<>(counters.size());
+        for (Counter counter : counters) {
+            synchronized (tallies) {
+                long now = clock.epochMillis();
+                Limit limit = counter.limit();
+                readings.add(tallies.find(counter, now).peek(limit, reservation.neededOf(limit.unit()), now));
+            }
+        }
+        return CompletableFuture.completedFuture(readings);
+    }
+
+    @Override
+    public CompletableFuture<Reading> grant(Counter counter, long amount) {
+        synchronized (tallies) {
+            long now = clock.epochMillis();
+            Tally tally = tallies.find(counter, now);
+            tally.granted += amount;
+            tallies.changed(tally);
+            return CompletableFuture.completedFuture(tally.peek(counter.limit(), 1, now));
+        }
+    }
+
     /** Frees the memory of drained counters. Call it every few seconds, off the event loops. */
     public void sweep() {
         tallies.sweep();

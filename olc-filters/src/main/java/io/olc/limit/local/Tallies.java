@@ -52,6 +52,7 @@ final class Tallies extends TallyTable implements Durable {
         tally.used = in.readDouble();
         tally.drainPerMilli = in.readDouble();
         tally.drainedAtMillis = in.readLong();
+        tally.granted = in.readLong();
     }
 
     @Override
@@ -94,11 +95,13 @@ final class Tallies extends TallyTable implements Durable {
         double used;
         double drainPerMilli;
         long drainedAtMillis;
+        long granted;
         synchronized (this) {
             periodEndMillis = tally.group.periodEndMillis;
             used = tally.used;
             drainPerMilli = tally.drainPerMilli;
             drainedAtMillis = tally.drainedAtMillis;
+            granted = tally.granted;
         }
         TallyGroup.Id id = tally.group.id;
         for (String part : List.of(id.rule(), id.limit(), id.period(), id.tenant(), tally.values)) {
@@ -108,5 +111,6 @@ final class Tallies extends TallyTable implements Durable {
         out.writeDouble(used);
         out.writeDouble(drainPerMilli);
         out.writeLong(drainedAtMillis);
+        out.writeLong(granted);
     }
 }

@@ -17,6 +17,7 @@ public class Tally {
 
     protected double used;
     protected long reserved;
+    protected long granted;
     /** The rate in force when it was last touched, so that a new rate does not apply to the past. */
     protected double drainPerMilli;
 
@@ -42,7 +43,7 @@ public class Tally {
     }
 
     protected final boolean fits(Limit limit, long needed) {
-        return used + (double) needed <= (double) limit.capacity() + Reading.EPSILON;
+        return used + (double) needed <= (double) (limit.capacity() + granted) + Reading.EPSILON;
     }
 
     /** Takes more, or gives back part of what was taken at the given time. */
@@ -63,7 +64,11 @@ public class Tally {
     }
 
     Reading read(Limit limit, long needed, long nowMillis, boolean fits) {
-        return new Reading(limit, used, reserved, periodLeftMillis(nowMillis), fits);
+        return new Reading(limit, used, reserved, periodLeftMillis(nowMillis), fits, 0, granted);
+    }
+
+    Reading peek(Limit limit, long needed, long nowMillis) {
+        return read(limit, needed, nowMillis, fits(limit, needed));
     }
 
     protected final long periodLeftMillis(long nowMillis) {
@@ -74,6 +79,6 @@ public class Tally {
     /** Whether it can be forgotten. */
     protected boolean idle(long nowMillis) {
         drain(nowMillis);
-        return holders == 0 && (used == 0 || nowMillis - GRACE_MILLIS > group.periodEndMillis);
+        return holders == 0 && ((used == 0 && granted == 0) || nowMillis - GRACE_MILLIS > group.periodEndMillis);
     }
 }

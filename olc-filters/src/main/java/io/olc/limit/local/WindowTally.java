@@ -32,6 +32,13 @@ final class WindowTally extends Tally {
     }
 
     @Override
+    Reading peek(Limit limit, long needed, long nowMillis) {
+        SlidingWindow copy = window.copy();
+        copy.arrive(limit.windowConfig(), nowMillis);
+        return copy.read(limit, needed, 1, nowMillis, copy.fits(limit, needed, 1));
+    }
+
+    @Override
     protected boolean idle(long nowMillis) {
         return holders == 0 && (config == null || window.over(config, nowMillis));
     }

@@ -23,6 +23,10 @@ abstract class Ask<T> {
         counter.askedAbout(limit);
     }
 
+    boolean takes() {
+        return true;
+    }
+
     /** What must be left of this limit. */
     abstract long needed(Limit limit);
 
@@ -39,7 +43,7 @@ abstract class Ask<T> {
     abstract T withoutRedis();
 
     final void writeTo(Batch batch) {
-        batch.add(counters.size());
+        batch.add(counters.size()).add(takes() ? 1 : 0);
         for (int i = 0; i < counters.size(); i++) {
             Limit limit = limits.get(i);
             batch.add(counters.get(i).mark().index).add(limit.shadow() ? 1 : 0);

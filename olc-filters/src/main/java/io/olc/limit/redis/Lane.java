@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +57,15 @@ final class Lane {
 
     boolean idle() {
         return unanswered == null && due.isEmpty() && asks.isEmpty();
+    }
+
+    /** Asks Redis if the lane is open, and else answers at once. */
+    <T> CompletableFuture<T> askOrDecide(Ask<T> ask) {
+        if (!open()) {
+            return CompletableFuture.completedFuture(ask.withoutRedis());
+        }
+        ask(ask);
+        return ask.answer;
     }
 
     void ask(Ask<?> ask) {

@@ -65,18 +65,49 @@ public final class RedisLimitStore implements LimitStore {
             if (whole.refusedJustNow(now)) {
                 return CompletableFuture.completedFuture(new Result(whole.views(now), null));
             }
-            whole.byLane().forEach((lane, take) -> {
-                if (lane.open()) {
-                    lane.ask(take);
-                    parts.add(take.answer);
-                } else {
-                    parts.add(CompletableFuture.completedFuture(take.withoutRedis()));
-                }
-            });
+            whole.byLane().forEach((lane, take) -> parts.add(lane.askOrDecide(take)));
         }
         return parts.stream()
                 .reduce((first, second) -> first.thenCombine(second, Results::both))
                 .orElseThrow();
+    }
+
+    @Override
+    public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
+        synchronized (table) {
+            return Results.inOrder(counters.stream()
+                    .map(counter -> send(peekAt(counter, reservation)))
+                    .toList());
+        }
+    }
+
+    @Override
+    public CompletableFuture<Reading> grant(Counter counter, long amount) {
+        synchronized (table) {
+            Peek peek = peekAt(counter, Tokens.NONE);
+            SharedQuota quota = (SharedQuota) peek.counters.get(0);
+            if (!lanes.of(quota.tag()).open()) {
+                return CompletableFuture.failedFuture(new IllegalStateException("Redis is away; nothing was granted."));
+            }
+            quota.grant(amount);
+            return send(peek).thenApply(readings -> {
+                if (!peek.fromRedis()) {
+                    throw new IllegalStateException(
+                            "Redis did not answer. The grant takes effect when it is back; do not repeat it.");
+                }
+                return readings.get(0);
+            });
+        }
+    }
+
+    private Peek peekAt(Counter counter, Tokens reservation) {
+        Peek peek = new Peek(lanes, reservation);
+        peek.add((SharedCounter) table.find(counter, lanes.clock.epochMillis()), counter.limit());
+        return peek;
+    }
+
+    private CompletableFuture<List<Reading>> send(Peek peek) {
+        return lanes.of(peek.counters.get(0).tag()).askOrDecide(peek);
     }
 
     /** Renews leases, and catches up after an outage. Call it off the event loops. */

@@ -122,7 +122,7 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
     }
 
     Reading read(Limit limit, double usedThere, long reservedThere, long nowMillis, boolean fits) {
-        return new Reading(limit, usedThere, reservedThere, periodLeftMillis(nowMillis), fits);
+        return new Reading(limit, usedThere, reservedThere, periodLeftMillis(nowMillis), fits, 0, granted);
     }
 
     void rememberRefusal(Reading reading, long needed, long nowMillis) {

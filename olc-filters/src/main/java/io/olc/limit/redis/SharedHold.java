@@ -75,31 +75,16 @@ final class SharedHold implements LimitStore.Hold {
         stake.spent = spent;
     }
 
-    /** Takes nothing, and reads the counters once the top-up is in them. */
-    private final class TopUp extends Ask<List<Reading>> {
-        @Override
-        long needed(Limit limit) {
-            return 0;
-        }
-
-        @Override
-        long amount(Limit limit) {
-            return 0;
+    /** Reads the counters once the top-up is in them. */
+    private final class TopUp extends Peek {
+        TopUp() {
+            super(lanes, Tokens.NONE);
         }
 
         @Override
         List<Reading> answered(List<Reading> readings, long nowMillis, boolean late) {
             stakes.forEach(stake -> stake.counter.toppedUp(stake, nowMillis));
             return readings.stream().map(Reading::fitting).toList();
-        }
-
-        @Override
-        List<Reading> withoutRedis() {
-            long now = lanes.clock.epochMillis();
-            return stakes.stream()
-                    .filter(stake -> stake.limit.kind() != Limit.Kind.WINDOW)
-                    .map(stake -> stake.counter.readShare(stake.limit, 0, 1, now))
-                    .toList();
         }
     }
 }

@@ -14,6 +14,7 @@ final class SharedQuota extends SharedCounter {
         long spent;
         long reserved;
         long streamed;
+        long granted;
     }
 
     private Changes untold = new Changes();
@@ -48,6 +49,20 @@ final class SharedQuota extends SharedCounter {
         return true;
     }
 
+    void grant(long amount) {
+        untold.granted += amount;
+        forgetRefusal();
+    }
+
+    @Override
+    Reading read(Limit limit, ByteBuffer reply, long nowMillis) {
+        boolean fits = reply.getDouble() == 1;
+        double usedThere = reply.getDouble();
+        long reservedThere = (long) reply.getDouble();
+        granted = (long) reply.getDouble();
+        return read(limit, usedThere, reservedThere, nowMillis, fits);
+    }
+
     /** A request is reserved in Redis only so that a refund never lowers what is spent. */
     @Override
     Reading read(Limit limit, double usedThere, long reservedThere, long nowMillis, boolean fits) {
@@ -65,8 +80,14 @@ final class SharedQuota extends SharedCounter {
     public void writeTo(Batch batch) {
         long end = group.periodEndMillis();
         batch.add(KIND).add(end == Long.MAX_VALUE ? 0 : (double) end);
-        batch.add((double) untold.spent).add((double) untold.reserved).add((double) untold.streamed);
-        batch.add((double) seenMadeAtMillis).add((double) seenSpent).add(holders);
+        batch.add((double) untold.spent)
+                .add((double) untold.reserved)
+                .add((double) untold.streamed)
+                .add((double) untold.granted);
+        batch.add((double) seenMadeAtMillis)
+                .add((double) seenSpent)
+                .add((double) granted)
+                .add(holders);
         sent = untold;
         untold = new Changes();
     }
@@ -77,6 +98,7 @@ final class SharedQuota extends SharedCounter {
         double usedThere = reply.getDouble();
         reserved = (long) reply.getDouble();
         long madeAtMillis = (long) reply.getDouble();
+        granted = (long) reply.getDouble();
         if (madeAtMillis != seenMadeAtMillis) {
             seenMadeAtMillis = madeAtMillis;
             untold.reserved = 0;
@@ -90,5 +112,6 @@ final class SharedQuota extends SharedCounter {
         untold.spent += sent.spent;
         untold.reserved += sent.reserved;
         untold.streamed += sent.streamed;
+        untold.granted += sent.granted;
     }
 }

@@ -57,7 +57,8 @@ final class SharedWindow extends SharedCounter {
     @Override
     Reading read(Limit limit, ByteBuffer reply, long nowMillis) {
         boolean fits = reply.getDouble() == 1;
-        Reading reading = new Reading(limit, reply.getDouble(), 0, (long) reply.getDouble(), fits, reply.getDouble());
+        Reading reading =
+                Reading.ofSession(limit, reply.getDouble(), (long) reply.getDouble(), fits, reply.getDouble());
         currentMillis = reading.windowMillis();
         long id = (long) reply.getDouble();
         if (id > 0 && limit.unit() == Unit.REQUESTS) {
@@ -118,9 +119,7 @@ final class SharedWindow extends SharedCounter {
 
     @Override
     Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
-        if (limit.unit() == Unit.REQUESTS) {
-            seen.arrive(limit.windowConfig(), nowMillis);
-        }
+        seen.arrive(limit.windowConfig(), nowMillis);
         return seen.read(limit, needed, replicas, nowMillis, seen.fits(limit, needed, replicas));
     }
 
@@ -141,7 +140,7 @@ final class SharedWindow extends SharedCounter {
                 && wait > 0
                 && needed >= refusedNeed
                 && last.limit().equals(limit)) {
-            return new Reading(limit, last.used(), 0, wait, false, last.windowMillis());
+            return Reading.ofSession(limit, last.used(), wait, false, last.windowMillis());
         }
         if (currentMillis == 0) {
             currentMillis = (double) limit.windowConfig().millis();

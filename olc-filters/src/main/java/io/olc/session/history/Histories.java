@@ -3,11 +3,11 @@ package io.olc.session.history;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.llm.Api;
+import io.olc.llm.Conversation;
 import io.olc.llm.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.SessionConfig;
 import io.olc.session.SessionKey;
-import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -38,17 +38,6 @@ public final class Histories {
     public static <T> Mono<T> work(long bytes, Callable<T> work) {
         Mono<T> result = Mono.fromCallable(work);
         return bytes <= MAX_BYTES_ON_LOOP ? result : result.subscribeOn(Schedulers.parallel());
-    }
-
-    static byte[] joined(List<byte[]> messages) {
-        ByteArrayOutputStream joined = new ByteArrayOutputStream();
-        for (byte[] some : messages) {
-            if (joined.size() > 0 && some.length > 0) {
-                joined.write(',');
-            }
-            joined.writeBytes(some);
-        }
-        return joined.toByteArray();
     }
 
     private static SessionConfig.History history(SessionConfig config) {
@@ -96,7 +85,7 @@ public final class Histories {
             json.putRawValue("system", new RawValue(new String(kept.system(), UTF_8)));
         }
         kept.turns().forEach(turn -> messages.add(turn.messages()));
-        json.putRawValue("messages", new RawValue("[" + new String(joined(messages), UTF_8) + "]"));
+        json.putRawValue("messages", new RawValue("[" + new String(Conversation.joined(messages), UTF_8) + "]"));
         return JsonMapper.shared().writeValueAsBytes(json);
     }
 

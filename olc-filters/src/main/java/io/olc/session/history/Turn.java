@@ -118,7 +118,7 @@ public final class Turn {
         long now = clock.epochMillis();
         List<Transcript.Entry> turns = new ArrayList<>(earlier());
         Transcript.Entry question = asked.turns().get(turns.size());
-        byte[] messages = Histories.joined(List.of(question.messages(), answer));
+        byte[] messages = Conversation.joined(List.of(question.messages(), answer));
         turns.add(new Transcript.Entry(question.id(), now, question.continues(), messages));
         return fitted(new Transcript(asked.api(), now, windowMillis, asked.system(), turns));
     }

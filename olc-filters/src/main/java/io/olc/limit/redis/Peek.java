@@ -1,0 +1,54 @@
+package io.olc.limit.redis;
+
+import io.olc.limit.Limit;
+import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads counters as a call would find them, with all that this replica has told them, and takes nothing. */
+class Peek extends Ask<List<Reading>> {
+    private final Lanes lanes;
+    private final Tokens reservation;
+    private boolean fromRedis;
+
+    Peek(Lanes lanes, Tokens reservation) {
+        this.lanes = lanes;
+        this.reservation = reservation;
+    }
+
+    boolean fromRedis() {
+        return fromRedis;
+    }
+
+    @Override
+    boolean takes() {
+        return false;
+    }
+
+    @Override
+    long needed(Limit limit) {
+        return reservation.neededOf(limit.unit());
+    }
+
+    @Override
+    long amount(Limit limit) {
+        return 0;
+    }
+
+    @Override
+    List<Reading> answered(List<Reading> readings, long nowMillis, boolean late) {
+        fromRedis |= !late;
+        return readings;
+    }
+
+    @Override
+    List<Reading> withoutRedis() {
+        long now = lanes.clock.epochMillis();
+        List<Reading> readings = new ArrayList<>(counters.size());
+        for (int i = 0; i < counters.size(); i++) {
+            readings.add(counters.get(i).readShare(limits.get(i), needed(limits.get(i)), lanes.link.replicas(), now));
+        }
+        return readings;
+    }
+}
