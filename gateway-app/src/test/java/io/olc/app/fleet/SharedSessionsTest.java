@@ -114,6 +114,30 @@ class SharedSessionsTest {
     }
 
     @Test
+    void aTurnThatCannotBeStoredDoesNotLookLikeASuccess() {
+        TestGateway gateway = gateway(file("{history: true}"));
+        backend.always(call -> {
+            redis.kill();
+            Talk.reply(call);
+        });
+
+        assertThat(gateway.send(ask("s", "one", "'stream':true")).body())
+                .contains("re:", "\"code\":\"unavailable\"")
+                .doesNotContain("[DONE]");
+    }
+
+    @Test
+    void aSessionOverItsLimitIsRefusedWithoutFetchingItsHistory() {
+        TestGateway gateway = gateway(file("{messages: 1, history: true}"));
+        assertThat(admitted(gateway, "s", 2)).isEqualTo(1);
+        gateway.awaitIdle();
+
+        // The gateway's clock stands still, so it remembers the refusal; history alone would now answer 503.
+        redis.kill();
+        assertThat(gateway.send(ask("s", "again")).verdict()).isEqualTo("429 rate_limit_exceeded");
+    }
+
+    @Test
     void noKeyShowsAnIdOrOutlivesTheTtl() {
         TestGateway gateway = gateway(file("{window: 1s, ttl: 1s, tokens: 1M, history: true}"));
         assertThat(gateway.send(ask("private-id", "one").key("sk-private")).verdict())
