@@ -1,0 +1,114 @@
+# What to do for each alert: docs/monitoring.md. A fleet is the replicas that share a `job` and a `namespace`.
+groups:
+  - name: olc-gateway
+    rules:
+      # Finds the fleet by its own metric, so it needs no job name and notices targets that left discovery.
+      - alert: OlcGatewayDown
+        expr: |
+          group by (namespace, job) (last_over_time(olc_config_valid[6h]))
+          unless group by (namespace, job) (olc_config_valid)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No replica of {{ $labels.job }} answers Prometheus."
+          description: Read the replicas' logs. A bad file or a damaged state-dir stops one from starting.
+
+      - alert: OlcConfigInvalid
+        expr: olc_config_valid == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} rejected its file, and keeps the last good one."
+          description: Run olc check on the file. A replica that restarts now will not start.
+
+      - alert: OlcConfigDiffers
+        expr: count by (namespace, job) (group by (namespace, job, hash) (olc_config_info)) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The replicas of {{ $labels.job }} enforce {{ $value }} different files."
+          description: Compare olc_config_info between them, and look for a stuck rollout or volume.
+
+      # An average, so that a link which keeps dropping fires too.
+      - alert: OlcRedisDegraded
+        expr: avg_over_time(olc_redis_degraded[5m]) > 0.2
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} decides limits without Redis."
+          description: The replica's log has the cause. Until Redis is back, redis.on-failure decides each call.
+
+      - alert: OlcStateFailing
+        expr: olc_state_failing == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its state-dir."
+          description: Mend the disk first. A restart now loses the spending since the last save.
+
+      - alert: OlcUsageRecordsDropped
+        expr: increase(olc_usage_records_dropped_total[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is losing usage records."
+          description: Mend the disk under usage-log, or the reader of standard output.
+
+      - alert: OlcCountersOverflow
+        expr: increase(olc_counter_overflows_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has no room for more limit counters, so callers share one."
+          description: Find the rule whose per tag has too many values, or give the gateway more heap.
+
+      - alert: OlcEndpointDown
+        expr: min by (namespace, job, pool, endpoint) (olc_endpoint_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.endpoint }} is ejected from pool {{ $labels.pool }}."
+          description: The gateway's log says why. The endpoint returns by itself once its health check passes.
+
+      # Only endpoints that have given signals: some servers have no metrics page at all.
+      - alert: OlcSignalsStale
+        expr: |
+          group by (namespace, job, pool, endpoint) (
+            olc_endpoint_signals_stale == 1
+            and min_over_time(olc_endpoint_signals_stale[6h]) == 0
+            and olc_endpoint_up == 1
+          )
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.endpoint }} in pool {{ $labels.pool }} no longer reports its load."
+          description: Fetch its /metrics with the pool's api-key. Rules cannot act on a load that is unknown.
+
+      - alert: OlcShedding
+        expr: |
+          sum by (namespace, job) (rate(olc_refusals_total{code="overloaded", shadow="false"}[5m]))
+          / sum by (namespace, job) (rate(olc_requests_total[5m])) > 0.05
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} refuses {{ $value | humanizePercentage }} of calls as overloaded."
+          description: See whose calls are shed. Add capacity, or limit the tenant whose traffic grew.
+
+      - alert: OlcBackendFailures
+        expr: |
+          sum by (namespace, job, model) (rate(olc_requests_total{outcome="failed"}[5m]))
+          / sum by (namespace, job, model) (rate(olc_requests_total{outcome!="refused"}[5m])) > 0.05
+          and sum by (namespace, job, model) (increase(olc_requests_total{outcome="failed"}[5m])) > 3
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the calls to {{ $labels.model }} fail."
+          description: The usage log has each failed call's endpoint, status and code.
+
+      - alert: OlcSlowFirstToken
+        expr: |
+          histogram_quantile(0.9, sum by (namespace, job, pool, le) (rate(olc_time_to_first_token_seconds_bucket[5m])))
+          > 10
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A tenth of pool {{ $labels.pool }}'s calls wait over {{ $value | humanizeDuration }} for output."
+          description: If the queue wait is as long, the pool lacks capacity. Otherwise the backends are slow.
