@@ -3,6 +3,7 @@ package io.olc.config;
 import io.olc.model.Address;
 import io.olc.model.Digests;
 import io.olc.model.GatewayConfig;
+import io.olc.model.IdentityConfig;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
 import io.olc.model.RouteConfig;
@@ -87,6 +88,8 @@ public final class ConfigReader {
                 "aliases",
                 "routes",
                 "tenants",
+                "keys-file",
+                "jwt",
                 "tags",
                 "record-tags",
                 "rules",
@@ -102,13 +105,18 @@ public final class ConfigReader {
 
         // Each part is read after the parts that it can refer to.
         Declared declared = Declared.none(file.has("tenants"));
-        var tagsReader = new TagsReader(declared);
+        IdentityConfig identity = IdentityReader.read(file, declared);
+        var tagsReader = new TagsReader(declared, file.has("jwt"));
         var poolsReader = new PoolsReader(declared);
         List<PoolConfig> pools = declaring(file, "pools", poolsReader::read, declared.pools(), poolsReader.models())
                 .orElse(List.of());
         List<RouteConfig> routes = file.list("routes", new RoutesReader(declared)::route);
         List<TenantConfig> tenants = declaring(
-                        file, "tenants", new TenantsReader(declared)::read, declared.tenants(), declared.keys())
+                        file,
+                        "tenants",
+                        new TenantsReader(declared, !IdentityReader.isUsed(file))::read,
+                        declared.tenants(),
+                        declared.keys())
                 .orElse(List.of());
         Map<String, List<TagSource>> tags =
                 declaring(file, "tags", tagsReader::read, declared.tags()).orElse(Map.of());
@@ -139,7 +147,8 @@ public final class ConfigReader {
                 file.list("rules", new RulesReader(declared, file.has("redis"))::rule),
                 file.get("redis", RedisReader::read).orElse(null),
                 file.get("sessions", new SessionsReader(declared, tagsReader)::read)
-                        .orElse(null));
+                        .orElse(null),
+                identity);
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

@@ -82,9 +82,18 @@ public final class ConfigWatcher {
     }
 
     private void adopt(GatewayConfig file) {
+        if (file.open() && !current.open()) {
+            throw new ConfigException(
+                    source.name(),
+                    0,
+                    "removing " + (current.tenants().isEmpty() ? "keys-file or jwt" : "every tenant")
+                            + " lets anyone in without a key, so it needs a restart");
+        }
         if (file.tenants().isEmpty() && !current.tenants().isEmpty()) {
             throw new ConfigException(
-                    source.name(), 0, "removing every tenant lets anyone in without a key, so it needs a restart");
+                    source.name(),
+                    0,
+                    "removing every tenant lets in any tenant that keys-file or a token names, so it needs a restart");
         }
         if (file.redis() == null && current.redis() != null) {
             throw new ConfigException(
@@ -123,7 +132,8 @@ public final class ConfigWatcher {
                 file.recordTags(),
                 file.rules(),
                 kept("redis", GatewayConfig::redis, file),
-                file.sessions());
+                file.sessions(),
+                file.identity());
     }
 
     private <T extends @Nullable Object> T kept(String key, Function<GatewayConfig, T> setting, GatewayConfig file) {

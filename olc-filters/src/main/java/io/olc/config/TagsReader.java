@@ -13,9 +13,11 @@ final class TagsReader {
     private static final Pattern CREDENTIAL_HEADER = Pattern.compile("(?i)authorization|x-api-key");
 
     private final Names names;
+    private final boolean hasJwt;
     private final Map<String, List<TagSource>> tags = new LinkedHashMap<>();
 
-    TagsReader(Declared declared) {
+    TagsReader(Declared declared, boolean hasJwt) {
+        this.hasJwt = hasJwt;
         this.names = declared.tags();
     }
 
@@ -23,7 +25,7 @@ final class TagsReader {
         for (Value.Entry entry : all.entries()) {
             String name = names.declare(entry.key()).orElse("");
             entry.value()
-                    .read(value -> value.nonEmpty().list(TagsReader::source))
+                    .read(value -> value.nonEmpty().list(this::source))
                     .ifPresent(sources -> tags.put(name, sources));
         }
         return Collections.unmodifiableMap(tags);
@@ -49,12 +51,16 @@ final class TagsReader {
         return name;
     }
 
-    private static TagSource source(Value value) {
-        Section source = value.section("header", "query", "body");
-        source.oneOf(List.of("header", "query", "body"));
+    private TagSource source(Value value) {
+        Section source = value.section("header", "query", "body", "claim");
+        if (!hasJwt) {
+            source.forbid("claim", "needs \"jwt\" at the top level");
+        }
+        source.oneOf(List.of("header", "query", "body", "claim"));
         return source.get("header", name -> new TagSource(TagSource.Kind.HEADER, Scalars.headerName(name)))
                 .or(() -> source.get("query", name -> new TagSource(TagSource.Kind.QUERY, Scalars.nonEmpty(name))))
                 .or(() -> source.get("body", name -> new TagSource(TagSource.Kind.BODY, pointer(name))))
+                .or(() -> source.get("claim", name -> new TagSource(TagSource.Kind.CLAIM, Scalars.nonEmpty(name))))
                 .orElseThrow(Skipped::new);
     }
 

@@ -21,15 +21,18 @@ final class TenantsReader {
     private static final int DEFAULT_ID_LENGTH = 8;
 
     private final Declared declared;
+    private final boolean keysRequired;
     private final Map<String, Integer> lineOfHash = new HashMap<>();
 
-    TenantsReader(Declared declared) {
+    TenantsReader(Declared declared, boolean keysRequired) {
+        this.keysRequired = keysRequired;
         this.declared = declared;
     }
 
     List<TenantConfig> read(Value all) {
         if (all.isBlank() || all.isEmptyCollection() || all.entries().isEmpty()) {
-            throw all.fail("is empty; add a tenant, or remove \"tenants\" to let every caller in without a key");
+            throw all.fail("is empty; add a tenant, or remove \"tenants\""
+                    + (keysRequired ? " to let every caller in without a key" : ""));
         }
         List<TenantConfig> result = new ArrayList<>();
         for (Value.Entry entry : all.entries()) {
@@ -49,9 +52,10 @@ final class TenantsReader {
                 .orElse(Priority.STANDARD);
         double weight = tenant.get("weight", share -> Quantities.decimal(share, MIN_WEIGHT, MAX_WEIGHT))
                 .orElse(1.0);
-        List<TenantConfig.Key> keys = tenant.require(
-                        "keys", all -> all.asSecret().nonEmpty().list(this::key))
-                .orElseThrow(Skipped::new);
+        List<TenantConfig.Key> keys = !keysRequired && !tenant.has("keys")
+                ? List.of()
+                : tenant.require("keys", all -> all.asSecret().nonEmpty().list(this::key))
+                        .orElseThrow(Skipped::new);
         return new TenantConfig(name, keys, models, priority, weight);
     }
 

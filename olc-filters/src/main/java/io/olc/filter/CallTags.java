@@ -71,6 +71,7 @@ final class CallTags implements Tags {
             String value = switch (source.kind()) {
                 case HEADER -> request().getHeaders().getFirst(source.name());
                 case QUERY -> request().getQueryParams().getFirst(source.name());
+                case CLAIM -> call.caller == null ? null : call.caller.claims().get(source.name());
                 case BODY ->
                     call.inference == null ? null : call.inference.request().valueAt(source.name());
             };

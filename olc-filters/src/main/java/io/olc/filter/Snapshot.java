@@ -39,7 +39,7 @@ public record Snapshot(
         RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone(), pools, rulesBefore);
         return new Snapshot(
                 config,
-                new Tenants(config.tenants()),
+                new Tenants(config.tenants(), config.open()),
                 rules,
                 pools,
                 new Aliases(config.aliases()),

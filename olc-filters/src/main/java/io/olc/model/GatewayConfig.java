@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param source what error messages call the file
  * @param hash identifies the file's content in logs and metrics
- * @param tenants empty when every caller is anonymous
+ * @param tenants empty when the file lists none
  * @param tags each declared tag's sources, of which the first present counts
  * @param redis null when everything runs in process
  */
@@ -36,4 +36,11 @@ public record GatewayConfig(
         List<String> recordTags,
         List<RuleConfig> rules,
         @Nullable RedisConfig redis,
-        @Nullable SessionConfig sessions) {}
+        @Nullable SessionConfig sessions,
+        IdentityConfig identity) {
+
+    /** Whether anyone may call, with credentials that are the backend's business. */
+    public boolean open() {
+        return tenants.isEmpty() && identity.equals(IdentityConfig.NONE);
+    }
+}

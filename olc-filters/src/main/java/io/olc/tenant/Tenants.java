@@ -14,13 +14,19 @@ public final class Tenants {
     private final Map<String, Caller> byKeyHash = new HashMap<>();
     private final boolean open;
 
-    public Tenants(List<TenantConfig> tenants) {
-        open = tenants.isEmpty();
+    public Tenants(List<TenantConfig> tenants, boolean open) {
+        this.open = open;
         for (TenantConfig tenant : tenants) {
             for (TenantConfig.Key key : tenant.keys()) {
                 byKeyHash.put(
                         key.sha256(),
-                        new Caller(tenant.name(), key.id(), tenant.models(), tenant.priority(), tenant.weight()));
+                        new Caller(
+                                tenant.name(),
+                                key.id(),
+                                tenant.models(),
+                                tenant.priority(),
+                                tenant.weight(),
+                                Map.of()));
             }
         }
     }

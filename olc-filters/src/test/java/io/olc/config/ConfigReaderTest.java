@@ -11,6 +11,7 @@ import io.olc.model.Admission;
 import io.olc.model.Cidr;
 import io.olc.model.Digests;
 import io.olc.model.GatewayConfig;
+import io.olc.model.IdentityConfig;
 import io.olc.model.LimitConfig;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
@@ -72,7 +73,8 @@ class ConfigReaderTest {
                         List.of(),
                         List.of(),
                         null,
-                        null));
+                        null,
+                        IdentityConfig.NONE));
     }
 
     @Test
@@ -115,7 +117,8 @@ class ConfigReaderTest {
                         List.of("người"),
                         List.of(),
                         null,
-                        null));
+                        null,
+                        IdentityConfig.NONE));
     }
 
     @ParameterizedTest

@@ -7,23 +7,26 @@ import io.olc.model.Priority;
 import io.olc.model.TenantConfig;
 import io.olc.model.TextMatcher;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class TenantsTest {
-    private final Tenants tenants = new Tenants(List.of(new TenantConfig(
-            "search",
-            List.of(new TenantConfig.Key("nightly", Digests.sha256Hex("sk-1"))),
-            TextMatcher.of("*"),
-            Priority.STANDARD,
-            1)));
+    private final Tenants tenants = new Tenants(
+            List.of(new TenantConfig(
+                    "search",
+                    List.of(new TenantConfig.Key("nightly", Digests.sha256Hex("sk-1"))),
+                    TextMatcher.of("*"),
+                    Priority.STANDARD,
+                    1)),
+            false);
 
     @ParameterizedTest
     @CsvSource({"Bearer sk-1,", "bearer  sk-1,", ",sk-1", "Bearer placeholder,sk-1", "Bearer sk-1,placeholder"})
     void eitherHeaderNamesTheCaller(String authorization, String apiKey) {
         assertThat(tenants.identify(authorization, apiKey))
-                .isEqualTo(new Caller("search", "nightly", TextMatcher.of("*"), Priority.STANDARD, 1));
+                .isEqualTo(new Caller("search", "nightly", TextMatcher.of("*"), Priority.STANDARD, 1, Map.of()));
     }
 
     @ParameterizedTest
@@ -34,6 +37,6 @@ class TenantsTest {
 
     @Test
     void withoutTenantsEveryoneIsAnonymous() {
-        assertThat(new Tenants(List.of()).identify("Bearer any", null)).isEqualTo(Caller.ANONYMOUS);
+        assertThat(new Tenants(List.of(), true).identify("Bearer any", null)).isEqualTo(Caller.ANONYMOUS);
     }
 }
