@@ -96,8 +96,9 @@ public final class ConfigReader {
                 "sessions");
         Optional<Address> listen =
                 file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(DEFAULT_LISTEN);
+        Optional<Section> admin = file.get("admin", value -> value.section("listen", "token"));
         Optional<Address> adminListen =
-                file.has("admin") ? file.get("admin", ConfigReader::adminListen) : Optional.of(DEFAULT_ADMIN_LISTEN);
+                file.has("admin") ? admin.flatMap(ConfigReader::adminListen) : Optional.of(DEFAULT_ADMIN_LISTEN);
         listen.map(Address::port)
                 .filter(port -> port != 0 && adminListen.map(Address::port).equals(Optional.of(port)))
                 .ifPresent(port -> file.forbid(
@@ -128,6 +129,9 @@ public final class ConfigReader {
                 hash,
                 listen.orElse(DEFAULT_LISTEN),
                 adminListen.orElse(DEFAULT_ADMIN_LISTEN),
+                admin.flatMap(section -> section.get("token", token -> Scalars.credential(token.asSecret())))
+                        .filter(token -> !token.value().isEmpty())
+                        .orElse(null),
                 file.get("mode", mode -> Scalars.word(mode, Mode.class)).orElse(Mode.ENFORCE),
                 file.get("time-zone", Scalars::timeZone).orElse(ZoneId.of("UTC")),
                 file.get("state-dir", Scalars::path).orElse(Path.of("./olc-data")),
@@ -164,11 +168,8 @@ public final class ConfigReader {
         return !file.has(key) || file.get(key, Value::isEmptyCollection).orElse(false);
     }
 
-    private static Address adminListen(Value value) {
-        Section admin = value.section("listen");
-        return admin.has("listen")
-                ? admin.get("listen", Addresses::listener).orElseThrow(Skipped::new)
-                : DEFAULT_ADMIN_LISTEN;
+    private static Optional<Address> adminListen(Section admin) {
+        return admin.has("listen") ? admin.get("listen", Addresses::listener) : Optional.of(DEFAULT_ADMIN_LISTEN);
     }
 
     private static UsageLogTarget usageLog(Value value) {

@@ -117,6 +117,7 @@ public final class ConfigWatcher {
                 file.hash(),
                 kept("listen", GatewayConfig::listen, file),
                 kept("admin.listen", GatewayConfig::adminListen, file),
+                file.adminToken(),
                 file.mode(),
                 file.timeZone(),
                 kept("state-dir", GatewayConfig::stateDir, file),

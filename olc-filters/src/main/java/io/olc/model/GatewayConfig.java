@@ -21,6 +21,7 @@ public record GatewayConfig(
         String hash,
         Address listen,
         Address adminListen,
+        @Nullable Secret adminToken,
         Mode mode,
         ZoneId timeZone,
         Path stateDir,

@@ -3,63 +3,94 @@ package io.olc.app.admin;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.olc.model.Address;
-import io.olc.session.HotSessions;
+import io.olc.model.Secret;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.DisposableServer;
-import reactor.netty.NettyOutbound;
 import reactor.netty.http.server.HttpServer;
+import reactor.netty.http.server.HttpServerRequest;
 import reactor.netty.http.server.HttpServerResponse;
+import reactor.netty.http.server.HttpServerRoutes;
 import reactor.netty.resources.LoopResources;
-import tools.jackson.databind.json.JsonMapper;
 
-/** Serves metrics and health probes on a thread of its own, so that they answer when the gateway is at its busiest. */
+/** Serves metrics, probes and the admin API on a thread of its own, so that they answer when the gateway is busiest. */
 public final class AdminServer implements AutoCloseable {
     private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 
     private final LoopResources loop = LoopResources.create("olc-admin", 1, true);
+    private final PrometheusMeterRegistry registry;
+    private final AdminGuard guard;
     private final DisposableServer server;
+    private volatile HttpServerRoutes routes;
+    private volatile Supplier<@Nullable Secret> token;
     private volatile boolean ready;
-    private volatile @Nullable HotSessions hot;
 
-    public AdminServer(Address address, PrometheusMeterRegistry registry) {
+    public AdminServer(Address address, @Nullable Secret firstToken, PrometheusMeterRegistry registry) {
+        this.registry = registry;
+        token = () -> firstToken;
+        routes = routes(List.of(), 503, "The gateway is starting.");
+        InetSocketAddress socket = new InetSocketAddress(address.host(), address.port());
+        InetAddress ip = socket.getAddress();
+        guard = new AdminGuard(ip != null && ip.isLoopbackAddress(), address.host(), () -> token.get());
         server = HttpServer.create()
-                .host(address.host())
-                .port(address.port())
+                .bindAddress(() -> socket)
                 .runOn(loop)
                 .idleTimeout(Duration.ofMinutes(5))
-                .route(routes -> routes.get("/health/liveness", (request, response) -> health(response, true))
-                        .get("/health/readiness", (request, response) -> health(response, ready))
-                        .get("/api/sessions/hottest", (request, response) -> hottest(response))
-                        .get(
-                                "/metrics",
-                                (request, response) -> response.header(HttpHeaderNames.CONTENT_TYPE, PROMETHEUS_TEXT)
-                                        .sendString(
-                                                Mono.fromCallable(registry::scrape)
-                                                        .subscribeOn(Schedulers.boundedElastic()),
-                                                StandardCharsets.UTF_8)))
+                .handle(this::handle)
                 .bindNow();
     }
 
-    private static NettyOutbound health(HttpServerResponse response, boolean up) {
-        return response.status(up ? 200 : 503)
-                .header(HttpHeaderNames.CONTENT_TYPE, "application/json")
-                .sendString(Mono.just(up ? "{\"status\":\"UP\"}" : "{\"status\":\"DOWN\"}"));
+    /** Until this is called, only metrics and probes are served. */
+    public void mount(Collection<AdminRoutes> beans, Supplier<@Nullable Secret> tokenInForce) {
+        token = tokenInForce;
+        routes = routes(beans, 404, "Nothing is served at this path with this method.");
     }
 
-    private NettyOutbound hottest(HttpServerResponse response) {
-        HotSessions sessions = hot;
-        return response.header(HttpHeaderNames.CONTENT_TYPE, "application/json")
-                .sendByteArray(Mono.just(
-                        JsonMapper.shared().writeValueAsBytes(sessions == null ? List.of() : sessions.hottest(20))));
+    private HttpServerRoutes routes(Collection<AdminRoutes> beans, int otherStatus, String otherMessage) {
+        HttpServerRoutes all = HttpServerRoutes.newRoutes()
+                .get("/health/liveness", (request, response) -> health(response, true))
+                .get("/health/readiness", (request, response) -> health(response, ready))
+                .get("/metrics", (request, response) -> metrics(response));
+        beans.forEach(bean -> bean.addTo(all));
+        return all.route(request -> true, (request, response) -> AdminJson.error(response, otherStatus, otherMessage));
     }
 
-    public void show(HotSessions sessions) {
-        hot = sessions;
+    private Mono<Void> handle(HttpServerRequest request, HttpServerResponse response) {
+        response.header(HttpHeaderNames.X_FRAME_OPTIONS, "DENY")
+                .header("X-Content-Type-Options", "nosniff")
+                .header("Cross-Origin-Resource-Policy", "same-origin")
+                .header(HttpHeaderNames.CACHE_CONTROL, "no-store");
+        return Mono.defer(() -> {
+                    guard.check(request);
+                    return Mono.from(routes.apply(request, response));
+                })
+                .onErrorResume(AdminException.class, refused -> {
+                    if (refused.status() == 401) {
+                        response.header(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");
+                    }
+                    return AdminJson.error(response, refused.status(), String.valueOf(refused.getMessage()));
+                });
+    }
+
+    private static Mono<Void> health(HttpServerResponse response, boolean up) {
+        return AdminJson.reply(response, up ? 200 : 503, Map.of("status", up ? "UP" : "DOWN"));
+    }
+
+    private Mono<Void> metrics(HttpServerResponse response) {
+        return response.header(HttpHeaderNames.CONTENT_TYPE, PROMETHEUS_TEXT)
+                .sendString(
+                        Mono.fromCallable(registry::scrape).subscribeOn(Schedulers.boundedElastic()),
+                        StandardCharsets.UTF_8)
+                .then();
     }
 
     public void setReady(boolean now) {

@@ -5,7 +5,10 @@ import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.olc.app.admin.AdminApi;
+import io.olc.app.admin.AdminRoutes;
 import io.olc.app.admin.AdminServer;
+import io.olc.boot.LiveConfig;
 import io.olc.boot.OlcAutoConfiguration;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
@@ -13,7 +16,6 @@ import io.olc.filter.DefaultRouteShortcut;
 import io.olc.model.Address;
 import io.olc.model.GatewayConfig;
 import io.olc.model.PoolConfig;
-import io.olc.session.HotSessions;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
@@ -52,7 +54,8 @@ public final class GatewayServer implements AutoCloseable {
         new ProcessorMetrics().bindTo(registry);
         new UptimeMetrics().bindTo(registry);
 
-        GatewayServer server = new GatewayServer(config, new AdminServer(config.adminListen(), registry));
+        GatewayServer server =
+                new GatewayServer(config, new AdminServer(config.adminListen(), config.adminToken(), registry));
         try {
             server.context.registerBean(ConfigSource.class, () -> source);
             server.context.registerBean(ConfigReader.class, () -> reader);
@@ -83,9 +86,13 @@ public final class GatewayServer implements AutoCloseable {
                 context,
                 Map.of("server.address", listen.host(), "server.port", listen.port()),
                 OlcAutoConfiguration.class,
-                DefaultRouteShortcut.class);
+                DefaultRouteShortcut.class,
+                AdminApi.class);
         context.refresh();
-        admin.show(context.getBean(HotSessions.class));
+        LiveConfig live = context.getBean(LiveConfig.class);
+        admin.mount(
+                context.getBeansOfType(AdminRoutes.class).values(),
+                () -> live.get().config().adminToken());
         admin.setReady(true);
         log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
     }

@@ -52,6 +52,7 @@ public record Request(String method, String target, String headers, String body)
     public String head() {
         boolean framed = headers.contains("Content-Length") || headers.contains("Transfer-Encoding");
         String length = framed || method.equals("GET") ? "" : "Content-Length: " + body.getBytes(UTF_8).length + "\r\n";
-        return method + " " + target + " HTTP/1.1\r\nHost: gateway\r\n" + headers + length + "\r\n";
+        String host = headers.lines().anyMatch(line -> line.startsWith("Host:")) ? "" : "Host: gateway\r\n";
+        return method + " " + target + " HTTP/1.1\r\n" + host + headers + length + "\r\n";
     }
 }

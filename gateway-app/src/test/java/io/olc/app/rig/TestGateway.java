@@ -137,9 +137,17 @@ public final class TestGateway implements AutoCloseable {
         }
     }
 
+    public URI adminUrl() {
+        return server.adminUrl();
+    }
+
     public Response admin(String path) {
+        return admin(Request.get(path).header("Host", "localhost"));
+    }
+
+    public Response admin(Request request) {
         try (RawClient client = new RawClient(server.adminUrl())) {
-            return client.write(Request.get(path)).response();
+            return client.write(request).response();
         }
     }
 
