@@ -83,6 +83,8 @@ public final class ConfigReader {
                 "trusted-proxies",
                 "max-body",
                 "drain",
+                "tls",
+                "cors",
                 "redis",
                 "pools",
                 "aliases",
@@ -152,7 +154,9 @@ public final class ConfigReader {
                 file.get("redis", RedisReader::read).orElse(null),
                 file.get("sessions", new SessionsReader(declared, tagsReader)::read)
                         .orElse(null),
-                identity);
+                identity,
+                file.get("tls", TlsReader::listener).orElse(null),
+                file.get("cors", CorsReader::origins).orElse(List.of()));
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

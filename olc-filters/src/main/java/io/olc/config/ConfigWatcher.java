@@ -134,7 +134,9 @@ public final class ConfigWatcher {
                 file.rules(),
                 kept("redis", GatewayConfig::redis, file),
                 file.sessions(),
-                file.identity());
+                file.identity(),
+                (file.tls() == null) == (current.tls() == null) ? file.tls() : kept("tls", GatewayConfig::tls, file),
+                file.corsOrigins());
     }
 
     private <T extends @Nullable Object> T kept(String key, Function<GatewayConfig, T> setting, GatewayConfig file) {

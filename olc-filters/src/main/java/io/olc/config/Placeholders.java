@@ -71,7 +71,7 @@ final class Placeholders {
                 .or(() -> missing(value, "the environment variable " + name + " is not set"));
     }
 
-    private Optional<String> fileText(String path, Value value) {
+    Optional<String> fileText(String path, Value value) {
         try {
             return Optional.of(StringUtils.stripEnd(files.text(new FileSource(Path.of(path))), "\r\n"));
         } catch (IOException | InvalidPathException e) {

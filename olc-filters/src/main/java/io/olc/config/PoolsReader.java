@@ -1,5 +1,6 @@
 package io.olc.config;
 
+import io.olc.model.BackendTls;
 import io.olc.model.PoolConfig;
 import io.olc.model.PoolConfig.Timeouts;
 import io.olc.model.Priority;
@@ -40,7 +41,15 @@ final class PoolsReader {
 
     private PoolConfig pool(String name, Value value) {
         Section pool = value.section(
-                "endpoints", "models", "api-key", "timeouts", "stream-usage", "concurrency", "max-wait", "heartbeat");
+                "endpoints",
+                "models",
+                "api-key",
+                "timeouts",
+                "stream-usage",
+                "concurrency",
+                "max-wait",
+                "heartbeat",
+                "tls");
         List<String> served = pool.list("models", this::model);
         if (served.isEmpty()) {
             models.markIncomplete();
@@ -48,9 +57,10 @@ final class PoolsReader {
         Secret apiKey = pool.get("api-key", Scalars::credential)
                 .filter(key -> !key.value().isEmpty())
                 .orElse(null);
+        List<URI> endpoints = pool.require("endpoints", PoolsReader::endpoints).orElse(List.of());
         return new PoolConfig(
                 name,
-                pool.require("endpoints", PoolsReader::endpoints).orElse(List.of()),
+                endpoints,
                 served,
                 apiKey,
                 pool.get("timeouts", PoolsReader::timeouts).orElse(Timeouts.DEFAULT),
@@ -58,7 +68,8 @@ final class PoolsReader {
                 new QueueConfig(
                         pool.get("concurrency", PoolsReader::concurrency).orElse(QueueConfig.DEFAULT.concurrency()),
                         pool.get("max-wait", PoolsReader::maxWait).orElse(QueueConfig.DEFAULT_MAX_WAIT)),
-                pool.get("heartbeat", Quantities::duration).orElse(null));
+                pool.get("heartbeat", Quantities::duration).orElse(null),
+                pool.get("tls", tls -> TlsReader.backend(tls, endpoints)).orElse(BackendTls.DEFAULT));
     }
 
     private static QueueConfig.Concurrency concurrency(Value value) {

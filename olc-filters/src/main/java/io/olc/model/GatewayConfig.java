@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param hash identifies the file's content in logs and metrics
  * @param tenants empty when the file lists none
  * @param tags each declared tag's sources, of which the first present counts
+ * @param tls null when the listener speaks plain HTTP
+ * @param corsOrigins empty when no page of another origin may call
  * @param redis null when everything runs in process
  */
 public record GatewayConfig(
@@ -38,7 +40,9 @@ public record GatewayConfig(
         List<RuleConfig> rules,
         @Nullable RedisConfig redis,
         @Nullable SessionConfig sessions,
-        IdentityConfig identity) {
+        IdentityConfig identity,
+        @Nullable TlsIdentity tls,
+        List<TextMatcher> corsOrigins) {
 
     /** Whether anyone may call, with credentials that are the backend's business. */
     public boolean open() {

@@ -20,7 +20,8 @@ public record PoolConfig(
         Timeouts timeouts,
         boolean streamUsage,
         QueueConfig queue,
-        @Nullable Duration heartbeat) {
+        @Nullable Duration heartbeat,
+        BackendTls tls) {
 
     /** Before an endpoint's scheme, makes each address of its host an endpoint. */
     public static final String DNS_PREFIX = "dns+";

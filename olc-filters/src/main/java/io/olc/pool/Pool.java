@@ -1,6 +1,7 @@
 package io.olc.pool;
 
 import io.olc.adaptive.BackendLoad;
+import io.olc.model.BackendTls;
 import io.olc.model.Clock;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
@@ -47,7 +48,8 @@ public final class Pool {
                         PoolConfig.Timeouts.DEFAULT,
                         true,
                         QueueConfig.UNLIMITED,
-                        null),
+                        null,
+                        BackendTls.DEFAULT),
                 Mode.ENFORCE,
                 clock);
         pool.place(List.of(new Endpoint.Place(server, null)));

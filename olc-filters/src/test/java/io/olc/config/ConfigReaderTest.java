@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.olc.model.Address;
 import io.olc.model.Admission;
+import io.olc.model.BackendTls;
 import io.olc.model.Cidr;
 import io.olc.model.Digests;
 import io.olc.model.GatewayConfig;
@@ -51,7 +52,8 @@ class ConfigReaderTest {
                 PoolConfig.Timeouts.DEFAULT,
                 true,
                 QueueConfig.DEFAULT,
-                null);
+                null,
+                BackendTls.DEFAULT);
         assertThat(config)
                 .isEqualTo(new GatewayConfig(
                         "olc.yaml",
@@ -75,7 +77,9 @@ class ConfigReaderTest {
                         List.of(),
                         null,
                         null,
-                        IdentityConfig.NONE));
+                        IdentityConfig.NONE,
+                        null,
+                        List.of()));
     }
 
     @Test
@@ -120,7 +124,9 @@ class ConfigReaderTest {
                         List.of(),
                         null,
                         null,
-                        IdentityConfig.NONE));
+                        IdentityConfig.NONE,
+                        null,
+                        List.of()));
     }
 
     @ParameterizedTest
@@ -235,7 +241,8 @@ class ConfigReaderTest {
                         new PoolConfig.Timeouts(Duration.ofMinutes(10), Duration.ofSeconds(1)),
                         false,
                         QueueConfig.DEFAULT,
-                        null));
+                        null,
+                        BackendTls.DEFAULT));
     }
 
     @Test

@@ -6,6 +6,7 @@ import static io.olc.pool.Endpoint.Result.UNREACHABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.adaptive.BackendLoad;
+import io.olc.model.BackendTls;
 import io.olc.model.ManualClock;
 import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
@@ -29,7 +30,15 @@ class PoolHealthTest {
                 .map(port -> URI.create("http://127.0.0.1:" + port))
                 .toList();
         var config = new PoolConfig(
-                "p", urls, List.of(), null, PoolConfig.Timeouts.DEFAULT, true, QueueConfig.DEFAULT, null);
+                "p",
+                urls,
+                List.of(),
+                null,
+                PoolConfig.Timeouts.DEFAULT,
+                true,
+                QueueConfig.DEFAULT,
+                null,
+                BackendTls.DEFAULT);
         return Pools.NONE
                 .reconfigure(List.of(config), Mode.ENFORCE, new Discovery(name -> Mono.empty()), clock)
                 .named("p");
