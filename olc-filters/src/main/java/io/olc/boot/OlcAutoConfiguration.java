@@ -9,6 +9,7 @@ import io.olc.config.FileSource;
 import io.olc.filter.AdmissionFilter;
 import io.olc.filter.BackendHeaders;
 import io.olc.filter.CallOwner;
+import io.olc.filter.Drain;
 import io.olc.filter.FlowFilter;
 import io.olc.filter.HistoryFilter;
 import io.olc.filter.InferenceReader;
@@ -72,6 +73,7 @@ import reactor.core.publisher.Flux;
     ModelLister.class,
     ModelList.class,
     InferenceReader.class,
+    Drain.class,
     CallOwner.class,
     MatchFilter.class,
     AdmissionFilter.class,

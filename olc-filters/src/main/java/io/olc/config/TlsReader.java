@@ -1,6 +1,7 @@
 package io.olc.config;
 
 import io.olc.model.BackendTls;
+import io.olc.model.PoolConfig;
 import io.olc.model.TlsIdentity;
 import java.net.URI;
 import java.security.GeneralSecurityException;
@@ -22,8 +23,7 @@ final class TlsReader {
 
     static BackendTls backend(Value value, List<URI> endpoints) {
         Section tls = value.section("ca", "cert", "key", "server-name");
-        if (!endpoints.isEmpty()
-                && endpoints.stream().noneMatch(uri -> uri.getScheme().endsWith("https"))) {
+        if (!endpoints.isEmpty() && endpoints.stream().noneMatch(PoolConfig::isHttps)) {
             value.report("has no effect, since no endpoint is https");
         }
         return new BackendTls(
@@ -33,7 +33,7 @@ final class TlsReader {
     }
 
     private static Optional<TlsIdentity> identity(Section tls) {
-        Optional<List<X509Certificate>> chain = tls.require("cert", TlsReader::certificates);
+        Optional<List<X509Certificate>> chain = tls.require("cert", TlsReader::chain);
         Optional<TlsIdentity> identity = tls.require("key", TlsReader::privateKey)
                 .flatMap(key -> chain.map(certificates -> new TlsIdentity(certificates, key)));
         // A renewal writes two files, and between them every handshake would fail.
@@ -58,6 +58,16 @@ final class TlsReader {
         } catch (GeneralSecurityException e) {
             return false;
         }
+    }
+
+    private static List<X509Certificate> chain(Value value) {
+        List<X509Certificate> chain = certificates(value).stream().distinct().toList();
+        for (int i = 1; i < chain.size(); i++) {
+            if (!chain.get(i - 1).getIssuerX500Principal().equals(chain.get(i).getSubjectX500Principal())) {
+                throw value.isNot("a chain in which each certificate is followed by the one that signed it");
+            }
+        }
+        return chain;
     }
 
     private static List<X509Certificate> certificates(Value value) {

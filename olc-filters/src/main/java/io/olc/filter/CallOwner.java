@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.Ordered;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
@@ -36,9 +37,11 @@ public final class CallOwner implements WebFilter, Ordered {
 
     private final Supplier<Snapshot> snapshot;
     private final Settlement settlement;
+    private final Drain drain;
     private final Clock clock;
 
-    public CallOwner(Supplier<Snapshot> snapshot, Settlement settlement, Clock clock) {
+    public CallOwner(Supplier<Snapshot> snapshot, Settlement settlement, Drain drain, Clock clock) {
+        this.drain = drain;
         this.snapshot = snapshot;
         this.settlement = settlement;
         this.clock = clock;
@@ -55,19 +58,26 @@ public final class CallOwner implements WebFilter, Ordered {
                 .channel();
         Call call = new Call(newRequestId(), snapshot.get(), exchange, channel, clock, settlement);
         settlement.begin();
+        drain.begin(call);
         avoidChunksForHttp10(ServerHttpResponseDecorator.getNativeResponse(exchange.getResponse()));
         exchange.getAttributes().put(Call.ATTRIBUTE, call);
         exchange.getResponse().beforeCommit(() -> {
-            OwnHeaders.addTo(exchange.getResponse().getHeaders(), call);
+            HttpHeaders headers = exchange.getResponse().getHeaders();
+            OwnHeaders.addTo(headers, call);
+            Cors.addTo(headers, call);
+            drain.addTo(headers, call);
             return Mono.empty();
         });
         // While the server drains, it does not cancel the work of a connection that closes.
         ChannelFutureListener onClose = closed -> call.loop().execute(() -> close(call, SignalType.CANCEL));
         channel.closeFuture().addListener(onClose);
-        return Mono.defer(() -> chain.filter(withCanonicalPath(exchange, call)))
+        return Mono.defer(() -> Cors.isOurPreflight(call)
+                        ? Cors.answerPreflight(call)
+                        : chain.filter(withCanonicalPath(exchange, call)))
                 .onErrorResume(error -> answerError(call, error))
                 .doFinally(signal -> {
                     channel.closeFuture().removeListener(onClose);
+                    drain.end(call);
                     close(call, signal);
                 });
     }

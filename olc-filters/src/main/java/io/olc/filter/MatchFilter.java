@@ -33,6 +33,10 @@ public final class MatchFilter extends Stage {
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         call.route = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR);
+        Refusal foreignPage = Cors.refusal(call);
+        if (foreignPage != null) {
+            return OwnAnswers.refuse(call, foreignPage);
+        }
         HttpHeaders headers = exchange.getRequest().getHeaders();
         call.caller = call.snapshot
                 .tenants()

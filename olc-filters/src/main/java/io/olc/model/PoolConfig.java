@@ -3,6 +3,7 @@ package io.olc.model;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,10 @@ public record PoolConfig(
 
     /** Before an endpoint's scheme, makes each address of its host an endpoint. */
     public static final String DNS_PREFIX = "dns+";
+
+    public static boolean isHttps(URI endpoint) {
+        return endpoint.getScheme().toLowerCase(Locale.ROOT).endsWith("https");
+    }
 
     /** How long a backend may stay silent before its first output, and between outputs. */
     public record Timeouts(Duration firstToken, Duration idle) {

@@ -3,6 +3,7 @@ package io.olc.pool;
 import io.netty.util.NetUtil;
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.PoolConfig;
+import io.olc.pool.http.ClientTls;
 import io.olc.pool.http.Origin;
 import java.net.InetAddress;
 import java.net.URI;
@@ -27,20 +28,26 @@ public final class Endpoint {
     final Place place;
     final Health health = new Health();
     private final URI uri;
-    private final Origin origin;
+    private final URI named;
+    private volatile Origin origin;
 
-    Endpoint(Place place) {
+    Endpoint(Place place, @Nullable ClientTls tls) {
         this.place = place;
         InetAddress address = place.address();
         if (address == null) {
             uri = place.entry();
-            origin = new Origin(uri, null);
+            named = uri;
         } else {
-            URI named = URI.create(place.entry().toString().substring(PoolConfig.DNS_PREFIX.length()));
+            named = URI.create(place.entry().toString().substring(PoolConfig.DNS_PREFIX.length()));
             String authority = NetUtil.toSocketAddressString(NetUtil.toAddressString(address), named.getPort());
             uri = URI.create(named.getScheme() + "://" + authority + named.getRawPath());
-            origin = new Origin(named, address);
         }
+        origin = new Origin(named, address, tls);
+    }
+
+    /** Calls under way keep their connections, and no later call reuses those. */
+    void secureWith(@Nullable ClientTls tls) {
+        origin = new Origin(named, place.address(), tls);
     }
 
     /** What the last scrape said, however long ago that was. */

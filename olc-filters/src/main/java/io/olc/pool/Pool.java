@@ -7,6 +7,7 @@ import io.olc.model.Mode;
 import io.olc.model.PoolConfig;
 import io.olc.model.PoolSignal;
 import io.olc.model.QueueConfig;
+import io.olc.pool.http.ClientTls;
 import io.olc.pool.schedule.PoolScheduler;
 import java.net.URI;
 import java.time.Duration;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Interchangeable model servers. It outlives reloads that keep its name, and so do its counts. */
 public final class Pool {
@@ -26,6 +28,9 @@ public final class Pool {
     private final Clock clock;
     private final PoolScheduler<Endpoint> scheduler;
     private volatile PoolConfig config;
+    /** Null until an endpoint needs it. */
+    private @Nullable ClientTls tls;
+
     private volatile List<Endpoint> endpoints = List.of();
     private volatile Map<String, ModelCard> learnt = Map.of();
     private volatile Map<String, ModelCard> models = Map.of();
@@ -37,7 +42,7 @@ public final class Pool {
         configure(config, mode);
     }
 
-    /** For a server that a route names by its URL. */
+    /** For a server that a route names by its URL. It may block if that is https. */
     public static Pool ofOne(URI server, Clock clock) {
         Pool pool = new Pool(
                 new PoolConfig(
@@ -57,6 +62,11 @@ public final class Pool {
     }
 
     synchronized void configure(PoolConfig next, Mode mode) {
+        if (!next.tls().equals(config.tls())
+                || (tls == null && next.endpoints().stream().anyMatch(PoolConfig::isHttps))) {
+            tls = new ClientTls(next.tls());
+            endpoints.forEach(endpoint -> endpoint.secureWith(tls));
+        }
         config = next;
         scheduler.configure(next.queue(), mode);
         learn(learnt);
@@ -73,7 +83,7 @@ public final class Pool {
         // Two entries may lead to one server.
         Set<URI> seen = new HashSet<>();
         List<Endpoint> next = places.stream()
-                .map(place -> known.computeIfAbsent(place, Endpoint::new))
+                .map(place -> known.computeIfAbsent(place, absent -> new Endpoint(absent, tls)))
                 .filter(endpoint -> seen.add(endpoint.uri()))
                 .toList();
         if (!next.equals(endpoints)) {

@@ -38,6 +38,7 @@ final class Framework {
         Map<String, Object> settings = new HashMap<>(more);
         // On Kubernetes, Boot would believe any peer's forwarded headers.
         settings.put("server.request.header.forwarded.strategy", "none");
+        settings.put("server.shutdown", "immediate"); // The gateway drains by itself.
         // Every call has ended by the time the event loops stop.
         settings.put("spring.reactor.netty.shutdown-quiet-period", "0s");
         settings.put("server.http2.enabled", false);

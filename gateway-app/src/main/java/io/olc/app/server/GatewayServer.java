@@ -13,6 +13,7 @@ import io.olc.boot.OlcAutoConfiguration;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
 import io.olc.filter.DefaultRouteShortcut;
+import io.olc.filter.Drain;
 import io.olc.model.Address;
 import io.olc.model.GatewayConfig;
 import io.olc.model.PoolConfig;
@@ -24,8 +25,6 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.web.server.reactive.context.ReactiveWebServerApplicationContext;
 import org.springframework.cloud.gateway.config.HttpClientCustomizer;
-import org.springframework.context.support.AbstractApplicationContext;
-import org.springframework.context.support.DefaultLifecycleProcessor;
 import org.springframework.context.support.GenericApplicationContext;
 
 /** A running gateway: the callers' listener and the admin one. */
@@ -71,12 +70,9 @@ public final class GatewayServer implements AutoCloseable {
     }
 
     private void listen() {
-        DefaultLifecycleProcessor lifecycle = new DefaultLifecycleProcessor();
-        lifecycle.setTimeoutPerShutdownPhase(config.drain().toMillis());
-        context.registerBean(
-                AbstractApplicationContext.LIFECYCLE_PROCESSOR_BEAN_NAME,
-                DefaultLifecycleProcessor.class,
-                () -> lifecycle);
+        if (config.tls() != null) {
+            context.registerBean(ListenerTls.class);
+        }
         // The framework would wait for ever on a backend that has gone silent.
         context.registerBean(
                 HttpClientCustomizer.class,
@@ -99,7 +95,8 @@ public final class GatewayServer implements AutoCloseable {
 
     public URI url() {
         int port = Objects.requireNonNull(context.getWebServer()).getPort();
-        return URI.create("http://" + new Address(config.listen().host(), port));
+        return URI.create((config.tls() == null ? "http://" : "https://")
+                + new Address(config.listen().host(), port));
     }
 
     public URI adminUrl() {
@@ -111,6 +108,7 @@ public final class GatewayServer implements AutoCloseable {
     public void close() {
         admin.setReady(false);
         log.info("Stopping once open calls have ended");
+        context.getBean(Drain.class).run(config.drain());
         context.close();
         admin.close();
     }

@@ -7,6 +7,7 @@ import io.netty.handler.codec.http.HttpResponseDecoder;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
+import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /** One connection to the gateway. It stalls whenever the test does not use it, and leaves when it is closed. */
@@ -15,7 +16,11 @@ public final class RawClient implements AutoCloseable {
     private @Nullable HttpResponse head;
 
     public RawClient(URI server) {
-        Socket plain = new Socket();
+        this(server, SocketFactory.getDefault());
+    }
+
+    public RawClient(URI server, SocketFactory sockets) {
+        Socket plain = Io.get(sockets::createSocket);
         Io.run(() -> {
             // Fixed, so that the kernel does not take megabytes for a client that has stopped reading.
             plain.setReceiveBufferSize(128 * 1024);

@@ -30,6 +30,8 @@ public final class HopHeaders {
         "content-type",
         "accept-encoding",
         "expect",
+        // The gateway has judged it, and Ollama would refuse one that it does not know.
+        "origin",
         "x-request-id",
         "forwarded",
         "x-forwarded-for",

@@ -13,17 +13,15 @@ import java.net.UnknownHostException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.netty.NettyPipeline;
-import reactor.netty.http.client.HttpClientSecurityUtils;
-import reactor.netty.tcp.SslProvider;
 import reactor.netty.tcp.TcpClient;
-import reactor.netty.tcp.TcpSslContextSpec;
 
 /**
- * One server's connections. Reactor Netty resolves, connects and secures them; requests then go straight through
+ * One server's connections. Reactor Netty resolves and connects them; requests then go straight through
  * Netty's codec, since a reactive HTTP client costs more than all the rest of a call.
  */
 public final class Origin {
@@ -32,26 +30,28 @@ public final class Origin {
     private final String name;
     private final AsciiString hostHeader;
     private final TcpClient client;
+    private final String host;
+    private final int port;
+    private final @Nullable ClientTls tls;
 
     /** Each loop has its own, newest first, so that spare connections go idle and close. */
     private final Map<EventLoop, Deque<BackendConnection>> idle = new ConcurrentHashMap<>();
 
-    /** @param address where to connect, if it is known; the host's name is still what TLS and HTTP are told */
-    public Origin(URI uri, @Nullable InetAddress address) {
-        boolean tls = "https".equalsIgnoreCase(uri.getScheme());
-        int usualPort = tls ? 443 : 80;
-        int port = uri.getPort() < 0 ? usualPort : uri.getPort();
+    /**
+     * @param address where to connect, if it is known; the host's name is still what TLS and HTTP are told
+     * @param security required if the URL is https
+     */
+    public Origin(URI uri, @Nullable InetAddress address, @Nullable ClientTls security) {
+        tls = "https".equalsIgnoreCase(uri.getScheme()) ? Objects.requireNonNull(security) : null;
+        host = uri.getHost();
+        int usualPort = tls == null ? 80 : 443;
+        port = uri.getPort() < 0 ? usualPort : uri.getPort();
         name = uri.getScheme() + "://" + uri.getHost() + ":" + port;
         hostHeader = new AsciiString(port == usualPort ? uri.getHost() : uri.getHost() + ":" + port);
         TcpClient any = TcpClient.newConnection().option(ChannelOption.SO_KEEPALIVE, true);
-        TcpClient plain = address == null
+        client = address == null
                 ? any.host(uri.getHost()).port(port)
                 : any.remoteAddress(() -> named(uri.getHost(), address, port));
-        client = tls
-                ? plain.secure(
-                        ssl -> ssl.sslContext((SslProvider.GenericSslContextSpec<?>) TcpSslContextSpec.forClient())
-                                .handlerConfigurator(HttpClientSecurityUtils.HOSTNAME_VERIFICATION_CONFIGURER))
-                : plain;
     }
 
     private static InetSocketAddress named(String host, InetAddress address, int port) {
@@ -76,7 +76,12 @@ public final class Origin {
         return client.runOn(loop)
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
                 .connect()
-                .map(connection -> speakHttp(connection.channel(), idleOn(loop)));
+                .flatMap(connection -> {
+                    BackendConnection http = speakHttp(connection.channel(), idleOn(loop));
+                    return tls == null
+                            ? Mono.just(http)
+                            : tls.secure(connection.channel(), host, port).thenReturn(http);
+                });
     }
 
     private Deque<BackendConnection> idleOn(EventLoop loop) {
