@@ -11,6 +11,7 @@ import io.olc.model.GatewayConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
 import io.olc.rule.RuleSet;
+import io.olc.tenant.Tenants;
 import io.olc.usage.UsageLog;
 import java.io.IOException;
 import java.util.List;
@@ -26,6 +27,7 @@ public final class LiveConfig implements Supplier<Snapshot> {
     private final UsageLog usageLog;
     private final Stores stores;
     private final Discovery discovery;
+    private final Identities identities;
     private final Clock clock;
     private final ConfigWatcher watcher;
     private final List<Consumer<Snapshot>> listeners = new CopyOnWriteArrayList<>();
@@ -39,9 +41,11 @@ public final class LiveConfig implements Supplier<Snapshot> {
             UsageLog usageLog,
             Stores stores,
             Discovery discovery,
+            Identities identities,
             Clock clock) {
         this.stores = stores;
         this.discovery = discovery;
+        this.identities = identities;
         this.clock = clock;
         this.routeCompiler = routeCompiler;
         this.usageLog = usageLog;
@@ -75,9 +79,15 @@ public final class LiveConfig implements Supplier<Snapshot> {
         } catch (IOException e) {
             throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
         }
+        Supplier<Tenants> tenants = identities.prepare(config);
         stores.prepare(config);
         usageLog.writeTo(config.usageLog());
         discovery.learnNew(config.pools());
-        return Snapshot.of(config, pools.reconfigure(config.pools(), config.mode(), discovery, clock), routes, rules);
+        return Snapshot.of(
+                config,
+                tenants.get(),
+                pools.reconfigure(config.pools(), config.mode(), discovery, clock),
+                routes,
+                rules);
     }
 }

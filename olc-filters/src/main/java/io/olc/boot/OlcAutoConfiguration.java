@@ -5,7 +5,6 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
-import io.olc.config.FileSource;
 import io.olc.filter.AdmissionFilter;
 import io.olc.filter.BackendHeaders;
 import io.olc.filter.CallOwner;
@@ -39,7 +38,6 @@ import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageLog;
 import io.olc.usage.UsageTotals;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -62,6 +60,7 @@ import reactor.core.publisher.Flux;
 @Import({
     RouteCompiler.class,
     Stores.class,
+    Identities.class,
     LiveConfig.class,
     Upkeep.class,
     PoolUpkeep.class,
@@ -104,7 +103,7 @@ public class OlcAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     ConfigSource olcConfigSource(Environment environment) {
-        return new FileSource(Path.of(environment.getRequiredProperty("olc.config")));
+        return ConfigSource.at(environment.getRequiredProperty("olc.config"));
     }
 
     @Bean
@@ -159,9 +158,10 @@ public class OlcAutoConfiguration {
             UsageLog usageLog,
             UsageTotals totals,
             List<UsageListener> listeners,
+            Identities identities,
             MeterRegistry registry,
             Clock clock) {
-        CallMetrics metrics = new CallMetrics(registry);
+        CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
         return new Settlement(
                 estimator,
                 record -> {

@@ -16,15 +16,23 @@ final class Upkeep implements SmartLifecycle {
     private final LiveConfig config;
     private final PoolUpkeep pools;
     private final Stores stores;
+    private final Identities identities;
     private final UsageLog usageLog;
     private final Settlement settlement;
     private final Chores chores = new Chores();
     private volatile boolean running;
 
-    Upkeep(LiveConfig config, PoolUpkeep pools, Stores stores, UsageLog usageLog, Settlement settlement) {
+    Upkeep(
+            LiveConfig config,
+            PoolUpkeep pools,
+            Stores stores,
+            Identities identities,
+            UsageLog usageLog,
+            Settlement settlement) {
         this.config = config;
         this.pools = pools;
         this.stores = stores;
+        this.identities = identities;
         this.usageLog = usageLog;
         this.settlement = settlement;
     }
@@ -33,6 +41,7 @@ final class Upkeep implements SmartLifecycle {
     public void start() {
         stores.start(chores);
         pools.start(chores);
+        identities.start(chores);
         chores.every(Duration.ofMillis(400), "config", config.watcher()::poll);
         chores.every(Duration.ofMillis(50), "usage-log", usageLog::flush);
         running = true;

@@ -40,7 +40,7 @@ public final class ConfigReader {
     }
 
     /**
-     * A reader that passes over any value whose variable or file is missing. Its result lacks those values, so it is
+     * A reader that passes over encrypted values, and any whose variable or file is missing. Its result lacks those values, so it is
      * good for checking and not for serving.
      */
     public static ConfigReader withoutSecrets(Map<String, String> environment) {

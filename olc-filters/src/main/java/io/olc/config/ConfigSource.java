@@ -1,9 +1,15 @@
 package io.olc.config;
 
 import java.io.IOException;
+import java.nio.file.Path;
 
 /** Where a configuration file comes from. */
 public interface ConfigSource {
+    /** A path, or an http or https URL. */
+    static ConfigSource at(String location) {
+        return location.contains("://") ? new UrlSource(location) : new FileSource(Path.of(location));
+    }
+
     /** What error messages call the file. */
     String name();
 

@@ -1,5 +1,6 @@
 package io.olc.config;
 
+import io.olc.model.TenantConfig;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -9,7 +10,6 @@ import java.util.Set;
 
 /** The names of one kind that the file declares, such as its tenants. */
 final class Names {
-    private static final int MAX_LENGTH = 128;
 
     private final String kind;
     private final Set<String> known = new LinkedHashSet<>();
@@ -55,13 +55,11 @@ final class Names {
         return name;
     }
 
-    private static String name(Value value) {
+    static String name(Value value) {
         String name = value.text();
-        // In matches a star is a wildcard, and in overrides a slash is a separator.
-        if (name.isEmpty()
-                || name.length() > MAX_LENGTH
-                || name.chars().anyMatch(c -> Character.isISOControl(c) || c == '*' || c == '/')) {
-            throw value.isNot("a name: 1 to " + MAX_LENGTH + " characters, without *, / or control characters");
+        if (!TenantConfig.isName(name)) {
+            throw value.isNot(
+                    "a name: 1 to " + TenantConfig.MAX_NAME_LENGTH + " characters, without *, / or control characters");
         }
         return name;
     }

@@ -11,9 +11,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 
-/** Fills in environment variables and files. What is filled in is never searched for more placeholders. */
+/** Fills in environment variables, files and encrypted values. What is filled in is never searched for more placeholders. */
 final class Placeholders {
-    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\$\\{|\\$\\{([^}]*)(}?)");
+    /** Leaves all text as it stands. */
+    static final Placeholders NONE = new Placeholders(Map.of(), new Snapshot(), true);
+
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\$\\{|\\$\\{([^}]*)(}?)|\\{cipher}(\\w*)");
     private static final Pattern VARIABLE = Pattern.compile("([A-Za-z_][\\w.-]*)(?::(.*))?", Pattern.DOTALL);
     private static final String FILE = "file:";
 
@@ -30,7 +33,7 @@ final class Placeholders {
     /** Leaves the placeholders named in {@code kept} as they stand. */
     String fill(Value value, Set<String> kept) {
         String text = value.written();
-        if (!text.contains("${")) {
+        if (equals(NONE) || !(text.contains("${") || text.contains(Cipher.PREFIX))) {
             return text;
         }
         var filled = new StringBuilder();
@@ -48,6 +51,9 @@ final class Placeholders {
     }
 
     private Optional<String> resolve(MatchResult found, Value value, Set<String> kept) {
+        if (found.group(3) != null) {
+            return secretsRequired ? Optional.of(decrypt(found.group(3), value)) : Optional.empty();
+        }
         String inside = found.group(1);
         if (inside == null) {
             return Optional.of("${");
@@ -76,6 +82,14 @@ final class Placeholders {
             return Optional.of(StringUtils.stripEnd(files.text(new FileSource(Path.of(path))), "\r\n"));
         } catch (IOException | InvalidPathException e) {
             return missing(value, "cannot read " + path + ": " + e.getMessage());
+        }
+    }
+
+    private String decrypt(String hex, Value value) {
+        try {
+            return new Cipher(environment).decrypt(hex);
+        } catch (IllegalArgumentException e) {
+            throw value.fail("cannot decrypt the {cipher} value: " + e.getMessage());
         }
     }
 

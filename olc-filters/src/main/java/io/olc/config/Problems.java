@@ -3,6 +3,7 @@ package io.olc.config;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -14,11 +15,14 @@ final class Problems {
     private final String source;
     private final Set<Problem> found = new LinkedHashSet<>();
 
+    private int reported;
+
     Problems(String source) {
         this.source = source;
     }
 
     void add(int line, String message) {
+        reported++;
         found.add(new Problem(source, line, message.replaceAll("\\p{Cc}", "?")));
     }
 
@@ -29,11 +33,22 @@ final class Problems {
         return Spelling.nearest(typed, valid);
     }
 
+    /** Counts repeats too. */
+    int reported() {
+        return reported;
+    }
+
+    List<Problem> all() {
+        return inLineOrder(found);
+    }
+
+    static List<Problem> inLineOrder(Collection<Problem> problems) {
+        return problems.stream().sorted(Comparator.comparingInt(Problem::line)).toList();
+    }
+
     void throwIfAny() {
         if (!found.isEmpty()) {
-            throw new ConfigException(found.stream()
-                    .sorted(Comparator.comparingInt(Problem::line))
-                    .toList());
+            throw new ConfigException(all());
         }
     }
 }

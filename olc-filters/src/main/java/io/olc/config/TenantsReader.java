@@ -10,11 +10,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** Reads {@code tenants}, and keeps only the hashes of their keys. */
 final class TenantsReader {
-    private static final Pattern SHA_256 = Pattern.compile("[0-9a-f]{64}");
+    static final Pattern SHA_256 = Pattern.compile("[0-9a-f]{64}");
     private static final String HASH_OF_NOTHING = Digests.sha256Hex("");
     private static final double MIN_WEIGHT = 0.001;
     private static final double MAX_WEIGHT = 1_000_000;
@@ -85,11 +86,16 @@ final class TenantsReader {
     }
 
     private String unique(String hash, Value where) {
+        return unique(hash, where, lineOfHash, repeated -> {});
+    }
+
+    static String unique(String hash, Value where, Map<String, Integer> lineOfHash, Consumer<String> onRepeat) {
         if (hash.equals(HASH_OF_NOTHING)) {
             throw where.fail("the key is empty");
         }
         Integer first = lineOfHash.putIfAbsent(hash, where.line());
         if (first != null) {
+            onRepeat.accept(hash);
             throw where.fail("the same key is already on line " + first);
         }
         return hash;
@@ -99,7 +105,7 @@ final class TenantsReader {
         return Digests.sha256Hex(Scalars.credential(value).value());
     }
 
-    private static String hash(Value value) {
+    static String hash(Value value) {
         String hash = Scalars.lowerCase(value);
         if (!SHA_256.matcher(hash).matches()) {
             throw value.fail("sha256 must be 64 hex digits, as \"olc key\" prints it");

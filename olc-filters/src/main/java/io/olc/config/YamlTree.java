@@ -2,6 +2,7 @@ package io.olc.config;
 
 import java.io.StringReader;
 import java.util.List;
+import java.util.Optional;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -34,9 +35,15 @@ final class YamlTree {
     }
 
     static Node parse(String source, String text) {
+        return parseIfAny(source, text)
+                .orElseThrow(() -> new ConfigException(source, 0, "the file is empty; it needs pools or routes"));
+    }
+
+    /** Empty if the text has only comments. */
+    static Optional<Node> parseIfAny(String source, String text) {
         var tree = new YamlTree(source);
-        Node root = tree.compose(text);
-        tree.checkExpansion(root, 0);
+        Optional<Node> root = tree.compose(text);
+        root.ifPresent(node -> tree.checkExpansion(node, 0));
         return root;
     }
 
@@ -44,7 +51,7 @@ final class YamlTree {
         return node.getStartMark().getLine() + 1;
     }
 
-    private Node compose(String text) {
+    private Optional<Node> compose(String text) {
         List<String> lines = text.lines().toList();
         for (int i = 0; i < lines.size(); i++) {
             if (lines.get(i).length() > MAX_LINE_CHARS) {
@@ -69,10 +76,7 @@ final class YamlTree {
         } catch (YAMLException e) {
             throw new ConfigException(source, 0, "not valid YAML: " + e.getMessage());
         }
-        if (root == null) {
-            throw new ConfigException(source, 0, "the file is empty; it needs pools or routes");
-        }
-        return root;
+        return Optional.ofNullable(root);
     }
 
     /** Leaves out what SnakeYAML quotes from the file, which may be a secret. */
@@ -83,7 +87,9 @@ final class YamlTree {
                 : e.getContext() + " from line " + (e.getContextMark().getLine() + 1) + ", ";
         String problem = e.getProblem().replaceFirst("(?s)(undefined alias|undefined tag handle|not allowed).*", "$1");
         String hint = "";
-        if (lines.get(index).contains("${")) {
+        if (lines.get(index).contains(Cipher.PREFIX)) {
+            hint = "; put \"{cipher}...\" in quotes";
+        } else if (lines.get(index).contains("${")) {
             hint = "; inside [ ] or { }, put \"${...}\" in quotes";
         } else if (problem.contains("alias") || context.contains("alias")) {
             hint = "; put a value that starts with * in quotes";

@@ -38,7 +38,9 @@ public final class InferenceReader {
         call.releaseBody();
         call.api = api;
         BodyBudget.Claim claim = budget.open(
-                call.caller().tenant(), call.snapshot.config().tenants().size() > 1);
+                call.caller().tenant(),
+                !call.snapshot.config().open()
+                        && call.snapshot.config().tenants().size() != 1);
         call.bodyClaim = claim;
         List<String> pointers = call.snapshot.bodyPointers();
         return RequestBodies.readWhole(exchange.getRequest(), declaredBytes, maxBytes, claim)

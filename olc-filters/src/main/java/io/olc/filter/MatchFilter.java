@@ -6,6 +6,7 @@ import io.olc.llm.Api;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RouteConfig;
+import io.olc.tenant.Caller;
 import java.util.ArrayList;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ import org.springframework.http.HttpMethod;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** The first stage: who is calling, what for, and which rules that matches. */
 public final class MatchFilter extends Stage {
@@ -38,12 +40,24 @@ public final class MatchFilter extends Stage {
             return OwnAnswers.refuse(call, foreignPage);
         }
         HttpHeaders headers = exchange.getRequest().getHeaders();
-        call.caller = call.snapshot
-                .tenants()
-                .identify(headers.getFirst(HttpHeaders.AUTHORIZATION), headers.getFirst(BackendHeaders.API_KEY));
-        if (call.caller == null) {
+        String authorization = headers.getFirst(HttpHeaders.AUTHORIZATION);
+        String apiKey = headers.getFirst(BackendHeaders.API_KEY);
+        call.caller = call.snapshot.tenants().identify(authorization, apiKey);
+        if (call.caller != null) {
+            return identified(call, exchange, chain);
+        }
+        Mono<Caller> verified = call.snapshot.tenants().verifyToken(authorization, apiKey);
+        if (verified == null) {
             return OwnAnswers.refuse(call, UNKNOWN_KEY);
         }
+        return verified.publishOn(Schedulers.fromExecutor(call.loop())).flatMap(caller -> {
+            call.caller = caller;
+            return call.channel.isActive() ? identified(call, exchange, chain) : Mono.empty();
+        });
+    }
+
+    private Mono<Void> identified(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        HttpHeaders headers = exchange.getRequest().getHeaders();
         if (!call.snapshot.tenants().open()) {
             call.credentials = new ArrayList<>(headers.getOrEmpty(HttpHeaders.AUTHORIZATION));
             call.credentials.addAll(headers.getOrEmpty(BackendHeaders.API_KEY));

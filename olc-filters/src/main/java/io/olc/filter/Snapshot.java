@@ -29,7 +29,8 @@ public record Snapshot(
         List<String> bodyPointers,
         Set<String> unclaimedPaths) {
 
-    public static Snapshot of(GatewayConfig config, Pools pools, List<Route> routes, @Nullable RuleSet rulesBefore) {
+    public static Snapshot of(
+            GatewayConfig config, Tenants tenants, Pools pools, List<Route> routes, @Nullable RuleSet rulesBefore) {
         List<String> pointers = config.tags().values().stream()
                 .flatMap(List::stream)
                 .filter(source -> source.kind() == TagSource.Kind.BODY)
@@ -39,7 +40,7 @@ public record Snapshot(
         RuleSet rules = new RuleSet(config.rules(), config.mode(), config.timeZone(), pools, rulesBefore);
         return new Snapshot(
                 config,
-                new Tenants(config.tenants(), config.open()),
+                tenants,
                 rules,
                 pools,
                 new Aliases(config.aliases()),

@@ -16,4 +16,9 @@ public record Caller(
         Map<String, String> claims) {
     public static final Caller ANONYMOUS =
             new Caller(Tags.ANONYMOUS, null, TextMatcher.of("*"), Priority.STANDARD, 1, Map.of());
+
+    /** Someone else with the same models and standing. */
+    Caller as(String otherTenant, @Nullable String otherKeyId, Map<String, String> otherClaims) {
+        return new Caller(otherTenant, otherKeyId, models, priority, weight, otherClaims);
+    }
 }

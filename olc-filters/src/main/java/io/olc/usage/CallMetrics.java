@@ -11,9 +11,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 
-/** Counts finished calls. Every label value was named by the file or a backend, so callers cannot add series. */
+/** Counts finished calls. Every label value is bounded by the file, a backend or a cap, so callers cannot mint series. */
 public final class CallMetrics {
     public static final String OTHER = "other";
 
@@ -35,13 +36,15 @@ public final class CallMetrics {
     private final Map<RefusalLabels, Counter> refusals = new ConcurrentHashMap<>();
     private final Map<String, PoolMeters> pools = new ConcurrentHashMap<>();
     private final MeterRegistry registry;
+    private final UnaryOperator<String> tenantLabel;
 
-    public CallMetrics(MeterRegistry registry) {
+    public CallMetrics(MeterRegistry registry, UnaryOperator<String> tenantLabel) {
+        this.tenantLabel = tenantLabel;
         this.registry = registry;
     }
 
     public void add(UsageRecord record) {
-        String tenant = Objects.requireNonNullElse(record.tenant(), OTHER);
+        String tenant = record.tenant() == null ? OTHER : tenantLabel.apply(record.tenant());
         String model = record.modelKnown() ? Objects.requireNonNullElse(record.model(), OTHER) : OTHER;
         CallMeters meters = calls.computeIfAbsent(new TenantModel(tenant, model), this::callMeters);
         Objects.requireNonNull(meters.requests.get(record.outcome())).increment();

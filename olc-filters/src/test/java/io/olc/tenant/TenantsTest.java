@@ -20,7 +20,9 @@ class TenantsTest {
                     TextMatcher.of("*"),
                     Priority.STANDARD,
                     1)),
-            false);
+            false,
+            Map::of,
+            null);
 
     @ParameterizedTest
     @CsvSource({"Bearer sk-1,", "bearer  sk-1,", ",sk-1", "Bearer placeholder,sk-1", "Bearer sk-1,placeholder"})
@@ -37,6 +39,7 @@ class TenantsTest {
 
     @Test
     void withoutTenantsEveryoneIsAnonymous() {
-        assertThat(new Tenants(List.of(), true).identify("Bearer any", null)).isEqualTo(Caller.ANONYMOUS);
+        assertThat(new Tenants(List.of(), true, Map::of, null).identify("Bearer any", null))
+                .isEqualTo(Caller.ANONYMOUS);
     }
 }

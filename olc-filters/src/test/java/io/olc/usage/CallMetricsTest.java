@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class CallMetricsTest {
     private final SimpleMeterRegistry registry = new SimpleMeterRegistry();
-    private final CallMetrics metrics = new CallMetrics(registry);
+    private final CallMetrics metrics = new CallMetrics(registry, tenant -> tenant);
 
     private double count(String name, String... labels) {
         return registry.get(name).tags(labels).counter().count();

@@ -16,7 +16,14 @@ import reactor.netty.ChannelBindException;
         mixinStandardHelpOptions = true,
         versionProvider = Olc.Version.class,
         scope = ScopeType.INHERIT,
-        subcommands = {DemoCommand.class, ServeCommand.class, CheckCommand.class, KeyCommand.class, MockCommand.class},
+        subcommands = {
+            DemoCommand.class,
+            ServeCommand.class,
+            CheckCommand.class,
+            KeyCommand.class,
+            EncryptCommand.class,
+            MockCommand.class
+        },
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {"0:success", "1:a bad file, or a failure to start", "2:bad arguments"})
 public final class Olc {

@@ -2,9 +2,8 @@ package io.olc.app.cli;
 
 import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
-import io.olc.config.FileSource;
+import io.olc.config.ConfigSource;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -22,8 +21,11 @@ final class ServeCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    @Option(names = "--config", paramLabel = "FILE", description = "The configuration file. Changes apply as it runs.")
-    private @Nullable Path file;
+    @Option(
+            names = "--config",
+            paramLabel = "FILE_OR_URL",
+            description = "The configuration file. Changes apply as it runs.")
+    private @Nullable String file;
 
     @Option(names = "--upstream", paramLabel = "URL", description = "One backend to stand in front of, with no file.")
     private @Nullable String upstream;
@@ -41,7 +43,7 @@ final class ServeCommand implements Callable<Integer> {
         }
         try (Foreground foreground = new Foreground()) {
             if (file != null) {
-                foreground.keep(GatewayServer.start(new FileSource(file), new ConfigReader(System.getenv())));
+                foreground.keep(GatewayServer.start(ConfigSource.at(file), new ConfigReader(System.getenv())));
             } else if (upstream != null) {
                 Map<String, String> variables = new HashMap<>();
                 listeners.addTo(variables);

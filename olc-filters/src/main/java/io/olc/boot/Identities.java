@@ -1,0 +1,107 @@
+package io.olc.boot;
+
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.olc.config.KeysFile;
+import io.olc.config.Problem;
+import io.olc.model.Clock;
+import io.olc.model.GatewayConfig;
+import io.olc.model.IdentityConfig;
+import io.olc.model.TagSource;
+import io.olc.tenant.Tenants;
+import io.olc.tenant.Tokens;
+import io.olc.usage.CallMetrics;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The keys file and the issuer's keys, which outlive a reload of the main file and change without one. */
+public final class Identities {
+    private static final int MAX_UNLISTED_LABELS = 1000;
+
+    private final Set<String> unlistedLabels = ConcurrentHashMap.newKeySet();
+    private final Clock clock;
+    private volatile @Nullable KeysFile keysFile;
+    private volatile @Nullable Tokens tokens;
+    private volatile boolean tenantsListed;
+
+    Identities(Clock clock, MeterRegistry registry) {
+        this.clock = clock;
+        Gauge.builder("olc.keys.file.valid", () -> keysFileProblems().isEmpty() ? 1 : 0)
+                .description("0 while keys-file has an error")
+                .register(registry);
+        Gauge.builder("olc.jwks.failing", () -> issuerFailing() ? 1 : 0)
+                .description("1 while the issuer's keys cannot be fetched")
+                .register(registry);
+    }
+
+    public List<Problem> keysFileProblems() {
+        return Optional.ofNullable(keysFile).map(KeysFile::problems).orElse(List.of());
+    }
+
+    public boolean issuerFailing() {
+        return Optional.ofNullable(tokens).filter(Tokens::failing).isPresent();
+    }
+
+    void start(Chores chores) {
+        chores.every(
+                Duration.ofMillis(300),
+                "keys-file",
+                () -> Optional.ofNullable(keysFile).ifPresent(KeysFile::poll));
+        chores.every(
+                Duration.ofMillis(100),
+                "jwks",
+                () -> Optional.ofNullable(tokens).ifPresent(Tokens::poll));
+    }
+
+    /** Refuses a new keys file that cannot be read. Nothing changes until the result is called. */
+    Supplier<Tenants> prepare(GatewayConfig config) {
+        KeysFile file = keysFileOf(config);
+        IdentityConfig.Jwt jwt = config.identity().jwt();
+        return () -> {
+            if (file != null) {
+                file.follow(config);
+            }
+            keysFile = file;
+            tokens = jwt == null ? null : Tokens.of(jwt, claimNames(config), clock, tokens);
+            tenantsListed = !config.tenants().isEmpty();
+            return new Tenants(config.tenants(), config.open(), file == null ? Map::of : file::keys, tokens);
+        };
+    }
+
+    /** Tenants that the file does not list could be any number, and each label value costs memory for good. */
+    String metricLabel(String tenant) {
+        if (tenantsListed || unlistedLabels.contains(tenant)) {
+            return tenant;
+        }
+        if (unlistedLabels.size() >= MAX_UNLISTED_LABELS) {
+            return CallMetrics.OTHER;
+        }
+        unlistedLabels.add(tenant);
+        return tenant;
+    }
+
+    private @Nullable KeysFile keysFileOf(GatewayConfig config) {
+        Path path = config.identity().keysFile();
+        KeysFile current = keysFile;
+        if (path == null) {
+            return null;
+        }
+        return current != null && current.path().equals(path) ? current : new KeysFile(path, config);
+    }
+
+    private static Set<String> claimNames(GatewayConfig config) {
+        return config.tags().values().stream()
+                .flatMap(List::stream)
+                .filter(source -> source.kind() == TagSource.Kind.CLAIM)
+                .map(TagSource::name)
+                .collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,127 @@
+package io.olc.config;
+
+import io.olc.model.GatewayConfig;
+import io.olc.tenant.ListedKey;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The keys of {@code keys-file}, followed apart from the main file. A mistake in it never holds up a revocation: unlike
+ * the main file, it is applied as far as it can be read.
+ */
+public final class KeysFile {
+    private static final Logger log = LoggerFactory.getLogger(KeysFile.class);
+    private static final int MAX_LOGGED_PROBLEMS = 20;
+
+    private final FileSource source;
+    private Snapshot lastSeen = new Snapshot();
+    private KeyList read;
+    private @Nullable KeyList onceConfirmed;
+    private GatewayConfig config;
+    private volatile Map<String, ListedKey> keys = Map.of();
+    private volatile List<Problem> problems = List.of();
+
+    /**
+     * Has no keys until {@link #follow} is called.
+     *
+     * @throws ConfigException if the file cannot be read as a list
+     */
+    public KeysFile(Path path, GatewayConfig config) {
+        this.source = new FileSource(path);
+        this.config = config;
+        this.read = KeyList.parse(source.name(), text());
+    }
+
+    /** @throws ConfigException with every problem of the keys file that the configuration names, if it names one */
+    public static void check(GatewayConfig config, boolean mayBeMissing) {
+        Path path = config.identity().keysFile();
+        if (path != null && !(mayBeMissing && Files.notExists(path))) {
+            List<Problem> found = new KeysFile(path, config)
+                    .read
+                    .under(config, path.toString())
+                    .problems();
+            if (!found.isEmpty()) {
+                throw new ConfigException(found);
+            }
+        }
+    }
+
+    public Path path() {
+        return source.path();
+    }
+
+    /** Those in force, by hash. */
+    public Map<String, ListedKey> keys() {
+        return keys;
+    }
+
+    public List<Problem> problems() {
+        return problems;
+    }
+
+    /** Holds the entries to this main file from now on. */
+    public synchronized void follow(GatewayConfig next) {
+        config = next;
+        publish();
+    }
+
+    /** Blocks on reading. A change counts once two polls in a row see the same bytes. */
+    public synchronized void poll() {
+        if (!lastSeen.isCurrent()) {
+            lastSeen = new Snapshot();
+            onceConfirmed = load();
+        } else if (onceConfirmed != null) {
+            read = onceConfirmed;
+            onceConfirmed = null;
+            publish();
+        }
+    }
+
+    private KeyList load() {
+        String text = null;
+        try {
+            text = text();
+            return KeyList.parse(source.name(), text);
+        } catch (ConfigException e) {
+            return text == null ? new KeyList(read.entries(), e.problems()) : read.stillIn(text, e.problems());
+        }
+    }
+
+    private String text() {
+        try {
+            return lastSeen.text(source);
+        } catch (IOException e) {
+            throw new ConfigException(source.name(), 0, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void publish() {
+        KeyList list = read.under(config, source.name());
+        Map<String, ListedKey> next = list.entries().entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, entry -> entry.getValue().key()));
+        List<Problem> found = list.problems();
+        boolean changed = !next.equals(keys) || !found.equals(problems);
+        keys = next;
+        problems = found;
+        if (changed && found.isEmpty()) {
+            log.info("{} is in force (keys: {})", source.name(), next.size());
+        } else if (changed) {
+            log.error(
+                    "{} is applied only as far as it can be read (keys in force: {}, errors: {}):\n{}",
+                    source.name(),
+                    next.size(),
+                    found.size(),
+                    new ConfigException(
+                                    found.stream().limit(MAX_LOGGED_PROBLEMS).toList())
+                            .getMessage());
+        }
+    }
+}

@@ -1,0 +1,21 @@
+package io.olc.boot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.olc.model.Clock;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class IdentitiesTest {
+    @Test
+    void onlySoManyUnlistedTenantsBecomeLabels() {
+        var identities = new Identities(Clock.SYSTEM, new SimpleMeterRegistry());
+        assertThat(IntStream.range(0, 2000)
+                        .mapToObj(i -> identities.metricLabel("t" + i))
+                        .distinct())
+                .hasSize(1001)
+                .endsWith("other");
+        assertThat(identities.metricLabel("t0")).isEqualTo("t0");
+    }
+}
