@@ -90,7 +90,8 @@ class TlsTest {
         TestGateway gateway = rig.gateway(right);
 
         assertThat(gateway.send(chat()).status()).isEqualTo(200);
-        Rig.eventually(() -> assertThat(gateway.send(Request.get("/v1/models")).body()).contains("learnt"));
+        Rig.eventually(
+                () -> assertThat(gateway.send(Request.get("/v1/models")).body()).contains("learnt"));
 
         for (String wrong : new String[] {"server-name: vllm", "server-name: other, " + client.yaml(), client.yaml()}) {
             gateway.reload(file.formatted(wrong));

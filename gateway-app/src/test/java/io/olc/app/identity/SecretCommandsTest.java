@@ -117,7 +117,7 @@ class SecretCommandsTest {
 
         server.always(call -> call.answer(503, "{}"));
         Rig.eventually(
-                () -> assertThat(answer(at.group(2), Request.get("/metrics"))).contains("olc_config_valid 0"));
+                () -> assertThat(answer(at.group(2), Request.get("/metrics"))).contains("\nolc_config_valid 0"));
         assertThat(answer(at.group(1), chat())).contains("access_denied");
         assertThat(log()).contains("/olc.yaml: answered 503").doesNotContain("hunter", "sk-backend", secretKey);
         assertThat(Files.readAllLines(directory.resolve("classes")))
