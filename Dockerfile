@@ -1,0 +1,22 @@
+# The jar is the same on every platform, so it is built on the builder's own.
+FROM --platform=$BUILDPLATFORM maven:3.9-eclipse-temurin-17 AS build
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/root/.m2 \
+    mvn --batch-mode --no-transfer-progress -Dmaven.test.skip -pl gateway-app -am package
+
+FROM eclipse-temurin:25-jre
+RUN install -d -o 10001 -g 0 -m 0770 /var/lib/olc
+COPY --from=build /src/gateway-app/target/olc-gateway.jar /opt/olc/olc-gateway.jar
+USER 10001:10001
+ENV OLC_LISTEN=0.0.0.0:8080 OLC_ADMIN_LISTEN=0.0.0.0:9090
+EXPOSE 8080 9090
+
+# With a read-only root, these are all that it writes to. Netty loads its native library from /tmp, so no noexec there.
+WORKDIR /var/lib/olc
+VOLUME ["/var/lib/olc", "/tmp"]
+
+# Direct memory may grow as large as the heap: 35% of the limit each leaves 30% for the JVM itself.
+# In a small container the JVM would choose the serial collector, whose pauses stall every stream.
+ENTRYPOINT ["java", "-XX:MaxRAMPercentage=35", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError", "-jar", "/opt/olc/olc-gateway.jar"]
+CMD ["serve", "--config", "/etc/olc/olc.yaml"]

@@ -1,0 +1,47 @@
+{{/* Short enough for the suffixes that the chart and a StatefulSet add. */}}
+{{- define "olc.name" -}}
+{{ contains "olc" .Release.Name | ternary .Release.Name (print .Release.Name "-olc") | trunc 46 | trimSuffix "-" }}
+{{- end }}
+
+{{/* Takes the root and a component. */}}
+{{- define "olc.selector" -}}
+app.kubernetes.io/name: olc-gateway
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Takes the root, a component, and optionally more labels. The component is the name's suffix too. */}}
+{{- define "olc.metadata" -}}
+{{- $root := first . }}
+{{- $component := index . 1 -}}
+name: {{ include "olc.name" $root }}{{ if ne $component "gateway" }}-{{ $component }}{{ end }}
+namespace: {{ $root.Release.Namespace | quote }}
+labels:
+  {{- include "olc.selector" (list $root $component) | nindent 2 }}
+  app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+  {{- range compact (slice . 2) }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+
+{{- define "olc.redisPassword" -}}
+secretKeyRef:
+  name: {{ .Values.redis.existingSecret | default (print (include "olc.name" .) "-redis") | quote }}
+  key: password
+{{- end }}
+
+{{- define "olc.containerSecurity" -}}
+readOnlyRootFilesystem: true
+allowPrivilegeEscalation: false
+capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* Takes a size and a storageClass. */}}
+{{- define "olc.claim" -}}
+accessModes: [ReadWriteOnce]
+resources:
+  requests: {storage: {{ .size | quote }}}
+{{- with .storageClass }}
+storageClassName: {{ quote . }}
+{{- end }}
+{{- end }}
