@@ -9,7 +9,7 @@ FROM eclipse-temurin:25-jre
 RUN install -d -o 10001 -g 0 -m 0770 /var/lib/olc
 COPY --from=build /src/gateway-app/target/olc-gateway.jar /opt/olc/olc-gateway.jar
 USER 10001:10001
-ENV OLC_LISTEN=0.0.0.0:8080 OLC_ADMIN_LISTEN=0.0.0.0:9090
+ENV OLC_LISTEN_HOST=0.0.0.0
 EXPOSE 8080 9090
 
 # With a read-only root, these are all that it writes to. Netty loads its native library from /tmp, so no noexec there.

@@ -9,14 +9,25 @@
 {{- if .Values.redis.bundled }}
   {{- $_ := set $own "redis" (dict "url" (printf "redis://:${OLC_REDIS_PASSWORD}@%s-redis:6379" (include "olc.name" .))) }}
 {{- end }}
-{{- mergeOverwrite $file $own | toYaml }}
+{{- omit (mergeOverwrite $file $own) "aliases" | toYaml }}
+{{- /* The first glob wins, and Helm forgets the order. By the alphabet, claude-* would hide claude-haiku-*. */}}
+{{- with $file.aliases }}
+  {{- $lines := dict }}
+  {{- range $name, $alias := . }}
+    {{- $_ := set $lines (printf "%04d%s" (sub 9999 (len $name)) $name) (printf "%s: %s" (toJson $name) (toJson $alias)) }}
+  {{- end }}
+aliases:
+  {{- range $lines }}
+  {{ . }}
+  {{- end }}
+{{- end }}
 {{- end }}
 
 {{/* Changes with what the gateway reads only when it starts, and so rolls the pods. */}}
 {{- define "olc.restartChecksum" -}}
 {{- $file := include "olc.config" . | fromYaml }}
 {{- $open := not (or $file.tenants (get $file "keys-file") $file.jwt) }}
-{{- list (pick $file "drain" "redis" "tls") $open | toJson | sha256sum }}
+{{- list (pick $file "drain" "redis") (empty $file.tls) (empty $file.tenants) $open | toJson | sha256sum }}
 {{- end }}
 
 {{- define "olc.drainSeconds" -}}

@@ -22,12 +22,11 @@ import org.yaml.snakeyaml.nodes.Node;
 
 /** Turns a configuration file into a {@link GatewayConfig}, or says everything that is wrong with it. */
 public final class ConfigReader {
-    private static final Address DEFAULT_LISTEN = new Address("127.0.0.1", 8080);
-    private static final Address DEFAULT_ADMIN_LISTEN = new Address("127.0.0.1", 9090);
     private static final long DEFAULT_MAX_BODY_BYTES = 32L << 20;
     private static final int HASH_LENGTH = 12;
 
     private final Map<String, String> environment;
+    private final DefaultListeners defaults;
     private final boolean secretsRequired;
 
     public ConfigReader(Map<String, String> environment) {
@@ -36,6 +35,7 @@ public final class ConfigReader {
 
     private ConfigReader(Map<String, String> environment, boolean secretsRequired) {
         this.environment = Map.copyOf(environment);
+        this.defaults = DefaultListeners.in(environment);
         this.secretsRequired = secretsRequired;
     }
 
@@ -72,7 +72,7 @@ public final class ConfigReader {
         return config.orElseThrow();
     }
 
-    private static GatewayConfig gateway(String source, String hash, Value root) {
+    private GatewayConfig gateway(String source, String hash, Value root) {
         Section file = root.section(
                 "listen",
                 "admin",
@@ -97,10 +97,10 @@ public final class ConfigReader {
                 "rules",
                 "sessions");
         Optional<Address> listen =
-                file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(DEFAULT_LISTEN);
+                file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(defaults.calls());
         Optional<Section> admin = file.get("admin", value -> value.section("listen", "token"));
         Optional<Address> adminListen =
-                file.has("admin") ? admin.flatMap(ConfigReader::adminListen) : Optional.of(DEFAULT_ADMIN_LISTEN);
+                file.has("admin") ? admin.flatMap(this::adminListen) : Optional.of(defaults.admin());
         listen.map(Address::port)
                 .filter(port -> port != 0 && adminListen.map(Address::port).equals(Optional.of(port)))
                 .ifPresent(port -> file.forbid(
@@ -129,8 +129,8 @@ public final class ConfigReader {
         return new GatewayConfig(
                 source,
                 hash,
-                listen.orElse(DEFAULT_LISTEN),
-                adminListen.orElse(DEFAULT_ADMIN_LISTEN),
+                listen.orElse(defaults.calls()),
+                adminListen.orElse(defaults.admin()),
                 admin.flatMap(section -> section.get("token", token -> Scalars.credential(token.asSecret())))
                         .filter(token -> !token.value().isEmpty())
                         .orElse(null),
@@ -172,8 +172,8 @@ public final class ConfigReader {
         return !file.has(key) || file.get(key, Value::isEmptyCollection).orElse(false);
     }
 
-    private static Optional<Address> adminListen(Section admin) {
-        return admin.has("listen") ? admin.get("listen", Addresses::listener) : Optional.of(DEFAULT_ADMIN_LISTEN);
+    private Optional<Address> adminListen(Section admin) {
+        return admin.has("listen") ? admin.get("listen", Addresses::listener) : Optional.of(defaults.admin());
     }
 
     private static UsageLogTarget usageLog(Value value) {

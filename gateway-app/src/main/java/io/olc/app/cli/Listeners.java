@@ -1,5 +1,6 @@
 package io.olc.app.cli;
 
+import io.olc.config.DefaultListeners;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -21,7 +22,8 @@ final class Listeners {
 
     /** As the variables that the built-in files read. */
     void addTo(Map<String, String> variables) {
-        variables.put("LISTEN", listen == null ? "127.0.0.1:8080" : listen);
-        variables.put("ADMIN_LISTEN", adminListen == null ? "127.0.0.1:9090" : adminListen);
+        DefaultListeners defaults = DefaultListeners.in(System.getenv());
+        variables.put("LISTEN", listen == null ? defaults.calls().toString() : listen);
+        variables.put("ADMIN_LISTEN", adminListen == null ? defaults.admin().toString() : adminListen);
     }
 }
