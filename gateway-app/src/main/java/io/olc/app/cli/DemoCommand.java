@@ -41,6 +41,9 @@ final class DemoCommand implements Callable<Integer> {
 
             The gateway is at %1$s, in front of a simulated model. Your key is sk-demo.
 
+            Watch a batch flood being held back while chat stays fast:
+              %2$s/
+
             Stream an answer. The fourth call in a minute gets a 429 that explains itself:
               curl -iN %1$s/v1/chat/completions -H 'Authorization: Bearer sk-demo' \\
                 -d '{"model": "llama-3-8b", "stream": true, "messages": [{"role": "user", "content": "Hello"}]}'

@@ -9,24 +9,29 @@ import reactor.core.publisher.Mono;
 import reactor.netty.ByteBufFlux;
 import reactor.netty.http.client.HttpClient;
 
-/** The demo's other teams. */
+/** The demo's other teams: a steady chat, and a batch job that floods the backend for 20 s of every 45. */
 final class SampleTraffic implements AutoCloseable {
     private static final int MAX_OPEN_CALLS = 400;
+    private static final Duration FLOOD_DELAY = Duration.ofSeconds(3);
+    private static final Duration FLOOD_CALL_EVERY = Duration.ofMillis(125);
+    private static final int FLOOD_TICKS = 160;
+    private static final int CYCLE_TICKS = 360;
 
     private final HttpClient client;
     private final Disposable calls;
 
     SampleTraffic(URI gateway) {
         client = HttpClient.newConnection().baseUrl(gateway.toString());
+        Flux<Long> flood =
+                Flux.interval(FLOOD_DELAY, FLOOD_CALL_EVERY).filter(tick -> tick % CYCLE_TICKS < FLOOD_TICKS);
         calls = Flux.merge(
-                        team("sk-chat", Duration.ofMillis(500), 300, 100),
-                        team("sk-nightly", Duration.ofMillis(400), 1500, 40))
+                        team("sk-chat", Flux.interval(Duration.ofMillis(500)), 300, 40),
+                        team("sk-nightly", flood, 4000, 8))
                 .subscribe();
     }
 
-    private Flux<Void> team(String key, Duration every, int meanWords, int meanOutput) {
-        return Flux.interval(every)
-                .onBackpressureDrop()
+    private Flux<Void> team(String key, Flux<Long> ticks, int meanWords, int meanOutput) {
+        return ticks.onBackpressureDrop()
                 .flatMap(tick -> call(key, around(meanWords), around(meanOutput)), MAX_OPEN_CALLS);
     }
 
@@ -35,9 +40,11 @@ final class SampleTraffic implements AutoCloseable {
     }
 
     private Mono<Void> call(String key, int words, int output) {
+        // With the same beginning, the backend would read every prompt from its cache.
+        String prompt = ThreadLocalRandom.current().nextInt() + " why".repeat(words);
         String body = """
                 {"model": "llama-3-8b", "stream": true, "max_tokens": %d, "messages": [{"role": "user", "content": "%s"}]}
-                """.formatted(output, "why ".repeat(words));
+                """.formatted(output, prompt);
         return client.headers(headers -> headers.set("Authorization", "Bearer " + key))
                 .post()
                 .uri("/v1/chat/completions")

@@ -8,6 +8,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.olc.app.admin.AdminApi;
 import io.olc.app.admin.AdminRoutes;
 import io.olc.app.admin.AdminServer;
+import io.olc.app.status.StatusPage;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.OlcAutoConfiguration;
 import io.olc.config.ConfigReader;
@@ -83,7 +84,8 @@ public final class GatewayServer implements AutoCloseable {
                 Map.of("server.address", listen.host(), "server.port", listen.port()),
                 OlcAutoConfiguration.class,
                 DefaultRouteShortcut.class,
-                AdminApi.class);
+                AdminApi.class,
+                StatusPage.class);
         context.refresh();
         LiveConfig live = context.getBean(LiveConfig.class);
         admin.mount(

@@ -9,11 +9,12 @@ pools:
   llama:
     endpoints: ${UPSTREAM}
     models: llama-3-8b
+    max-wait: {batch: 15s}
 tenants:
-  demo: {keys: sk-demo}
-  chat: {keys: sk-chat}
-  nightly: {keys: sk-nightly}
-  agent: {keys: sk-agent}
+  demo: {keys: sk-demo, priority: interactive}
+  chat: {keys: sk-chat, priority: interactive}
+  nightly: {keys: sk-nightly, priority: batch}
+  agent: {keys: sk-agent, priority: interactive}
 sessions:
   window: 5m
   messages: 10
@@ -28,5 +29,5 @@ rules:
   - name: teams
     per: tenant
     limits:
-      - {tokens: 100k, every: 1m}
+      - {tokens: 100k, every: 1m, overrides: {nightly: 1M}}
       - {tokens: 500M, reset: month}

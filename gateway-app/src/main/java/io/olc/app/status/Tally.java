@@ -1,0 +1,42 @@
+package io.olc.app.status;
+
+import io.olc.usage.UsageRecord;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+
+/** The calls that ended in some stretch of time, in all and by tenant. Not thread-safe. */
+record Tally(Counts all, Map<String, Counts> tenants) {
+    /** Tenants past this many count only in the total. */
+    private static final int MAX_TENANTS = 2_000;
+
+    Tally() {
+        this(new Counts(), new HashMap<>());
+    }
+
+    void add(UsageRecord record) {
+        all.add(record);
+        String tenant = record.tenant();
+        if (tenant != null && (tenants.size() < MAX_TENANTS || tenants.containsKey(tenant))) {
+            tenants.computeIfAbsent(tenant, name -> new Counts()).add(record);
+        }
+    }
+
+    void add(Tally other) {
+        all.add(other.all);
+        other.tenants.forEach((tenant, counts) ->
+                tenants.computeIfAbsent(tenant, name -> new Counts()).add(counts));
+    }
+
+    /** The tenants that have any of the measure, those with most first. */
+    List<Map.Entry<String, Counts>> ranked(ToLongFunction<Counts> measure) {
+        return tenants.entrySet().stream()
+                .filter(tenant -> measure.applyAsLong(tenant.getValue()) > 0)
+                .sorted(Map.Entry.<String, Counts>comparingByValue(
+                                Comparator.comparingLong(measure).reversed())
+                        .thenComparing(Map.Entry.comparingByKey()))
+                .toList();
+    }
+}

@@ -1,0 +1,137 @@
+import uPlot from './uplot.js';
+import {amount, byId, clock, duration, element} from './view.js';
+
+export const SPAN_MILLIS = 300_000;
+const LEAST_SPAN_MILLIS = 60_000;
+const SMOOTHED_SAMPLES = 3;
+const PALETTE = ['blue', 'orange', 'teal', 'purple', 'red', 'grey'];
+const CAUSES = [
+  ['OVER_LIMIT', 'over a limit', 'purple'], ['BAD_CALL', 'bad call', 'grey'], ['SHED', 'shed', 'orange'],
+  ['BACKEND', 'backend', 'red'], ['REDIS', 'Redis', 'teal'], ['GATEWAY', 'gateway', 'blue'],
+];
+
+const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const sum = values => values.reduce((total, value) => total + value, 0);
+
+function rate(samples, count) {
+  return samples.map((_, i) => {
+    const recent = samples.slice(Math.max(0, i + 1 - SMOOTHED_SAMPLES), i + 1);
+    return 1000 * sum(recent.map(count)) / sum(recent.map(sample => sample.millis));
+  });
+}
+
+/** A line for each of the names that appear most often in a field. */
+function named(samples, field) {
+  const maps = samples.map(sample => new Map(Object.entries(sample[field])));
+  const seen = new Map();
+  maps.forEach(map => map.forEach((_, name) => seen.set(name, (seen.get(name) ?? 0) + 1)));
+  return [...seen.keys()].sort((a, b) => seen.get(b) - seen.get(a)).slice(0, PALETTE.length).sort()
+    .map((label, i) => ({label, colour: PALETTE[i], values: maps.map(map => map.get(label) ?? null)}));
+}
+
+const CHARTS = [{
+  title: 'Time to first token', note: 'mean by tenant, queue included', format: duration, dots: true,
+  empty: 'No call has had output',
+  lines: samples => named(samples, 'first_token_millis'),
+}, {
+  title: 'Queue', note: 'calls held back, by priority', filled: true,
+  lines: samples => [['interactive', 'blue'], ['standard', 'teal'], ['batch', 'orange']]
+    .map(([label, colour]) => ({label, colour, values: samples.map(sample => sample.queued[label] ?? 0)})),
+}, {
+  title: 'Traffic', note: 'calls ended a second',
+  lines: samples => [
+    {label: 'all', colour: 'grey', values: rate(samples, sample => sample.calls)},
+    {label: 'served', colour: 'blue', values: rate(samples, sample => sample.calls - sum(Object.values(sample.unserved)))},
+  ],
+}, {
+  title: 'Refusals and failures', note: 'a second', filled: true, empty: 'None',
+  lines: samples => CAUSES
+    .map(([cause, label, colour]) => ({label, colour, values: rate(samples, sample => sample.unserved[cause])}))
+    .filter(line => line.values.some(Boolean)),
+}, {
+  title: 'Adaptive window', note: 'tokens; a gap is infinite', absent: '∞',
+  empty: 'Infinite: nothing is throttled',
+  lines: samples => named(samples, 'windows'),
+}];
+
+class Chart {
+  #lines = [];
+  #shape;
+  #plot;
+  #range;
+
+  constructor(spec) {
+    this.spec = {format: amount, absent: '–', ...spec};
+    this.empty = element('span', 'muted', spec.empty ?? '');
+    this.area = element('div', 'plot', this.empty);
+    this.legend = element('div', 'legend muted');
+    const title = element('div', 'title', element('h2', '', spec.title), element('span', 'muted', spec.note));
+    byId('charts').append(element('div', 'card chart', title, this.area, this.legend));
+    new ResizeObserver(() => this.#plot?.setSize(this.#size())).observe(this.area);
+  }
+
+  show(samples, range) {
+    this.#lines = this.spec.lines(samples);
+    this.#range = range;
+    this.empty.hidden = this.#lines.length > 0;
+    // uPlot needs one series to draw its axes.
+    const lines = this.#lines.length ? this.#lines : [{colour: 'grey', values: samples.map(() => null)}];
+    const data = [samples.map(sample => sample.at), ...lines.map(line => line.values)];
+    const shape = lines.map(line => colour(line.colour)).join();
+    if (shape === this.#shape) {
+      this.#plot.setData(data);
+    } else {
+      this.#shape = shape;
+      this.#plot?.destroy();
+      this.#plot = new uPlot(this.#options(lines), data, this.area);
+    }
+    this.#showLegend(this.#plot.cursor.idx);
+  }
+
+  #size() {
+    return {width: this.area.clientWidth, height: this.area.clientHeight};
+  }
+
+  #options(lines) {
+    const {format, filled, dots} = this.spec;
+    const axis = {stroke: colour('muted'), font: '11px system-ui, sans-serif', ticks: {show: false}};
+    return {
+      ...this.#size(),
+      ms: 1,
+      padding: [8, 8, 0, 0],
+      legend: {show: false},
+      cursor: {y: false, drag: {x: false}, sync: {key: 'time'}},
+      hooks: {setCursor: [plot => this.#showLegend(plot.cursor.idx)]},
+      scales: {x: {range: () => this.#range}, y: {range: (plot, least, most) => [0, Math.max(1, most * 1.1)]}},
+      axes: [
+        {...axis, size: 26, space: 85, grid: {show: false}, values: (plot, times) => times.map(clock)},
+        {...axis, size: 52, space: 28, grid: {stroke: colour('line'), width: 1}, values: (plot, ticks) => ticks.map(format)},
+      ],
+      series: [{}, ...lines.map(line => {
+        const stroke = colour(line.colour);
+        // Dots, since a tenant that calls now and then has no neighbours to draw a line to.
+        const points = {show: Boolean(dots), size: 3, fill: stroke};
+        return {stroke, width: 1.75, fill: filled ? `${stroke}22` : undefined, points};
+      })],
+    };
+  }
+
+  /** The values under the pointer, or else the latest. */
+  #showLegend(index) {
+    const {format, absent, dots} = this.spec;
+    this.legend.replaceChildren(...this.#lines.map(line => {
+      const latest = dots ? line.values.findLast(value => value != null) : line.values.at(-1);
+      const value = index == null ? latest : line.values[index];
+      const swatch = element('i', '');
+      swatch.style.background = colour(line.colour);
+      return element('span', '', swatch, line.label, element('b', '', value == null ? absent : format(value)));
+    }));
+  }
+}
+
+const charts = CHARTS.map(spec => new Chart(spec));
+
+export function showCharts(samples, now) {
+  const from = Math.min(samples[0]?.at ?? now, now - LEAST_SPAN_MILLIS);
+  charts.forEach(chart => chart.show(samples, [from, now]));
+}

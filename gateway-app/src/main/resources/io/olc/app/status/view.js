@@ -1,0 +1,21 @@
+export const byId = id => document.getElementById(id);
+
+/** Strings become text nodes, so nothing that a user named is ever parsed as markup. */
+export function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children);
+  return node;
+}
+
+/** Leaves a node alone while its text is selected, so that an id can be copied from a live table. */
+export function fill(node, ...children) {
+  const selection = getSelection();
+  if (selection.isCollapsed || !node.contains(selection.anchorNode)) node.replaceChildren(...children);
+}
+
+const compact = new Intl.NumberFormat('en', {notation: 'compact', maximumFractionDigits: 1});
+export const amount = value => value == null ? '–' : compact.format(value);
+export const duration = millis =>
+  millis == null ? '–' : millis < 1000 ? `${Math.round(millis)} ms` : `${amount(millis / 1000)} s`;
+export const clock = millis => new Date(millis).toLocaleTimeString('en-GB');

@@ -1,0 +1,98 @@
+package io.olc.app.status;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.openqa.selenium.By;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogEntry;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Headless Chromium, from the PATH. */
+final class Browser implements AutoCloseable {
+    private final ChromeDriver driver;
+
+    Browser() {
+        ChromeOptions options = new ChromeOptions()
+                .setBinary(onPath("chromium", "chromium-browser", "google-chrome"))
+                .addArguments(
+                        "--headless",
+                        "--disable-gpu",
+                        "--disable-quic",
+                        "--no-first-run",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--disable-sync",
+                        "--disable-dev-shm-usage",
+                        "--window-size=1280,1000");
+        if ("root".equals(System.getProperty("user.name"))) {
+            options.addArguments("--no-sandbox");
+        }
+        options.setCapability("goog:loggingPrefs", Map.of("browser", "WARNING", "performance", "ALL"));
+        driver = new ChromeDriver(
+                new ChromeDriverService.Builder()
+                        .usingDriverExecutable(onPath("chromedriver"))
+                        .build(),
+                options);
+    }
+
+    private static File onPath(String... names) {
+        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator))
+                .flatMap(directory -> Stream.of(names).map(name -> Path.of(directory, name)))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("The tests need " + names[0] + " on the PATH."))
+                .toFile();
+    }
+
+    void open(String url) {
+        driver.get(url);
+    }
+
+    void type(String selector, CharSequence... keys) {
+        driver.findElement(By.cssSelector(selector)).sendKeys(keys);
+    }
+
+    /** The text of each visible match, read in one step because the page redraws every second. */
+    List<String> texts(String selector) {
+        return strings(
+                "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).map(e => e.innerText)",
+                selector);
+    }
+
+    List<String> strings(String script, Object... arguments) {
+        return ((List<?>) driver.executeScript(script, arguments))
+                .stream().map(String::valueOf).toList();
+    }
+
+    /** Warnings and errors since the last time. */
+    List<String> complaints() {
+        return log("browser").toList();
+    }
+
+    /** Every URL asked for over the network since the last time. */
+    List<String> requests() {
+        return log("performance")
+                .map(entry -> JsonMapper.shared()
+                        .readTree(entry)
+                        .at("/message/params/request/url")
+                        .asString(""))
+                .filter(url -> url.startsWith("http"))
+                .toList();
+    }
+
+    private Stream<String> log(String name) {
+        return driver.manage().logs().get(name).getAll().stream().map(LogEntry::getMessage);
+    }
+
+    @Override
+    public void close() {
+        driver.quit();
+    }
+}
