@@ -1,5 +1,6 @@
 package io.olc.app.cli;
 
+import io.olc.app.mock.EngineSettings;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
 import io.olc.app.server.GatewayServer;
@@ -19,6 +20,9 @@ import picocli.CommandLine.Spec;
         description = "Runs a gateway, a simulated backend and sample traffic, and prints calls to try.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class DemoCommand implements Callable<Integer> {
+    /** Short steps keep tokens flowing while the flood's long prompts are read. */
+    private static final EngineSettings ENGINE = new EngineSettings(512, 256, 400_000, 1);
+
     @Spec
     private CommandSpec spec;
 
@@ -29,7 +33,8 @@ final class DemoCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         try (Foreground foreground = new Foreground()) {
             Path scratch = foreground.scratchDirectory();
-            MockServer backend = foreground.keep(MockServer.start(MockSettings.defaults()));
+            MockServer backend =
+                    foreground.keep(MockServer.start(MockSettings.defaults().withEngine(ENGINE)));
             Map<String, String> variables = new HashMap<>();
             listeners.addTo(variables);
             variables.put("UPSTREAM", backend.url().toString());

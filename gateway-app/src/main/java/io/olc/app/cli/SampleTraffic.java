@@ -26,7 +26,7 @@ final class SampleTraffic implements AutoCloseable {
                 Flux.interval(FLOOD_DELAY, FLOOD_CALL_EVERY).filter(tick -> tick % CYCLE_TICKS < FLOOD_TICKS);
         calls = Flux.merge(
                         team("sk-chat", Flux.interval(Duration.ofMillis(500)), 300, 40),
-                        team("sk-nightly", flood, 4000, 8))
+                        team("sk-nightly", flood, 3000, 8))
                 .subscribe();
     }
 

@@ -179,7 +179,11 @@ final class Verdicts {
         ToLongFunction<Counts> measure = counts -> counts.unserved(cause);
         return tally.ranked(measure).stream()
                 .findFirst()
-                .map(top -> ", " + measure.applyAsLong(top.getValue()) + " of them from '" + top.getKey() + "'.")
+                .map(top -> ", "
+                        + (measure.applyAsLong(top.getValue()) == tally.all().unserved(cause)
+                                ? "all"
+                                : measure.applyAsLong(top.getValue()))
+                        + " from '" + top.getKey() + "'.")
                 .orElse(".");
     }
 }

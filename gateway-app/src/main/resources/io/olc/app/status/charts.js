@@ -3,6 +3,7 @@ import {amount, byId, clock, duration, element} from './view.js';
 
 export const SPAN_MILLIS = 300_000;
 const LEAST_SPAN_MILLIS = 60_000;
+const BRIDGED_MILLIS = 6000;
 const SMOOTHED_SAMPLES = 3;
 const PALETTE = ['blue', 'orange', 'teal', 'purple', 'red', 'grey'];
 const CAUSES = [
@@ -25,8 +26,15 @@ function named(samples, field) {
   const maps = samples.map(sample => new Map(Object.entries(sample[field])));
   const seen = new Map();
   maps.forEach(map => map.forEach((_, name) => seen.set(name, (seen.get(name) ?? 0) + 1)));
-  return [...seen.keys()].sort((a, b) => seen.get(b) - seen.get(a)).slice(0, PALETTE.length).sort()
+  const top = [...seen.keys()].sort((a, b) => seen.get(b) - seen.get(a)).slice(0, PALETTE.length);
+  return [...seen.keys()].filter(name => top.includes(name))
     .map((label, i) => ({label, colour: PALETTE[i], values: maps.map(map => map.get(label) ?? null)}));
+}
+
+/** A few seconds in which none of a tenant's calls ended do not break its line. */
+function longGaps(plot, series, first, last, gaps) {
+  const millisAt = pixel => plot.posToVal(pixel, 'x', true);
+  return gaps.filter(([from, to]) => millisAt(to) - millisAt(from) > BRIDGED_MILLIS);
 }
 
 const CHARTS = [{
@@ -111,7 +119,7 @@ class Chart {
         const stroke = colour(line.colour);
         // Dots, since a tenant that calls now and then has no neighbours to draw a line to.
         const points = {show: Boolean(dots), size: 3, fill: stroke};
-        return {stroke, width: 1.75, fill: filled ? `${stroke}22` : undefined, points};
+        return {stroke, width: 1.75, fill: filled ? `${stroke}22` : undefined, points, ...(dots && {gaps: longGaps})};
       })],
     };
   }
