@@ -101,6 +101,25 @@ class StatusPageTest {
                 assertThat(browser.texts("#outage")).singleElement().asString().contains("not answering"));
     }
 
+    @Test
+    void anAbsentRedisIsBlamedAndTenantsAreStillListed() {
+        TestGateway gateway = rig.ownGateway(
+                """
+                redis: {url: 'redis://127.0.0.1:%d', on-failure: deny}
+                pools: {main: {endpoints: ['%s'], models: [m]}}
+                rules: [{name: all, limits: [{requests: 9, every: 1h}]}]
+                """.formatted(rig.unreachable().getPort(), rig.backend().url()), beans -> {});
+        assertThat(gateway.send(Request.chat()).status()).isEqualTo(503);
+
+        eventually(() -> assertThat(gateway.admin("/api/status/tenants")
+                        .json()
+                        .at("/tenants/0/unserved")
+                        .asInt())
+                .isEqualTo(1));
+        JsonNode verdicts = gateway.admin("/api/status").json().get("verdicts");
+        assertThat(verdicts.findValuesAsString("level")).containsExactly("OK", "OK", "BAD", "OK");
+    }
+
     private static Response send(GatewayServer gateway, Request request) {
         try (RawClient client = new RawClient(gateway.url())) {
             return client.write(request.key("sk-search")).response();
