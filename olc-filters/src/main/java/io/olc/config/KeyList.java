@@ -19,6 +19,7 @@ import java.util.stream.Collectors;
 /** One reading of a keys file: its good entries by hash, and what is wrong with the rest. */
 record KeyList(Map<String, Entry> entries, List<Problem> problems) {
     private static final Pattern COMMENT = Pattern.compile("#.*");
+    private static final Pattern COMMENT_LINE = Pattern.compile("(?m)^ *+#.*");
 
     record Entry(ListedKey key, int line) {}
 
@@ -57,14 +58,22 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
 
     /** For a text that cannot be parsed: keeps the keys whose hash it still has outside comments, and adds none. */
     KeyList stillIn(String text, List<Problem> found) {
-        Set<String> hashes = TenantsReader.SHA_256
-                .matcher(COMMENT.matcher(text).replaceAll("").toLowerCase(Locale.ROOT))
+        Map<String, Entry> kept = new LinkedHashMap<>(entries);
+        kept.keySet().retainAll(hashesOutside(COMMENT, text));
+        return new KeyList(kept, found);
+    }
+
+    /** Every hash that parsing could find, at a fraction of its cost. */
+    static Set<String> possibleHashes(String text) {
+        return hashesOutside(COMMENT_LINE, text);
+    }
+
+    private static Set<String> hashesOutside(Pattern comment, String text) {
+        return TenantsReader.SHA_256
+                .matcher(comment.matcher(text).replaceAll("").toLowerCase(Locale.ROOT))
                 .results()
                 .map(MatchResult::group)
                 .collect(Collectors.toSet());
-        Map<String, Entry> kept = new LinkedHashMap<>(entries);
-        kept.keySet().retainAll(hashes);
-        return new KeyList(kept, found);
     }
 
     /** Without the entries that disagree with the main file. */

@@ -5,10 +5,10 @@ import io.olc.tenant.ListedKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,7 +23,7 @@ public final class KeysFile {
     private final FileSource source;
     private Snapshot lastSeen = new Snapshot();
     private KeyList read;
-    private @Nullable KeyList onceConfirmed;
+    private boolean changeSeen;
     private GatewayConfig config;
     private volatile Map<String, ListedKey> keys = Map.of();
     private volatile List<Problem> problems = List.of();
@@ -69,18 +69,19 @@ public final class KeysFile {
     /** Holds the entries to this main file from now on. */
     public synchronized void follow(GatewayConfig next) {
         config = next;
-        publish();
+        publish(false);
     }
 
     /** Blocks on reading. A change counts once two polls in a row see the same bytes. */
     public synchronized void poll() {
         if (!lastSeen.isCurrent()) {
             lastSeen = new Snapshot();
-            onceConfirmed = load();
-        } else if (onceConfirmed != null) {
-            read = onceConfirmed;
-            onceConfirmed = null;
-            publish();
+            lastSeen.note(source);
+            changeSeen = true;
+        } else if (changeSeen) {
+            changeSeen = false;
+            read = load();
+            publish(true);
         }
     }
 
@@ -88,6 +89,10 @@ public final class KeysFile {
         String text = null;
         try {
             text = text();
+            // Parsing a large file takes seconds on a busy machine, which a revocation does not wait for.
+            Map<String, ListedKey> kept = new HashMap<>(keys);
+            kept.keySet().retainAll(KeyList.possibleHashes(text));
+            keys = kept;
             return KeyList.parse(source.name(), text);
         } catch (ConfigException e) {
             return text == null ? new KeyList(read.entries(), e.problems()) : read.stillIn(text, e.problems());
@@ -102,13 +107,13 @@ public final class KeysFile {
         }
     }
 
-    private void publish() {
+    private void publish(boolean fileChanged) {
         KeyList list = read.under(config, source.name());
         Map<String, ListedKey> next = list.entries().entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, entry -> entry.getValue().key()));
         List<Problem> found = list.problems();
-        boolean changed = !next.equals(keys) || !found.equals(problems);
+        boolean changed = fileChanged || !next.equals(keys) || !found.equals(problems);
         keys = next;
         problems = found;
         if (changed && found.isEmpty()) {

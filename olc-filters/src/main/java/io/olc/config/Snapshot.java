@@ -41,6 +41,10 @@ final class Snapshot {
         }
     }
 
+    void note(ConfigSource source) {
+        contents.computeIfAbsent(source, Content::of);
+    }
+
     boolean isCurrent() {
         return contents.entrySet().stream().allMatch(seen -> seen.getValue().equals(Content.of(seen.getKey())));
     }
