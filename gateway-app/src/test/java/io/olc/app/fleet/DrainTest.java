@@ -90,6 +90,7 @@ class DrainTest {
     }
 
     @Test
+    @SuppressWarnings("MustBeClosedChecker") // The rig closes the stream.
     void callsThatOutlastTheDrainAreToldAndRecordedAsFailed() {
         ScriptedBackend backend = rig.backend();
         TestGateway gateway = rig.ownGateway("""
