@@ -60,6 +60,14 @@ groups:
           summary: "{{ $labels.instance }} has no room for more limit counters, so callers share one."
           description: Find the rule whose per tag has too many values, or give the gateway more heap.
 
+      - alert: OlcPoolDown
+        expr: max by (namespace, job, pool) (olc_endpoint_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Pool {{ $labels.pool }} has no healthy endpoint."
+          description: Look at the model servers, then at the network between them and the gateway.
+
       - alert: OlcEndpointDown
         expr: min by (namespace, job, pool, endpoint) (olc_endpoint_up) == 0
         for: 5m
@@ -92,13 +100,14 @@ groups:
           summary: "{{ $labels.job }} refuses {{ $value | humanizePercentage }} of calls as overloaded."
           description: See whose calls are shed. Add capacity, or limit the tenant whose traffic grew.
 
+      # Only a warning, since a call that the backend rejects with a 4xx has failed too.
       - alert: OlcBackendFailures
         expr: |
           sum by (namespace, job, model) (rate(olc_requests_total{outcome="failed"}[5m]))
           / sum by (namespace, job, model) (rate(olc_requests_total{outcome!="refused"}[5m])) > 0.05
           and sum by (namespace, job, model) (increase(olc_requests_total{outcome="failed"}[5m])) > 3
         for: 5m
-        labels: {severity: critical}
+        labels: {severity: warning}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the calls to {{ $labels.model }} fail."
           description: The usage log has each failed call's endpoint, status and code.

@@ -1,0 +1,108 @@
+# For promtool test rules. Each case lists all that is firing, so the series that must stay quiet are checked too.
+rule_files: [../../../../config/prometheus/alerts.yaml]
+tests:
+  - name: a fleet is down only when its last replica is
+    interval: 1m
+    input_series:
+      - {series: 'olc_config_valid{job="gone", instance="a"}', values: 1x5 stale}
+      - {series: 'olc_config_valid{job="rolled", instance="a"}', values: 1x5 stale}
+      - {series: 'olc_config_valid{job="rolled", instance="b"}', values: _x5 1x20}
+    promql_expr_test:
+      - expr: group by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="OlcGatewayDown", job="gone"}', value: 1}
+
+  - name: files differ for longer than a rollout takes
+    interval: 1m
+    input_series:
+      - {series: 'olc_config_info{job="stuck", hash="1"}', values: 1x20}
+      - {series: 'olc_config_info{job="stuck", hash="2"}', values: 1x20}
+      - {series: 'olc_config_info{job="rolled", hash="1"}', values: 1x5 stale}
+      - {series: 'olc_config_info{job="rolled", hash="2"}', values: 1x20}
+    promql_expr_test:
+      - expr: group by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="OlcConfigDiffers", job="stuck"}', value: 1}
+
+  - name: a replica's own faults
+    interval: 1m
+    input_series:
+      - {series: 'olc_config_valid{instance="a"}', values: 0x10}
+      - {series: 'olc_state_failing{instance="a"}', values: 1x10}
+      - {series: 'olc_usage_records_dropped_total{instance="a"}', values: 0x5 7x5}
+      - {series: 'olc_counter_overflows_total{instance="a"}', values: 0+1x10}
+      - {series: 'olc_counter_overflows_total{instance="long-ago"}', values: 9x10}
+      - {series: 'olc_redis_degraded{instance="a"}', values: 0 1 0 1 0 1 0 1 0 1 0}
+      - {series: 'olc_redis_degraded{instance="blip"}', values: 0x7 1 0 0}
+    promql_expr_test:
+      - expr: group by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="OlcConfigInvalid", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcStateFailing", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcUsageRecordsDropped", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcCountersOverflow", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcRedisDegraded", instance="a"}', value: 1}
+
+  - name: endpoints, of which one never had signals
+    interval: 1m
+    input_series:
+      - {series: 'olc_endpoint_up{pool="half", endpoint="a"}', values: 0x20}
+      - {series: 'olc_endpoint_up{pool="half", endpoint="b"}', values: 1x20}
+      - {series: 'olc_endpoint_up{pool="dead", endpoint="c"}', values: 0x20}
+      - {series: 'olc_endpoint_signals_stale{pool="dead", endpoint="c"}', values: 0 1x20}
+      - {series: 'olc_endpoint_signals_stale{pool="half", endpoint="b"}', values: 0 1x20}
+      - {series: 'olc_endpoint_up{pool="ollama", endpoint="d"}', values: 1x20}
+      - {series: 'olc_endpoint_signals_stale{pool="ollama", endpoint="d"}', values: 1x20}
+    promql_expr_test:
+      - expr: group by (alertname, pool) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="OlcEndpointDown", pool="half"}', value: 1}
+          - {labels: '{alertname="OlcSignalsStale", pool="half"}', value: 1}
+          - {labels: '{alertname="OlcEndpointDown", pool="dead"}', value: 1}
+          - {labels: '{alertname="OlcPoolDown", pool="dead"}', value: 1}
+
+  - name: shedding, which a shadow rule and a rate limit are not
+    interval: 1m
+    input_series:
+      - {series: 'olc_requests_total{job="full"}', values: 0+100x20}
+      - {series: 'olc_refusals_total{job="full", code="overloaded", shadow="false"}', values: 0+10x20}
+      - {series: 'olc_requests_total{job="fine"}', values: 0+100x20}
+      - {series: 'olc_refusals_total{job="fine", code="overloaded", shadow="true"}', values: 0+50x20}
+      - {series: 'olc_refusals_total{job="fine", code="rate_limit_exceeded", shadow="false"}', values: 0+50x20}
+    promql_expr_test:
+      - expr: group by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="OlcShedding", job="full"}', value: 1}
+
+  - name: failures, which refusals do not dilute and a stray one is not
+    interval: 1m
+    input_series:
+      - {series: 'olc_requests_total{model="bad", outcome="failed"}', values: 0+10x20}
+      - {series: 'olc_requests_total{model="bad", outcome="completed"}', values: 0+90x20}
+      - {series: 'olc_requests_total{model="bad", outcome="refused"}', values: 0+9000x20}
+      - {series: 'olc_requests_total{model="quiet", outcome="failed"}', values: 0 0 1 1 2 2 3 3 4 4 5}
+    promql_expr_test:
+      - expr: group by (alertname, model) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="OlcBackendFailures", model="bad"}', value: 1}
+
+  - name: first tokens
+    interval: 1m
+    input_series:
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="slow", le="10.0"}', values: 0+80x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="slow", le="30.0"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="slow", le="+Inf"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="fast", le="10.0"}', values: 0+95x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="fast", le="30.0"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="fast", le="+Inf"}', values: 0+100x20}
+    promql_expr_test:
+      - expr: group by (alertname, pool) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="OlcSlowFirstToken", pool="slow"}', value: 1}
