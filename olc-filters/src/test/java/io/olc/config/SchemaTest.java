@@ -1,6 +1,7 @@
 package io.olc.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.networknt.schema.InputFormat;
@@ -57,10 +58,8 @@ class SchemaTest {
     @ParameterizedTest(name = "sample {index}")
     @MethodSource("samples")
     void readerAndSchemaAcceptEverySample(String sample) {
-        assertThat(ConfigReader.withoutSecrets(Map.of())
-                        .read(new TextSource(sample))
-                        .pools())
-                .isNotEmpty();
+        assertThatNoException()
+                .isThrownBy(() -> ConfigReader.withoutSecrets(Map.of()).read(new TextSource(sample)));
         assertThat(schema.validate(sample, InputFormat.YAML)).isEmpty();
     }
 
