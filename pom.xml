@@ -102,6 +102,13 @@
   </build>
 
   <profiles>
+    <!-- Built beside the modules, but it inherits nothing from this file. bin/test turns this on. -->
+    <profile>
+      <id>example</id>
+      <modules>
+        <module>examples/embedded-gateway</module>
+      </modules>
+    </profile>
     <!-- The formatter, Error Prone and NullAway. bin/test turns this on; building the jar does not need it. -->
     <profile>
       <id>checks</id>

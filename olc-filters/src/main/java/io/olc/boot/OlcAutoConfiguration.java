@@ -59,6 +59,7 @@ import reactor.core.publisher.Flux;
         afterName = "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration")
 @Import({
     RouteCompiler.class,
+    IdleRules.class,
     Stores.class,
     Identities.class,
     LiveConfig.class,
@@ -109,7 +110,7 @@ public class OlcAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     ConfigReader olcConfigReader() {
-        return new ConfigReader(System.getenv());
+        return new ConfigReader(System.getenv()).embedded();
     }
 
     /** As it was at the start. */

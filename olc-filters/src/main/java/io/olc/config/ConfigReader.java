@@ -24,16 +24,23 @@ import org.yaml.snakeyaml.nodes.Node;
 public final class ConfigReader {
     private static final long DEFAULT_MAX_BODY_BYTES = 32L << 20;
     private static final int HASH_LENGTH = 12;
+    private static final Map<String, String> HOST_SETTINGS = Map.of(
+            "listen", "server.address and server.port",
+            "admin", "management.*",
+            "drain", "spring.lifecycle.timeout-per-shutdown-phase",
+            "tls", "server.ssl.*");
 
     private final Map<String, String> environment;
     private final DefaultListeners defaults;
     private final boolean secretsRequired;
+    private final boolean embedded;
 
     public ConfigReader(Map<String, String> environment) {
-        this(environment, true);
+        this(environment, true, false);
     }
 
-    private ConfigReader(Map<String, String> environment, boolean secretsRequired) {
+    private ConfigReader(Map<String, String> environment, boolean secretsRequired, boolean embedded) {
+        this.embedded = embedded;
         this.environment = Map.copyOf(environment);
         this.defaults = DefaultListeners.in(environment);
         this.secretsRequired = secretsRequired;
@@ -44,7 +51,12 @@ public final class ConfigReader {
      * good for checking and not for serving.
      */
     public static ConfigReader withoutSecrets(Map<String, String> environment) {
-        return new ConfigReader(environment, false);
+        return new ConfigReader(environment, false, false);
+    }
+
+    /** A reader for an application that has its own listener and routes. */
+    public ConfigReader embedded() {
+        return new ConfigReader(environment, secretsRequired, true);
     }
 
     /**
@@ -108,6 +120,10 @@ public final class ConfigReader {
 
         // Each part is read after the parts that it can refer to.
         Declared declared = Declared.none(file.has("tenants"));
+        if (embedded) {
+            declared.routes().markIncomplete();
+            HOST_SETTINGS.forEach((key, property) -> file.forbid(key, "is the application's to set, with " + property));
+        }
         IdentityConfig identity = IdentityReader.read(file, declared);
         var tagsReader = new TagsReader(declared, file.has("jwt"));
         var poolsReader = new PoolsReader(declared);
@@ -123,7 +139,7 @@ public final class ConfigReader {
                 .orElse(List.of());
         Map<String, List<TagSource>> tags =
                 declaring(file, "tags", tagsReader::read, declared.tags()).orElse(Map.of());
-        if (isEmpty(file, "pools") && isEmpty(file, "routes")) {
+        if (!embedded && isEmpty(file, "pools") && isEmpty(file, "routes")) {
             root.report("the file needs pools or routes");
         }
         return new GatewayConfig(

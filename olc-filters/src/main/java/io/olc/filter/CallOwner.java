@@ -11,11 +11,13 @@ import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.boot.webflux.error.ErrorWebExceptionHandler;
 import org.springframework.core.Ordered;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -39,8 +41,15 @@ public final class CallOwner implements WebFilter, Ordered {
     private final Settlement settlement;
     private final Drain drain;
     private final Clock clock;
+    private final boolean hostHasErrorPages;
 
-    public CallOwner(Supplier<Snapshot> snapshot, Settlement settlement, Drain drain, Clock clock) {
+    public CallOwner(
+            Supplier<Snapshot> snapshot,
+            Settlement settlement,
+            Drain drain,
+            Clock clock,
+            List<ErrorWebExceptionHandler> errorPages) {
+        this.hostHasErrorPages = !errorPages.isEmpty();
         this.drain = drain;
         this.snapshot = snapshot;
         this.settlement = settlement;
@@ -109,7 +118,7 @@ public final class CallOwner implements WebFilter, Ordered {
         return exchange.mutate().request(request).build();
     }
 
-    private static Mono<Void> answerError(Call call, Throwable error) {
+    private Mono<Void> answerError(Call call, Throwable error) {
         if (!call.channel.isActive()) {
             call.end(true);
             return Mono.empty();
@@ -129,7 +138,7 @@ public final class CallOwner implements WebFilter, Ordered {
     }
 
     /** Null if the error is the host application's, or a route filter's own answer. */
-    private static @Nullable Refusal refusalFor(Call call, Throwable error) {
+    private @Nullable Refusal refusalFor(Call call, Throwable error) {
         if (error instanceof RefusedException refused) {
             return refused.refusal();
         }
@@ -137,7 +146,7 @@ public final class CallOwner implements WebFilter, Ordered {
                 ? response.getStatusCode().value()
                 : 0;
         if (call.route == null) {
-            return status == HttpStatus.NOT_FOUND.value() ? OwnAnswers.noRoute(call) : null;
+            return status == HttpStatus.NOT_FOUND.value() && !hostHasErrorPages ? OwnAnswers.noRoute(call) : null;
         }
         if (status == HttpStatus.GATEWAY_TIMEOUT.value() || error instanceof ReadTimeoutException) {
             return Dispatch.TIMED_OUT;

@@ -27,12 +27,17 @@ final class CheckCommand implements Runnable {
             description = "Pass over values that are encrypted or whose variable or file is missing, as in CI.")
     private boolean noSecrets;
 
+    @Option(
+            names = "--embedded",
+            description = "The file is for an application that has olc-filters and its own routes.")
+    private boolean embedded;
+
     @Override
     public void run() {
         ConfigReader reader =
                 noSecrets ? ConfigReader.withoutSecrets(System.getenv()) : new ConfigReader(System.getenv());
         ConfigSource source = ConfigSource.at(file);
-        GatewayConfig config = reader.read(source);
+        GatewayConfig config = (embedded ? reader.embedded() : reader).read(source);
         KeysFile.check(config, noSecrets);
         if (!config.routes().isEmpty()) {
             RouteCheck.run(config);

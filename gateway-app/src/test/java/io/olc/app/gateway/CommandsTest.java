@@ -19,10 +19,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 @Timeout(90)
 class CommandsTest {
@@ -76,6 +79,31 @@ class CommandsTest {
         Result passed = olc("check", "--no-secrets", file);
         assertThat(passed.out()).contains("is valid");
         assertThat(passed.exit()).isZero();
+    }
+
+    static List<Path> examples() throws IOException {
+        try (Stream<Path> files = Files.list(Path.of("../config/examples"))) {
+            return files.toList();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("examples")
+    void checkAcceptsEveryExample(Path example) {
+        Result result = olc("check", "--no-secrets", example.toString());
+
+        assertThat(result.err()).isEmpty();
+        assertThat(result.out()).contains("is valid");
+    }
+
+    @Test
+    void anEmbeddedFileMayNameItsHostsRoutesButNotItsListener() throws IOException {
+        String rules = "rules: [{name: r, match: {route: orders}, limits: {concurrency: 1}}]\n";
+
+        assertThat(olc("check", "--embedded", file(rules)).out()).contains("is valid");
+        assertFails(olc("check", file(rules)), 1, "needs pools or routes", "does not name a route");
+        assertFails(olc("check", "--embedded", file(rules + "listen: 127.0.0.1:1")), 1, "olc.yaml:2:", "server.port");
+        assertFails(olc("check", "--embedded", file("")), 1, "empty");
     }
 
     @Test
