@@ -1,5 +1,6 @@
 package io.olc.boot;
 
+import io.olc.filter.LimitAnswers;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
@@ -80,7 +81,7 @@ import reactor.core.publisher.Flux;
     HotSessions.class,
     SessionFilter.class,
     HistoryFilter.class,
-    SessionAnswers.class,
+    SessionAnswers.class, LimitAnswers.class,
     FlowFilter.class,
     StatisticsFilter.class,
     RecheckFilter.class,

@@ -105,7 +105,7 @@ public final class CallOwner implements WebFilter, Ordered {
                 + HexFormat.of().toHexDigits(random.nextInt());
     }
 
-    private static ServerWebExchange withCanonicalPath(ServerWebExchange exchange, Call call) {
+    static ServerWebExchange withCanonicalPath(ServerWebExchange exchange, Call call) {
         String raw = call.path;
         CanonicalPath path = CanonicalPath.of(raw);
         call.path = path.text();

@@ -15,6 +15,7 @@ final class CallTags implements Tags {
 
     private final Call call;
     private @Nullable String ip;
+private Map<String, String> assumed = Map.of();
 
     CallTags(Call call) {
         this.call = call;
@@ -31,11 +32,14 @@ final class CallTags implements Tags {
             case ROUTE -> call.route == null ? null : call.route.getId();
             case IP -> ip();
             case STREAM -> String.valueOf(call.inference != null && call.inference.request().stream());
-            default -> declared(name);
+            default -> assumed.containsKey(name) ? assumed.get(name) : declared(name);
         };
     }
 
-    /** The values of {@code record-tags}. */
+    /** Gives declared tags these values, whatever their sources say. */
+void assume(Map<String, String> values) { assumed = values; }
+
+/** The values of {@code record-tags}. */
     Map<String, String> recorded() {
         List<String> names = call.snapshot.config().recordTags();
         if (names.isEmpty()) {

@@ -25,17 +25,7 @@ public final class FlowFilter extends Stage {
 
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-        List<Counter> counters = new ArrayList<>();
-        for (Rule rule : call.rules) {
-            // Had the shadow denial been real, the call would not have reached the shadow limits.
-            if (!rule.shadow() || call.shadowRefusal == null) {
-                rule.addCounters(call.tags, call.demand, counters);
-            }
-        }
-        Sessions sessions = call.snapshot.sessions();
-        if (sessions != null && call.session != null) {
-            sessions.addCounters(call.session, counters);
-        }
+List<Counter> counters = counters(call);
         if (counters.isEmpty()) {
             return chain.filter(exchange);
         }
@@ -48,6 +38,20 @@ public final class FlowFilter extends Stage {
         return Mono.fromFuture(result.thenAcceptAsync(taken -> accept(call, taken), call.loop()), true)
                 .then(Mono.defer(() -> proceed(call, exchange, chain)));
     }
+
+static List<Counter> counters(Call call) {
+        List<Counter> counters = new ArrayList<>();
+        for (Rule rule : call.rules) {
+            // Had the shadow denial been real, the call would not have reached the shadow limits.
+            if (!rule.shadow() || call.shadowRefusal == null) {
+                rule.addCounters(call.tags, call.demand, counters);
+            }
+        }
+        Sessions sessions = call.snapshot.sessions();
+        if (sessions != null && call.session != null) {
+            sessions.addCounters(call.session, counters);
+        }
+return counters;}
 
     private static void accept(Call call, LimitStore.Result result) {
         Decision decision = Decision.of(result, call.demand);

@@ -61,17 +61,17 @@ public final class InferenceReader {
         }
         call.model = model;
         Target target = Routes.toPool(route) ? target(call, model, pools) : new Target(model, null, null);
-        if (!call.caller().models().matches(model)) {
+        requireAllowed(call, model); return adopt(call, request, target); }
+
+static void requireAllowed(Call call, String model) { if (!call.caller().models().matches(model)) {
             throw refused(
                     ErrorCode.ACCESS_DENIED,
-                    "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
-        }
-        return adopt(call, request, target);
+                    "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'."); }
     }
 
     /** Makes this the request that is limited and sent. */
     Call.Inference adopt(Call call, LlmRequest request, Target target) {
-        call.demand = demand(request, target.model());
+        call.demand = demand(request, estimator.estimate(target.model(), request), request.outputCap());
         Flux<DataBuffer> body = Flux.defer(
                 () -> Mono.just(call.exchange.getResponse().bufferFactory().wrap(request.body())));
         call.inference = new Call.Inference(request, target, body);
@@ -92,13 +92,12 @@ public final class InferenceReader {
                 alias, session != 0 ? session : ThreadLocalRandom.current().nextLong(), pools);
     }
 
-    private Demand demand(LlmRequest request, String model) {
+    static Demand demand(LlmRequest request, long input, long outputCap) {
         if (!request.api().costsTokens()) {
             return Demand.NO_TOKENS;
         }
-        long input = estimator.estimate(model, request);
-        return request.api().generates()
-                ? Demand.ofGeneration(input, request.choices(), request.outputCap(), request.stream())
+                return request.api().generates()
+                ? Demand.ofGeneration(input, request.choices(), outputCap, request.stream())
                 : Demand.ofInput(input);
     }
 

@@ -33,7 +33,7 @@ public record Decision(
     }
 
     /** The one with the longest wait, so that a retry at the advertised time can pass them all. */
-    private static @Nullable Refusal worstRefusal(List<Reading> readings, Tokens reservation, boolean shadow) {
+    public static @Nullable Refusal worstRefusal(List<Reading> readings, Tokens reservation, boolean shadow) {
         Refusal worst = null;
         for (Reading reading : readings) {
             if (!reading.fits() && reading.limit().shadow() == shadow) {

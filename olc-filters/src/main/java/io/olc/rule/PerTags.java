@@ -1,5 +1,6 @@
 package io.olc.rule;
 
+import java.util.stream.Stream;
 import io.olc.model.Digests;
 import io.olc.model.Tags;
 import java.util.List;
@@ -23,7 +24,9 @@ final class PerTags {
                 .anyMatch(tag -> tag.equals(Tags.TENANT) || tag.equals(Tags.KEY) || !Tags.BUILT_IN.contains(tag));
     }
 
-    String tenant(Tags tags) {
+    List<String> names() { return withinTenant ? Stream.concat(Stream.of(Tags.TENANT), besidesTenant.stream()).toList() : besidesTenant; }
+
+String tenant(Tags tags) {
         return withinTenant ? Objects.requireNonNullElse(tags.get(Tags.TENANT), "") : "";
     }
 

@@ -120,7 +120,9 @@ public final class RuleSet {
                 && any.options().stream().allMatch(option -> collectExact(option, values));
     }
 
-    /** In the file's order. */
+    public @Nullable Rule named(String name) { return byName.get(name); }
+
+/** In the file's order. */
     public List<Rule> matching(Tags tags) {
         List<Rule> matched = new ArrayList<>(4);
         addMatching(unindexed, tags, matched);

@@ -11,7 +11,9 @@ public final class AdminException extends RuntimeException {
         this.status = status;
     }
 
-    public int status() {
+    static AdminException badRequest(String message) { return new AdminException(400, message); }
+
+public int status() {
         return status;
     }
 }

@@ -1,5 +1,6 @@
 package io.olc.app.cli;
 
+import io.olc.app.admin.AdminException;
 import io.olc.config.ConfigException;
 import java.io.PrintWriter;
 import org.springframework.core.NestedExceptionUtils;
@@ -20,12 +21,15 @@ import reactor.netty.ChannelBindException;
             DemoCommand.class,
             ServeCommand.class,
             CheckCommand.class,
+            ExplainCommand.class,
+            UsageCommand.class,
+            GrantCommand.class,
             KeyCommand.class,
             EncryptCommand.class,
             MockCommand.class
         },
         exitCodeListHeading = "%nExit codes:%n",
-        exitCodeList = {"0:success", "1:a bad file, or a failure to start", "2:bad arguments"})
+        exitCodeList = {"0:success", "1:a bad file, a failure to start, or a request that failed", "2:bad arguments"})
 public final class Olc {
     private Olc() {}
 
@@ -56,7 +60,7 @@ public final class Olc {
                 return 1;
             }
         }
-        if (cause instanceof ConfigException) {
+        if (cause instanceof ConfigException || cause instanceof CommandException || cause instanceof AdminException) {
             err.println(cause.getMessage());
         } else {
             error.printStackTrace(err);

@@ -1,0 +1,130 @@
+package io.olc.app.cli;
+
+import io.olc.app.admin.AdminJson;
+import io.olc.app.admin.UsageQuery;
+import io.olc.app.admin.UsageReport;
+import io.olc.usage.LogTotals;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.zip.GZIPInputStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(name = "usage", sortOptions = false, description = "Prints calls and tokens by period, tenant and model, from a gateway or from usage logs.")
+@SuppressWarnings("NullAway.Init") // picocli fills the fields
+final class UsageCommand implements Callable<Integer> {
+    enum Format {
+        TABLE,
+        CSV,
+        JSON
+    }
+
+    @Spec
+    private CommandSpec spec;
+
+    @Option(names = "--by", paramLabel = "PERIOD", description = "day or month. Default: month.")
+    private @Nullable String by;
+
+    @Option(names = "--month", paramLabel = "YYYY-MM", description = "Only this month.")
+    private @Nullable String month;
+
+    @Option(names = "--from", paramLabel = "YYYY-MM-DD", description = "The first day.")
+    private @Nullable String from;
+
+    @Option(names = "--to", paramLabel = "YYYY-MM-DD", description = "The last day.")
+    private @Nullable String to;
+
+    @Option(names = "--tenant", paramLabel = "NAME", description = "Only this tenant.")
+    private @Nullable String tenant;
+
+    @Option(names = "--model", paramLabel = "NAME", description = "Only this model.")
+    private @Nullable String model;
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "table, csv or json. Default: table.")
+    private Format format = Format.TABLE;
+
+    @Option(names = "--from-log", arity = "1..*", paramLabel = "FILE", description = "Add up these logs, plain or gzipped, and ask no gateway. - is standard input.")
+    private List<Path> logs = new ArrayList<>();
+
+    @Option(names = "--time-zone", paramLabel = "ZONE", description = "With --from-log, where days begin. Default: UTC.")
+    private @Nullable ZoneId zone;
+
+    @Mixin
+    private AdminClient admin;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (logs.isEmpty() && zone != null) {
+            throw new ParameterException(spec.commandLine(), "--time-zone needs --from-log. A gateway goes by its file's time-zone.");
+        }
+        if (!logs.isEmpty() && admin.given()) {
+            throw new ParameterException(spec.commandLine(), "With --from-log no gateway is asked; drop --admin and --token.");
+        }
+        UsageReport report = logs.isEmpty() ? admin.get("/api/usage", parameters(), UsageReport.class) : fromLogs();
+        PrintWriter out = spec.commandLine().getOut();
+        switch (format) {
+            case TABLE -> TextTable.print(UsageReport.COLUMNS, report.rows().stream().map(UsageReport.Row::cells).toList(), out);
+            case CSV -> out.print(report.csv());
+            case JSON -> out.println(AdminJson.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(report));
+        }
+        out.flush();
+        return 0;
+    }
+
+    private Map<String, String> parameters() {
+        Map<String, String> parameters = new HashMap<>();
+        parameters.computeIfAbsent("by", name -> by);
+        parameters.computeIfAbsent("month", name -> month);
+        parameters.computeIfAbsent("from", name -> from);
+        parameters.computeIfAbsent("to", name -> to);
+        parameters.computeIfAbsent("tenant", name -> tenant);
+        parameters.computeIfAbsent("model", name -> model);
+        return parameters;
+    }
+
+    private UsageReport fromLogs() {
+        UsageQuery query = UsageQuery.of(parameters());
+        if (logs.stream().map(log -> log.toAbsolutePath().normalize()).distinct().count() < logs.size()) {
+            throw new ParameterException(spec.commandLine(), "A log is named twice, and would count twice.");
+        }
+        ZoneId days = Objects.requireNonNullElse(zone, ZoneId.of("UTC"));
+        LogTotals totals = new LogTotals(days);
+        for (Path log : logs) {
+            try (InputStream in = unzipped(log.toString().equals("-") ? System.in : Files.newInputStream(log))) {
+                totals.add(in);
+            } catch (IOException e) {
+                throw new CommandException("Cannot read " + log + ": " + e);
+            }
+        }
+        String summary = "Records: %d. Damaged records left out: %d. Other lines: %d.".formatted(totals.records(), totals.damaged(), totals.otherLines());
+        if (totals.records() == 0 && totals.damaged() + totals.otherLines() > 0) {
+            throw new CommandException(summary + " This is not a usage log.");
+        }
+        spec.commandLine().getErr().println(summary);
+        return query.report(totals.totals(), days);
+    }
+
+    private static InputStream unzipped(InputStream raw) throws IOException {
+        InputStream in = new BufferedInputStream(raw);
+        in.mark(2);
+        int magic = in.read() | in.read() << 8;
+        in.reset();
+        return magic == GZIPInputStream.GZIP_MAGIC ? new GZIPInputStream(in, 1 << 16) : in;
+    }
+}

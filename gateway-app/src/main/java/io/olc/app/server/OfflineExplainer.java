@@ -1,0 +1,45 @@
+package io.olc.app.server;
+
+import io.olc.boot.RouteCompiler;
+import io.olc.filter.Explainer;
+import io.olc.filter.Explanation;
+import io.olc.filter.InferenceReader;
+import io.olc.filter.MatchFilter;
+import io.olc.filter.Sample;
+import io.olc.filter.Snapshot;
+import io.olc.filter.http.BodyBudget;
+import io.olc.limit.local.LocalLimitStore;
+import io.olc.llm.InputEstimator;
+import io.olc.model.Clock;
+import io.olc.model.GatewayConfig;
+import io.olc.pool.Discovery;
+import io.olc.pool.Pools;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.web.context.reactive.GenericReactiveWebApplicationContext;
+import org.springframework.http.codec.ServerCodecConfigurer;
+import reactor.core.publisher.Mono;
+
+/** Explains a sample by a file alone, reaching nothing. */
+public final class OfflineExplainer {
+    private OfflineExplainer() {}
+
+    /** @throws IllegalArgumentException if the sample is at fault */
+    public static Explanation explain(GatewayConfig config, Sample sample) {
+        List<String> notes = new ArrayList<>(List.of("By the file alone: every counter is unused, and no pool is busy."));
+        if (config.pools().size() > 1 && config.pools().stream().anyMatch(pool -> pool.models().isEmpty())) {
+            notes.add("Models that a pool learns from its backends are unknown here.");
+        }
+        Clock clock = Clock.SYSTEM;
+        Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
+        var match = new MatchFilter(new InferenceReader(new BodyBudget(Long.MAX_VALUE), new InputEstimator()));
+        try (var context = new GenericReactiveWebApplicationContext();
+                var explainer = new Explainer(match, new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
+            Framework.addTo(context, Map.of(), RouteCompiler.class);
+            context.refresh();
+            Snapshot snapshot = Snapshot.of(config, pools, context.getBean(RouteCompiler.class).compile(config), null);
+            return explainer.explain(snapshot, sample, notes).blockOptional().orElseThrow();
+        }
+    }
+}
