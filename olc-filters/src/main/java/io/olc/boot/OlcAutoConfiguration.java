@@ -1,6 +1,5 @@
 package io.olc.boot;
 
-import io.olc.filter.LimitAnswers;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
@@ -13,6 +12,7 @@ import io.olc.filter.Drain;
 import io.olc.filter.FlowFilter;
 import io.olc.filter.HistoryFilter;
 import io.olc.filter.InferenceReader;
+import io.olc.filter.LimitAnswers;
 import io.olc.filter.MatchFilter;
 import io.olc.filter.ModelList;
 import io.olc.filter.PoolRoutingFilter;
@@ -81,7 +81,8 @@ import reactor.core.publisher.Flux;
     HotSessions.class,
     SessionFilter.class,
     HistoryFilter.class,
-    SessionAnswers.class, LimitAnswers.class,
+    SessionAnswers.class,
+    LimitAnswers.class,
     FlowFilter.class,
     StatisticsFilter.class,
     RecheckFilter.class,

@@ -11,7 +11,8 @@ public final class Counts {
     public static long parse(String name, String text) {
         var problems = new Problems(name);
         var placeholders = new Placeholders(Map.of(), new Snapshot(), true);
-        Optional<Long> count = new Value(YamlTree.parse(name, text), 0, "", false, problems, placeholders).read(Quantities::count);
+        Optional<Long> count =
+                new Value(YamlTree.parse(name, text), 0, "", false, problems, placeholders).read(Quantities::count);
         problems.throwIfAny();
         return count.orElseThrow();
     }

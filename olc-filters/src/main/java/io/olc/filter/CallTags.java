@@ -15,7 +15,7 @@ final class CallTags implements Tags {
 
     private final Call call;
     private @Nullable String ip;
-private Map<String, String> assumed = Map.of();
+    private Map<String, String> assumed = Map.of();
 
     CallTags(Call call) {
         this.call = call;
@@ -37,9 +37,11 @@ private Map<String, String> assumed = Map.of();
     }
 
     /** Gives declared tags these values, whatever their sources say. */
-void assume(Map<String, String> values) { assumed = values; }
+    void assume(Map<String, String> values) {
+        assumed = values;
+    }
 
-/** The values of {@code record-tags}. */
+    /** The values of {@code record-tags}. */
     Map<String, String> recorded() {
         List<String> names = call.snapshot.config().recordTags();
         if (names.isEmpty()) {

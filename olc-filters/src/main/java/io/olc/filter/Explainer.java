@@ -1,5 +1,6 @@
 package io.olc.filter;
 
+import java.util.Objects;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.channel.Channel;
@@ -43,10 +44,11 @@ import reactor.core.publisher.Mono;
 
 /** Puts a sample through the stages that decide real calls, reading the counters where a real call takes from them. */
 public final class Explainer implements AutoCloseable {
-    // A call lives on its channel's loop. This channel is connected to nothing.
-    private final EventLoopGroup loop =
-            new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("olc-explain", true), LocalIoHandler.newFactory());
-    private final Channel channel = new LocalChannel();
+    // A call lives on its channel's loop. This channel is connected to nothing, and its caller never leaves.
+    private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
+            1, new DefaultThreadFactory("olc-explain", true), LocalIoHandler.newFactory());
+    private final Channel channel = new LocalChannel() {
+@Override public boolean isActive() { return isOpen(); } };
     private final AdmissionFilter admission = new AdmissionFilter();
     private final MatchFilter match;
     private final SessionFilter session;
@@ -74,7 +76,8 @@ public final class Explainer implements AutoCloseable {
         Call call = new Call("sample", snapshot, SampleExchange.of(sample, codecs), channel, clock, unrecorded);
         call.tags.assume(requireNonNullElse(sample.tags(), Map.of()));
         HttpHeaders headers = call.exchange.getRequest().getHeaders();
-        boolean hasKey = headers.containsHeader(HttpHeaders.AUTHORIZATION) || headers.containsHeader(BackendHeaders.API_KEY);
+        boolean hasKey =
+                headers.containsHeader(HttpHeaders.AUTHORIZATION) || headers.containsHeader(BackendHeaders.API_KEY);
         if (!hasKey) {
             call.caller = NamedCallers.find(snapshot.config(), sample.tenant(), sample.keyId());
         } else if (sample.tenant() != null || sample.keyId() != null) {
@@ -93,13 +96,15 @@ public final class Explainer implements AutoCloseable {
     }
 
     private static void check(Snapshot snapshot, Sample sample) {
-        for (String tag : requireNonNullElse(sample.tags(), Map.<String, String>of()).keySet()) {
+        for (String tag :
+                requireNonNullElse(sample.tags(), Map.<String, String>of()).keySet()) {
             if (!snapshot.config().tags().containsKey(tag)) {
-                throw new IllegalArgumentException(
-                        "The file declares no tag '" + tag + "'. It declares " + snapshot.config().tags().keySet() + ".");
+                throw new IllegalArgumentException("The file declares no tag '" + tag + "'. It declares "
+                        + snapshot.config().tags().keySet() + ".");
             }
         }
-        if (Stream.of(sample.inputTokens(), sample.maxTokens())
+        if (Stream.of(sample.headers(), sample.tags()).anyMatch(map -> map != null && map.values().stream().anyMatch(Objects::isNull))) { throw new IllegalArgumentException("A header or a tag needs a value."); }
+if (Stream.of(sample.inputTokens(), sample.maxTokens())
                 .anyMatch(count -> count != null && (count < 0 || count > LlmRequest.MAX_OUTPUT_TOKENS))) {
             throw new IllegalArgumentException("A count of tokens must be from 0 to 10^12.");
         }
@@ -156,15 +161,19 @@ public final class Explainer implements AutoCloseable {
             notes.add("The session's kept history would add to the input.");
         }
         if (call.refusal == null && pool != null) {
-            notes.add(pool.isDown()
-                    ? "Pool '" + pool.name() + "' has no healthy endpoint."
-                    : "The pool's queue may still shed the call, with 429 overloaded.");
+            notes.add(
+                    pool.isDown()
+                            ? "Pool '" + pool.name() + "' has no healthy endpoint."
+                            : "The pool's queue may still shed the call, with 429 overloaded.");
         }
         return new Explanation(
                 tags(call),
-                call.rules.stream().map(rule -> new Explanation.MatchedRule(rule.name(), rule.shadow())).toList(),
+                call.rules.stream()
+                        .map(rule -> new Explanation.MatchedRule(rule.name(), rule.shadow()))
+                        .toList(),
                 readings.stream()
-                        .map(reading -> new Explanation.CheckedLimit(Standing.of(reading), reading.limit().shadow(), reading.fits()))
+                        .map(reading -> new Explanation.CheckedLimit(
+                                Standing.of(reading), reading.limit().shadow(), reading.fits()))
                         .toList(),
                 call.demand.inputTokens(),
                 call.demand.outputStep(),
@@ -188,7 +197,10 @@ public final class Explainer implements AutoCloseable {
         }
         long wait = refusal.retryAfterMillis();
         return new Explanation.Refused(
-                refusal.code().status(), refusal.code().word(), refusal.rule(), refusal.message(),
+                refusal.code().status(),
+                refusal.code().word(),
+                refusal.rule(),
+                refusal.message(),
                 wait == 0 || wait == Refusal.NEVER ? null : wait);
     }
 

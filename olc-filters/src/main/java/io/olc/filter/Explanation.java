@@ -31,5 +31,10 @@ public record Explanation(
     public record CheckedLimit(Standing counter, boolean shadow, boolean fits) {}
 
     /** @param retryAfterMs null if no wait is known to help */
-    public record Refused(int status, String code, @Nullable String rule, String message, @Nullable Long retryAfterMs) {}
+    public record Refused(
+            int status,
+            String code,
+            @Nullable String rule,
+            String message,
+            @Nullable Long retryAfterMs) {}
 }

@@ -25,7 +25,7 @@ public final class FlowFilter extends Stage {
 
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-List<Counter> counters = counters(call);
+        List<Counter> counters = counters(call);
         if (counters.isEmpty()) {
             return chain.filter(exchange);
         }
@@ -39,7 +39,7 @@ List<Counter> counters = counters(call);
                 .then(Mono.defer(() -> proceed(call, exchange, chain)));
     }
 
-static List<Counter> counters(Call call) {
+    static List<Counter> counters(Call call) {
         List<Counter> counters = new ArrayList<>();
         for (Rule rule : call.rules) {
             // Had the shadow denial been real, the call would not have reached the shadow limits.
@@ -51,7 +51,8 @@ static List<Counter> counters(Call call) {
         if (sessions != null && call.session != null) {
             sessions.addCounters(call.session, counters);
         }
-return counters;}
+        return counters;
+    }
 
     private static void accept(Call call, LimitStore.Result result) {
         Decision decision = Decision.of(result, call.demand);

@@ -61,12 +61,16 @@ public final class InferenceReader {
         }
         call.model = model;
         Target target = Routes.toPool(route) ? target(call, model, pools) : new Target(model, null, null);
-        requireAllowed(call, model); return adopt(call, request, target); }
+        requireAllowed(call, model);
+        return adopt(call, request, target);
+    }
 
-static void requireAllowed(Call call, String model) { if (!call.caller().models().matches(model)) {
+    static void requireAllowed(Call call, String model) {
+        if (!call.caller().models().matches(model)) {
             throw refused(
                     ErrorCode.ACCESS_DENIED,
-                    "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'."); }
+                    "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
+        }
     }
 
     /** Makes this the request that is limited and sent. */
@@ -96,7 +100,7 @@ static void requireAllowed(Call call, String model) { if (!call.caller().models(
         if (!request.api().costsTokens()) {
             return Demand.NO_TOKENS;
         }
-                return request.api().generates()
+        return request.api().generates()
                 ? Demand.ofGeneration(input, request.choices(), outputCap, request.stream())
                 : Demand.ofInput(input);
     }

@@ -55,7 +55,8 @@ public final class LimitAnswers extends Stage {
         Map<String, String> query = exchange.getRequest().getQueryParams().toSingleValueMap();
         String path = Objects.requireNonNullElse(query.get(Tags.PATH), Api.CHAT.path());
         if (Api.endingOf(path) == null) {
-            throw Refusal.of(ErrorCode.INVALID_REQUEST, "'path' must be an inference path.").toException();
+            throw Refusal.of(ErrorCode.INVALID_REQUEST, "'path' must be an inference path.")
+                    .toException();
         }
         Map<Counter, Use> uses = new LinkedHashMap<>();
         for (String model : models(call, query.get(Tags.MODEL))) {
@@ -74,7 +75,8 @@ public final class LimitAnswers extends Stage {
     private static List<String> models(Call call, @Nullable String asked) {
         if (asked != null) {
             if (asked.length() > LlmRequest.MAX_MODEL_BYTES) {
-                throw Refusal.of(ErrorCode.INVALID_REQUEST, "'model' is too long.").toException();
+                throw Refusal.of(ErrorCode.INVALID_REQUEST, "'model' is too long.")
+                        .toException();
             }
             InferenceReader.requireAllowed(call, asked);
             return List.of(asked);
@@ -87,7 +89,10 @@ public final class LimitAnswers extends Stage {
                 .limit(MAX_MODELS + 1)
                 .toList();
         if (known.size() > MAX_MODELS) {
-            throw Refusal.of(ErrorCode.INVALID_REQUEST, "You may use over " + MAX_MODELS + " models. Name one with ?model=.").toException();
+            throw Refusal.of(
+                            ErrorCode.INVALID_REQUEST,
+                            "You may use over " + MAX_MODELS + " models. Name one with ?model=.")
+                    .toException();
         }
         return known.isEmpty() ? List.of("") : known;
     }
@@ -117,7 +122,9 @@ public final class LimitAnswers extends Stage {
     private static void add(List<Counter> counters, boolean shared, String model, Map<Counter, Use> uses) {
         for (Counter counter : counters) {
             if (!counter.limit().shadow()) {
-                uses.computeIfAbsent(counter, absent -> new Use(shared, new LinkedHashSet<>())).models.add(model);
+                uses.computeIfAbsent(counter, absent -> new Use(shared, new LinkedHashSet<>()))
+                        .models
+                        .add(model);
             }
         }
     }

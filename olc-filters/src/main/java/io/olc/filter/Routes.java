@@ -40,7 +40,8 @@ public final class Routes {
         Call call = Call.of(exchange);
         return HttpMethod.POST.equals(request.getMethod())
                 ? call.api != null && call.api.path().equals(call.path)
-                : (HttpMethod.GET.equals(request.getMethod()) && (call.path.equals(ModelList.PATH) || call.path.equals(LimitAnswers.PATH)))
+                : (HttpMethod.GET.equals(request.getMethod())
+                                && (call.path.equals(ModelList.PATH) || call.path.equals(LimitAnswers.PATH)))
                         || SessionAnswers.serves(call);
     }
 

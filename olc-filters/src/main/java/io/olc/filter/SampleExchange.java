@@ -1,9 +1,9 @@
 package io.olc.filter;
 
-import io.netty.handler.codec.http.cookie.ServerCookieDecoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import io.netty.handler.codec.http.cookie.ServerCookieDecoder;
 import io.netty.util.NetUtil;
 import io.olc.llm.Api;
 import java.net.InetAddress;
@@ -48,8 +48,10 @@ final class SampleExchange {
         if (ip == null) {
             throw new IllegalArgumentException("'" + sample.ip() + "' is not an IP address.");
         }
-        HttpMethod method = HttpMethod.valueOf(requireNonNullElse(sample.method(), "POST").toUpperCase(Locale.ROOT));
-        var request = new Request(method, uri(sample, headers), headers, ip, body(sample).getBytes(UTF_8));
+        HttpMethod method =
+                HttpMethod.valueOf(requireNonNullElse(sample.method(), "POST").toUpperCase(Locale.ROOT));
+        var request = new Request(
+                method, uri(sample, headers), headers, ip, body(sample).getBytes(UTF_8));
         return new DefaultServerWebExchange(
                 request, new Response(), exchange -> Mono.empty(), codecs, new AcceptHeaderLocaleContextResolver());
     }

@@ -16,9 +16,9 @@ public record Demand(long inputTokens, long outputStep, long maxOutput, boolean 
     public static final Demand NO_TOKENS = new Demand(0, 0, 0, false);
 
     /** Counts on a limit of any unit. */
-public static final Demand ANY = new Demand(0, 0, Long.MAX_VALUE, true);
+    public static final Demand ANY = new Demand(0, 0, Long.MAX_VALUE, true);
 
-public static Demand ofInput(long inputTokens) {
+    public static Demand ofInput(long inputTokens) {
         return new Demand(inputTokens, 0, 0, true);
     }
 

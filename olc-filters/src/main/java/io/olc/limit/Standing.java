@@ -12,14 +12,28 @@ import tools.jackson.databind.annotation.JsonNaming;
  */
 @JsonNaming(PropertyNamingStrategies.SnakeCaseStrategy.class)
 public record Standing(
-        String rule, String limit, String unit, long capacity, long granted, long used, long remaining, @Nullable Long resetMs) {
+        String rule,
+        String limit,
+        String unit,
+        long capacity,
+        long granted,
+        long used,
+        long remaining,
+        @Nullable Long resetMs) {
 
     public static Standing of(Reading reading) {
         Limit limit = reading.limit();
         long reset = reading.millisUntilLeft(reading.capacity());
-        boolean resets = (limit.kind() == Limit.Kind.RATE || limit.kind() == Limit.Kind.QUOTA) && reset != Long.MAX_VALUE;
+        boolean resets =
+                (limit.kind() == Limit.Kind.RATE || limit.kind() == Limit.Kind.QUOTA) && reset != Long.MAX_VALUE;
         return new Standing(
-                limit.owner().rule(), limit.describe(), limit.unit().word(), reading.capacity(), reading.granted(),
-                reading.usedWhole(), reading.remaining(), resets ? reset : null);
+                limit.owner().rule(),
+                limit.describe(),
+                limit.unit().word(),
+                reading.capacity(),
+                reading.granted(),
+                reading.usedWhole(),
+                reading.remaining(),
+                resets ? reset : null);
     }
 }

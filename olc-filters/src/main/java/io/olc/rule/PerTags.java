@@ -1,11 +1,11 @@
 package io.olc.rule;
 
-import java.util.stream.Stream;
 import io.olc.model.Digests;
 import io.olc.model.Tags;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** Names a call's counters from the values of a rule's {@code per} tags. */
 final class PerTags {
@@ -24,9 +24,13 @@ final class PerTags {
                 .anyMatch(tag -> tag.equals(Tags.TENANT) || tag.equals(Tags.KEY) || !Tags.BUILT_IN.contains(tag));
     }
 
-    List<String> names() { return withinTenant ? Stream.concat(Stream.of(Tags.TENANT), besidesTenant.stream()).toList() : besidesTenant; }
+    List<String> names() {
+        return withinTenant
+                ? Stream.concat(Stream.of(Tags.TENANT), besidesTenant.stream()).toList()
+                : besidesTenant;
+    }
 
-String tenant(Tags tags) {
+    String tenant(Tags tags) {
         return withinTenant ? Objects.requireNonNullElse(tags.get(Tags.TENANT), "") : "";
     }
 

@@ -21,7 +21,7 @@ public final class Rule {
     private record Condition(String tag, TextMatcher matcher) {}
 
     private final String name;
-private final int position;
+    private final int position;
     private final boolean shadow;
     private final List<Condition> conditions;
     private final @Nullable Gate gate;
@@ -30,7 +30,8 @@ private final int position;
     private final List<RuleLimit> limits;
 
     Rule(int position, RuleConfig config, boolean shadow, ZoneId zone, Signals signals, @Nullable Rule before) {
-        this.name = config.name(); this.position = position;
+        this.name = config.name();
+        this.position = position;
         this.shadow = shadow;
         this.conditions = config.match().entrySet().stream()
                 .map(entry -> new Condition(entry.getKey(), entry.getValue()))
@@ -60,20 +61,36 @@ private final int position;
         return position;
     }
 
-    public String name() { return name; }
+    public String name() {
+        return name;
+    }
 
-/** The tags whose values name one of its counters. */
-public List<String> countedBy() { return per.names(); }
+    /** The tags whose values name one of its counters. */
+    public List<String> countedBy() {
+        return per.names();
+    }
 
-/** Whether no two tenants can share one of its counters. */
-public boolean countsOneTenant() { return countedBy().contains(Tags.TENANT) || conditions.stream().anyMatch(condition -> condition.tag.equals(Tags.TENANT) && isOneValue(condition.matcher)); }
+    /** Whether no two tenants can share one of its counters. */
+    public boolean countsOneTenant() {
+        return countedBy().contains(Tags.TENANT)
+                || conditions.stream()
+                        .anyMatch(condition -> condition.tag.equals(Tags.TENANT) && isOneValue(condition.matcher));
+    }
 
-private static boolean isOneValue(TextMatcher matcher) { return matcher instanceof TextMatcher.Exact || (matcher instanceof TextMatcher.AnyOf any && any.options().size() == 1 && isOneValue(any.options().get(0))); }
+    private static boolean isOneValue(TextMatcher matcher) {
+        return matcher instanceof TextMatcher.Exact
+                || (matcher instanceof TextMatcher.AnyOf any
+                        && any.options().size() == 1
+                        && isOneValue(any.options().get(0)));
+    }
 
-/** Whether a call with this value can match. */
-public boolean accepts(String tag, @Nullable String value) { return conditions.stream().allMatch(condition -> !condition.tag.equals(tag) || condition.matcher.matches(value)); }
+    /** Whether a call with this value can match. */
+    public boolean accepts(String tag, @Nullable String value) {
+        return conditions.stream()
+                .allMatch(condition -> !condition.tag.equals(tag) || condition.matcher.matches(value));
+    }
 
-public boolean shadow() {
+    public boolean shadow() {
         return shadow;
     }
 

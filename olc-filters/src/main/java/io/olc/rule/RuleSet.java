@@ -120,9 +120,11 @@ public final class RuleSet {
                 && any.options().stream().allMatch(option -> collectExact(option, values));
     }
 
-    public @Nullable Rule named(String name) { return byName.get(name); }
+    public @Nullable Rule named(String name) {
+        return byName.get(name);
+    }
 
-/** In the file's order. */
+    /** In the file's order. */
     public List<Rule> matching(Tags tags) {
         List<Rule> matched = new ArrayList<>(4);
         addMatching(unindexed, tags, matched);

@@ -1,5 +1,7 @@
 package io.olc.tenant;
 
+import java.util.Map;
+import io.olc.model.IdentityConfig;
 import io.olc.model.GatewayConfig;
 import io.olc.model.Tags;
 import io.olc.model.TenantConfig;
@@ -19,20 +21,30 @@ public final class NamedCallers {
             return Caller.ANONYMOUS;
         }
         if (tenant == null) {
-            List<TenantConfig> owners = config.tenants().stream().filter(each -> hasKey(each, keyId)).toList();
+            List<TenantConfig> owners = config.tenants().stream()
+                    .filter(each -> hasKey(each, keyId))
+                    .toList();
             if (owners.size() != 1) {
-                throw new IllegalArgumentException(
-                        "Name the tenant" + (keyId == null ? "." : ": " + owners.size() + " in the file have the key id '" + keyId + "'."));
+                throw new IllegalArgumentException("Name the tenant"
+                        + (keyId == null
+                                ? "."
+                                : ": " + owners.size() + " in the file have the key id '" + keyId + "'."));
             }
             return caller(owners.get(0), keyId);
         }
-        TenantConfig named = config.tenants().stream().filter(each -> each.name().equals(tenant)).findAny()
+        TenantConfig named = config.tenants().stream()
+                .filter(each -> each.name().equals(tenant))
+                .findAny()
                 .orElseThrow(() -> new IllegalArgumentException("There is no tenant '" + tenant + "'."));
-        boolean allKeysInFile = config.keysFile() == null && config.jwt() == null;
+        boolean allKeysInFile = config.identity().equals(IdentityConfig.NONE);
         if (keyId != null && allKeysInFile && !hasKey(named, keyId)) {
             throw new IllegalArgumentException("Tenant '" + tenant + "' has no key with the id '" + keyId + "'.");
         }
-        return caller(named, keyId == null && allKeysInFile && named.keys().size() == 1 ? named.keys().get(0).id() : keyId);
+        return caller(
+                named,
+                keyId == null && allKeysInFile && named.keys().size() == 1
+                        ? named.keys().get(0).id()
+                        : keyId);
     }
 
     private static boolean hasKey(TenantConfig tenant, @Nullable String keyId) {
@@ -40,6 +52,6 @@ public final class NamedCallers {
     }
 
     private static Caller caller(TenantConfig tenant, @Nullable String keyId) {
-        return new Caller(tenant.name(), keyId, tenant.models(), tenant.priority(), tenant.weight());
+        return new Caller(tenant.name(), keyId, tenant.models(), tenant.priority(), tenant.weight(), Map.of());
     }
 }

@@ -80,7 +80,8 @@ public final class LogTotals {
         int start = line.indexOf('{');
         if (start >= 0 && line.contains("\"outcome\"") && addRecord(line.substring(start))) {
             records++;
-        } else if (line.contains("{\"time\":\"") && (line.contains("\"request_id\"") || !line.strip().endsWith("}"))) {
+        } else if (line.contains("{\"time\":\"")
+                && (line.contains("\"request_id\"") || !line.strip().endsWith("}"))) {
             damaged++;
         } else if (!line.isBlank()) {
             otherLines++;
@@ -90,15 +91,30 @@ public final class LogTotals {
     private boolean addRecord(String json) {
         try {
             Line line = reader.readValue(json);
-            if (line.time == null || line.outcome == null || (line.inputTokens | line.cachedTokens | line.outputTokens) < 0) {
+            if (line.time == null
+                    || line.outcome == null
+                    || (line.inputTokens | line.cachedTokens | line.outputTokens) < 0) {
                 return false;
             }
             table.add(new UsageRecord(
-                    Instant.parse(line.time).toEpochMilli(), "", line.tenant, null, line.model,
-                    !Boolean.FALSE.equals(line.modelListed), "", null, null, line.status,
+                    Instant.parse(line.time).toEpochMilli(),
+                    "",
+                    line.tenant,
+                    null,
+                    line.model,
+                    !Boolean.FALSE.equals(line.modelListed),
+                    "",
+                    null,
+                    null,
+                    line.status,
                     Outcome.valueOf(line.outcome.toUpperCase(Locale.ROOT)),
                     new Usage(line.inputTokens, line.cachedTokens, line.outputTokens, line.estimated),
-                    0, 0, 0, null, null, Map.of()));
+                    0,
+                    0,
+                    0,
+                    null,
+                    null,
+                    Map.of()));
             return true;
         } catch (JacksonException | DateTimeException | IllegalArgumentException | ArithmeticException notARecord) {
             return false;

@@ -37,8 +37,10 @@ final class RecordJson {
         json.writeStringProperty("tenant", record.tenant());
         json.writeStringProperty("key_id", record.keyId());
         json.writeStringProperty("model", record.model());
-        if (record.model() != null && !record.modelKnown()) { json.writeBooleanProperty("model_listed", false); }
-json.writeStringProperty("path", record.path());
+        if (record.model() != null && !record.modelKnown()) {
+            json.writeBooleanProperty("model_listed", false);
+        }
+        json.writeStringProperty("path", record.path());
         json.writeStringProperty("pool", record.pool());
         json.writeStringProperty("endpoint", record.endpoint());
         json.writeNumberProperty("status", record.status());

@@ -54,7 +54,7 @@ public final class TestGateway implements AutoCloseable {
     }
 
     /** Closing one gateway would otherwise stop the event loops of the others. */
-    private static ReactorResourceFactory ownEventLoops() {
+    public static ReactorResourceFactory ownEventLoops() {
         ReactorResourceFactory resources = new ReactorResourceFactory();
         resources.setUseGlobalResources(false);
         resources.setShutdownQuietPeriod(Duration.ZERO);
