@@ -1,6 +1,5 @@
 package io.olc.filter;
 
-import java.util.Objects;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.channel.Channel;
@@ -30,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +48,11 @@ public final class Explainer implements AutoCloseable {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("olc-explain", true), LocalIoHandler.newFactory());
     private final Channel channel = new LocalChannel() {
-@Override public boolean isActive() { return isOpen(); } };
+        @Override
+        public boolean isActive() {
+            return isOpen();
+        }
+    };
     private final AdmissionFilter admission = new AdmissionFilter();
     private final MatchFilter match;
     private final SessionFilter session;
@@ -103,8 +107,11 @@ public final class Explainer implements AutoCloseable {
                         + snapshot.config().tags().keySet() + ".");
             }
         }
-        if (Stream.of(sample.headers(), sample.tags()).anyMatch(map -> map != null && map.values().stream().anyMatch(Objects::isNull))) { throw new IllegalArgumentException("A header or a tag needs a value."); }
-if (Stream.of(sample.inputTokens(), sample.maxTokens())
+        if (Stream.of(sample.headers(), sample.tags())
+                .anyMatch(map -> map != null && map.values().stream().anyMatch(Objects::isNull))) {
+            throw new IllegalArgumentException("A header or a tag needs a value.");
+        }
+        if (Stream.of(sample.inputTokens(), sample.maxTokens())
                 .anyMatch(count -> count != null && (count < 0 || count > LlmRequest.MAX_OUTPUT_TOKENS))) {
             throw new IllegalArgumentException("A count of tokens must be from 0 to 10^12.");
         }

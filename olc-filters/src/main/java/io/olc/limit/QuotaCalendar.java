@@ -40,7 +40,7 @@ public final class QuotaCalendar {
         return reset != Reset.NEVER;
     }
 
-    String word() {
+    public String word() {
         return reset.name().toLowerCase(Locale.ROOT);
     }
 

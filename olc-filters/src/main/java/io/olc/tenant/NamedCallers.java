@@ -1,11 +1,11 @@
 package io.olc.tenant;
 
-import java.util.Map;
-import io.olc.model.IdentityConfig;
 import io.olc.model.GatewayConfig;
+import io.olc.model.IdentityConfig;
 import io.olc.model.Tags;
 import io.olc.model.TenantConfig;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the caller that an operator names, without its key. */

@@ -11,9 +11,11 @@ public final class AdminException extends RuntimeException {
         this.status = status;
     }
 
-    static AdminException badRequest(String message) { return new AdminException(400, message); }
+    static AdminException badRequest(String message) {
+        return new AdminException(400, message);
+    }
 
-public int status() {
+    public int status() {
         return status;
     }
 }

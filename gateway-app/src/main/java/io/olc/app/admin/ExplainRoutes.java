@@ -26,9 +26,11 @@ final class ExplainRoutes implements AdminRoutes {
 
     @Override
     public void addTo(HttpServerRoutes routes) {
-        routes.post("/api/explain", (request, response) -> AdminJson.body(request, Sample.class)
-                .flatMap(this::explain)
-                .flatMap(explanation -> AdminJson.reply(response, explanation)));
+        routes.post(
+                "/api/explain",
+                (request, response) -> AdminJson.body(request, Sample.class)
+                        .flatMap(this::explain)
+                        .flatMap(explanation -> AdminJson.reply(response, explanation)));
     }
 
     private Mono<Explanation> explain(Sample sample) {

@@ -60,12 +60,15 @@ public record Grant(
             throw badRequest("Rule '" + rule + "' has no quota. Only a limit with 'reset' can be topped up.");
         }
         List<Counter> chosen = quotas.stream()
-                .filter(counter -> unit == null || unit.equalsIgnoreCase(counter.limit().unit().word()))
+                .filter(counter -> unit == null
+                        || unit.equalsIgnoreCase(counter.limit().unit().word()))
                 .filter(counter -> period == null || period.equalsIgnoreCase(periodOf(counter)))
                 .toList();
         if (chosen.size() != 1) {
             throw badRequest("Pick one quota of rule '" + rule + "' by its unit and period: "
-                    + quotas.stream().map(counter -> counter.limit().unit().word() + " and " + periodOf(counter)).collect(Collectors.joining(", or "))
+                    + quotas.stream()
+                            .map(counter -> counter.limit().unit().word() + " and " + periodOf(counter))
+                            .collect(Collectors.joining(", or "))
                     + ".");
         }
         return chosen.get(0);
@@ -84,9 +87,11 @@ public record Grant(
             values.putIfAbsent(Tags.TENANT, Tags.ANONYMOUS);
         }
         if (values.size() != needed.size() || !values.keySet().containsAll(needed) || values.containsValue(null)) {
-            throw badRequest("Rule '" + rule + "' " + (needed.isEmpty()
-                    ? "has one counter for all its calls. Give no 'per' value."
-                    : "counts per " + String.join(" and ", needed) + ". Give a 'per' value for each, and for no other tag."));
+            throw badRequest("Rule '" + rule + "' "
+                    + (needed.isEmpty()
+                            ? "has one counter for all its calls. Give no 'per' value."
+                            : "counts per " + String.join(" and ", needed)
+                                    + ". Give a 'per' value for each, and for no other tag."));
         }
         values.values().removeIf(String::isEmpty);
         if (needed.contains(Tags.TENANT)) {

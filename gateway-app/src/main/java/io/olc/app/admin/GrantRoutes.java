@@ -31,27 +31,33 @@ final class GrantRoutes implements AdminRoutes {
 
     @Override
     public void addTo(HttpServerRoutes routes) {
-        routes.post("/api/grant", (request, response) -> AdminJson.body(request, Grant.class)
-                .flatMap(grant -> grant(grant, request))
-                .flatMap(result -> AdminJson.reply(response, result)));
+        routes.post(
+                "/api/grant",
+                (request, response) -> AdminJson.body(request, Grant.class)
+                        .flatMap(grant -> grant(grant, request))
+                        .flatMap(result -> AdminJson.reply(response, result)));
     }
 
     private Mono<Grant.Result> grant(Grant grant, HttpServerRequest request) {
         Snapshot snapshot = config.get();
         long amount = grant.checkedAmount();
         Counter counter = grant.counter(snapshot);
-        String what = "Grant of %d on rule '%s' (%s) for %s, from %s, reason %s".formatted(
-                amount,
-                counter.limit().owner().rule(),
-                counter.limit().describe(),
-                AdminJson.MAPPER.writeValueAsString(loggable(grant, snapshot)),
-                request.remoteAddress(),
-                AdminJson.MAPPER.writeValueAsString(Objects.requireNonNullElse(grant.reason(), "")));
+        String what = "Grant of %d on rule '%s' (%s) for %s, from %s, reason %s"
+                .formatted(
+                        amount,
+                        counter.limit().owner().rule(),
+                        counter.limit().describe(),
+                        AdminJson.MAPPER.writeValueAsString(loggable(grant, snapshot)),
+                        request.remoteAddress(),
+                        AdminJson.MAPPER.writeValueAsString(Objects.requireNonNullElse(grant.reason(), "")));
         // On the future, so that it is logged even if the operator has hung up.
         return Mono.fromFuture(
-                        store.grant(counter, amount).whenComplete((reading, error) -> log.warn("{}: {}", what, error == null ? "done" : why(error))),
+                        store.grant(counter, amount)
+                                .whenComplete((reading, error) ->
+                                        log.warn("{}: {}", what, error == null ? "done" : why(error))),
                         true)
-                .map(reading -> new Grant.Result(Standing.of(reading), counter.limit().owner().shared()))
+                .map(reading -> new Grant.Result(
+                        Standing.of(reading), counter.limit().owner().shared()))
                 .onErrorMap(error -> new AdminException(503, why(error)));
     }
 
@@ -62,9 +68,10 @@ final class GrantRoutes implements AdminRoutes {
     /** A declared tag may hold a credential, unless the file has it recorded. */
     private static Map<String, String> loggable(Grant grant, Snapshot snapshot) {
         Map<String, String> values = new TreeMap<>(Objects.requireNonNullElse(grant.per(), Map.of()));
-        values.replaceAll((tag, value) -> Tags.BUILT_IN.contains(tag) || snapshot.config().recordTags().contains(tag)
-                ? value
-                : "sha256:" + Digests.sha256Hex(String.valueOf(value)).substring(0, 12));
+        values.replaceAll((tag, value) ->
+                Tags.BUILT_IN.contains(tag) || snapshot.config().recordTags().contains(tag)
+                        ? value
+                        : "sha256:" + Digests.sha256Hex(String.valueOf(value)).substring(0, 12));
         return values;
     }
 }

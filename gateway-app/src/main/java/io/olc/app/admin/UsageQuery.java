@@ -15,14 +15,20 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Which totals to report, and how to group them. Both days are included. */
-public record UsageQuery(boolean byDay, LocalDate from, LocalDate to, @Nullable String tenant, @Nullable String model) {
+public record UsageQuery(
+        boolean byDay,
+        LocalDate from,
+        LocalDate to,
+        @Nullable String tenant,
+        @Nullable String model) {
     private static final List<String> PARAMETERS = List.of("by", "month", "from", "to", "tenant", "model");
 
     /** @throws AdminException if a parameter is unknown or malformed */
     public static UsageQuery of(Map<String, String> parameters) {
         for (String name : parameters.keySet()) {
             if (!PARAMETERS.contains(name)) {
-                throw badRequest("'" + name + "' is an unknown parameter (known: " + String.join(", ", PARAMETERS) + ", format).");
+                throw badRequest("'" + name + "' is an unknown parameter (known: " + String.join(", ", PARAMETERS)
+                        + ", format).");
             }
         }
         String by = parameters.getOrDefault("by", "month");
@@ -48,7 +54,9 @@ public record UsageQuery(boolean byDay, LocalDate from, LocalDate to, @Nullable 
 
     private static LocalDate day(Map<String, String> parameters, String name, LocalDate otherwise) {
         String text = parameters.get(name);
-        return text == null ? otherwise : parse(text, LocalDate::parse, "'" + name + "' must be a day, such as 2030-01-31.");
+        return text == null
+                ? otherwise
+                : parse(text, LocalDate::parse, "'" + name + "' must be a day, such as 2030-01-31.");
     }
 
     private static <T> T parse(String text, Function<String, T> parser, String complaint) {
@@ -64,12 +72,19 @@ public record UsageQuery(boolean byDay, LocalDate from, LocalDate to, @Nullable 
         for (Total total : totals) {
             if (includes(total)) {
                 String period = (byDay ? total.day() : YearMonth.from(total.day())).toString();
-                rows.merge(List.of(period, total.tenant(), total.model()), UsageReport.Row.of(period, total), UsageReport.Row::plus);
+                rows.merge(
+                        List.of(period, total.tenant(), total.model()),
+                        UsageReport.Row.of(period, total),
+                        UsageReport.Row::plus);
             }
         }
-        return new UsageReport(zone.getId(), rows.values().stream()
-                .sorted(Comparator.comparing(UsageReport.Row::period).thenComparing(UsageReport.Row::tenant).thenComparing(UsageReport.Row::model))
-                .toList());
+        return new UsageReport(
+                zone.getId(),
+                rows.values().stream()
+                        .sorted(Comparator.comparing(UsageReport.Row::period)
+                                .thenComparing(UsageReport.Row::tenant)
+                                .thenComparing(UsageReport.Row::model))
+                        .toList());
     }
 
     private boolean includes(Total total) {

@@ -23,10 +23,16 @@ import tools.jackson.core.JacksonException;
 final class AdminClient {
     private static final String DEFAULT_URL = "http://127.0.0.1:9090";
 
-    @Option(names = "--admin", paramLabel = "URL", description = "The gateway's admin port. Default: " + DEFAULT_URL + ".")
+    @Option(
+            names = "--admin",
+            paramLabel = "URL",
+            description = "The gateway's admin port. Default: " + DEFAULT_URL + ".")
     private @Nullable String url;
 
-    @Option(names = "--token", paramLabel = "TOKEN", description = "Its admin.token. Default: the variable OLC_ADMIN_TOKEN.")
+    @Option(
+            names = "--token",
+            paramLabel = "TOKEN",
+            description = "Its admin.token. Default: the variable OLC_ADMIN_TOKEN.")
     private @Nullable String token;
 
     boolean given() {
@@ -60,7 +66,8 @@ final class AdminClient {
         } catch (IllegalArgumentException e) {
             throw new CommandException("--admin must be a URL such as " + DEFAULT_URL + ".");
         }
-        String bearer = Objects.requireNonNullElse(token, System.getenv().getOrDefault("OLC_ADMIN_TOKEN", "")).strip();
+        String bearer = Objects.requireNonNullElse(token, System.getenv().getOrDefault("OLC_ADMIN_TOKEN", ""))
+                .strip();
         if (!bearer.matches("[!-~]*")) {
             throw new CommandException("The token must be printable ASCII, without spaces.");
         }
@@ -80,13 +87,18 @@ final class AdminClient {
         } catch (IOException e) {
             throw new CommandException(base() + " did not answer, and may or may not have acted: " + e.getMessage());
         }
-        String unexpected = base() + " does not answer as a gateway's admin port does (status " + response.statusCode() + ").";
+        String unexpected =
+                base() + " does not answer as a gateway's admin port does (status " + response.statusCode() + ").";
         try {
             if (response.statusCode() == 200) {
                 return AdminJson.MAPPER.readValue(response.body(), type);
             }
-            String message = AdminJson.MAPPER.readTree(response.body()).at("/error/message").asString("");
-            throw new CommandException(message.isEmpty() || response.statusCode() == 404 ? unexpected : TextTable.printable(message));
+            String message = AdminJson.MAPPER
+                    .readTree(response.body())
+                    .at("/error/message")
+                    .asString("");
+            throw new CommandException(
+                    message.isEmpty() || response.statusCode() == 404 ? unexpected : TextTable.printable(message));
         } catch (JacksonException e) {
             throw new CommandException(unexpected);
         }

@@ -30,7 +30,8 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "explain",
         sortOptions = false,
-        description = "Shows what the gateway would do with a request: its tags, rules, limits and the decision. Changes nothing.")
+        description =
+                "Shows what the gateway would do with a request: its tags, rules, limits and the decision. Changes nothing.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class ExplainCommand implements Callable<Integer> {
     @Spec
@@ -57,7 +58,10 @@ final class ExplainCommand implements Callable<Integer> {
     @Option(names = "--ip", paramLabel = "ADDRESS", description = "The caller's address. Default: 127.0.0.1.")
     private @Nullable String ip;
 
-    @Option(names = {"-H", "--header"}, paramLabel = "'NAME: VALUE'", description = "A header, such as a session's id.")
+    @Option(
+            names = {"-H", "--header"},
+            paramLabel = "'NAME: VALUE'",
+            description = "A header, such as a session's id.")
     private List<String> headers = new ArrayList<>();
 
     @Option(names = "--tag", paramLabel = "NAME=VALUE", description = "The value of a tag that the file declares.")
@@ -66,7 +70,10 @@ final class ExplainCommand implements Callable<Integer> {
     @Option(names = "--stream", description = "The call streams.")
     private @Nullable Boolean stream;
 
-    @Option(names = "--body", paramLabel = "FILE", description = "The request's body, in place of --model and --stream.")
+    @Option(
+            names = "--body",
+            paramLabel = "FILE",
+            description = "The request's body, in place of --model and --stream.")
     private @Nullable Path body;
 
     @Option(names = "--input-tokens", paramLabel = "N", description = "In place of the gateway's estimate.")
@@ -87,10 +94,13 @@ final class ExplainCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         if (file != null && admin.given()) {
-            throw new ParameterException(spec.commandLine(), "With --config no gateway is asked; drop --admin and --token.");
+            throw new ParameterException(
+                    spec.commandLine(), "With --config no gateway is asked; drop --admin and --token.");
         }
-        Sample sample = new Sample(tenant, keyId, key, model, path, method, ip, headers(), tags, body(), stream, inputTokens, maxTokens);
-        Explanation explanation = file == null ? admin.post("/api/explain", sample, Explanation.class) : offline(file, sample);
+        Sample sample = new Sample(
+                tenant, keyId, key, model, path, method, ip, headers(), tags, body(), stream, inputTokens, maxTokens);
+        Explanation explanation =
+                file == null ? admin.post("/api/explain", sample, Explanation.class) : offline(file, sample);
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
             out.println(AdminJson.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(explanation));
@@ -134,9 +144,16 @@ final class ExplainCommand implements Callable<Integer> {
         if (explanation.shadowRefusal() != null) {
             line(out, "In shadow", describe(explanation.shadowRefusal()));
         }
-        line(out, "Tags", joined(explanation.tags().entrySet().stream().map(tag -> tag.getKey() + "=" + tag.getValue())));
+        line(
+                out,
+                "Tags",
+                joined(explanation.tags().entrySet().stream().map(tag -> tag.getKey() + "=" + tag.getValue())));
         line(out, "Rules", joined(explanation.rules().stream().map(rule -> ruleName(rule.name(), rule.shadow()))));
-        line(out, "Tokens", explanation.inputTokens() + " of input, " + explanation.reservedOutputTokens() + " reserved for output");
+        line(
+                out,
+                "Tokens",
+                explanation.inputTokens() + " of input, " + explanation.reservedOutputTokens()
+                        + " reserved for output");
         if (explanation.pool() != null) {
             line(out, "Pool", explanation.pool() + ", at priority " + explanation.priority());
         }
@@ -154,8 +171,13 @@ final class ExplainCommand implements Callable<Integer> {
         Standing counter = limit.counter();
         Long reset = counter.resetMs();
         return List.of(
-                ruleName(counter.rule(), limit.shadow()), counter.limit(), counter.granted(), counter.used(), counter.remaining(),
-                reset == null || reset == 0 ? "-" : Durations.format(reset), limit.fits() ? "yes" : "NO");
+                ruleName(counter.rule(), limit.shadow()),
+                counter.limit(),
+                counter.granted(),
+                counter.used(),
+                counter.remaining(),
+                reset == null || reset == 0 ? "-" : Durations.format(reset),
+                limit.fits() ? "yes" : "NO");
     }
 
     private static String ruleName(String name, boolean shadow) {

@@ -13,7 +13,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-@Command(name = "grant", sortOptions = false, description = "Tops up one quota counter until its period ends. The gateway logs it.")
+@Command(
+        name = "grant",
+        sortOptions = false,
+        description = "Tops up one quota counter until its period ends. The gateway logs it.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class GrantCommand implements Callable<Integer> {
     @Spec
@@ -25,10 +28,17 @@ final class GrantCommand implements Callable<Integer> {
     @Option(names = "--per", paramLabel = "TAG=VALUE", description = "Once for each tag that the rule counts by.")
     private @Nullable Map<String, String> per;
 
-    @Option(names = "--amount", required = true, paramLabel = "COUNT", description = "How much to add, such as 500k or 5M.")
+    @Option(
+            names = "--amount",
+            required = true,
+            paramLabel = "COUNT",
+            description = "How much to add, such as 500k or 5M.")
     private String amount;
 
-    @Option(names = "--unit", paramLabel = "UNIT", description = "If the rule has several quotas: requests, tokens, input-tokens or output-tokens.")
+    @Option(
+            names = "--unit",
+            paramLabel = "UNIT",
+            description = "If the rule has several quotas: requests, tokens, input-tokens or output-tokens.")
     private @Nullable String unit;
 
     @Option(names = "--period", paramLabel = "PERIOD", description = "Likewise: hour, day, week, month or never.")
@@ -43,17 +53,20 @@ final class GrantCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         long count = Counts.parse("--amount", amount);
-        Grant.Result result = admin.post("/api/grant", new Grant(rule, per, unit, period, count, reason), Grant.Result.class);
+        Grant.Result result =
+                admin.post("/api/grant", new Grant(rule, per, unit, period, count, reason), Grant.Result.class);
         Standing counter = result.counter();
         Long reset = counter.resetMs();
-        spec.commandLine().getOut().printf(
-                "Granted %d on top of %s, %s. %d of %d are left%s.%n",
-                count,
-                counter.limit(),
-                result.shared() ? "on all replicas" : "on this gateway",
-                counter.remaining(),
-                counter.capacity(),
-                reset == null ? "" : " for the next " + Durations.format(reset));
+        spec.commandLine()
+                .getOut()
+                .printf(
+                        "Granted %d on top of %s, %s. %d of %d are left%s.%n",
+                        count,
+                        counter.limit(),
+                        result.shared() ? "on all replicas" : "on this gateway",
+                        counter.remaining(),
+                        counter.capacity(),
+                        reset == null ? "" : " for the next " + Durations.format(reset));
         return 0;
     }
 }

@@ -14,11 +14,16 @@ final class TextTable {
         List<String> formats = new ArrayList<>();
         for (int i = 0; i < columns.size(); i++) {
             int column = i;
-            int width = lines.stream().mapToInt(line -> printable(line.get(column)).length()).max().orElseThrow();
+            int width = lines.stream()
+                    .mapToInt(line -> printable(line.get(column)).length())
+                    .max()
+                    .orElseThrow();
             formats.add((!rows.isEmpty() && rows.get(0).get(i) instanceof Number ? "%" : "%-") + width + "s");
         }
         String format = String.join("  ", formats);
-        lines.forEach(line -> out.println(format.formatted(line.stream().map(TextTable::printable).toArray()).stripTrailing()));
+        lines.forEach(line -> out.println(
+                format.formatted(line.stream().map(TextTable::printable).toArray())
+                        .stripTrailing()));
     }
 
     /** A caller's text must not steer the operator's terminal. */

@@ -26,7 +26,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-@Command(name = "usage", sortOptions = false, description = "Prints calls and tokens by period, tenant and model, from a gateway or from usage logs.")
+@Command(
+        name = "usage",
+        sortOptions = false,
+        description = "Prints calls and tokens by period, tenant and model, from a gateway or from usage logs.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class UsageCommand implements Callable<Integer> {
     enum Format {
@@ -59,10 +62,17 @@ final class UsageCommand implements Callable<Integer> {
     @Option(names = "--format", paramLabel = "FORMAT", description = "table, csv or json. Default: table.")
     private Format format = Format.TABLE;
 
-    @Option(names = "--from-log", arity = "1..*", paramLabel = "FILE", description = "Add up these logs, plain or gzipped, and ask no gateway. - is standard input.")
+    @Option(
+            names = "--from-log",
+            arity = "1..*",
+            paramLabel = "FILE",
+            description = "Add up these logs, plain or gzipped, and ask no gateway. - is standard input.")
     private List<Path> logs = new ArrayList<>();
 
-    @Option(names = "--time-zone", paramLabel = "ZONE", description = "With --from-log, where days begin. Default: UTC.")
+    @Option(
+            names = "--time-zone",
+            paramLabel = "ZONE",
+            description = "With --from-log, where days begin. Default: UTC.")
     private @Nullable ZoneId zone;
 
     @Mixin
@@ -71,17 +81,24 @@ final class UsageCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         if (logs.isEmpty() && zone != null) {
-            throw new ParameterException(spec.commandLine(), "--time-zone needs --from-log. A gateway goes by its file's time-zone.");
+            throw new ParameterException(
+                    spec.commandLine(), "--time-zone needs --from-log. A gateway goes by its file's time-zone.");
         }
         if (!logs.isEmpty() && admin.given()) {
-            throw new ParameterException(spec.commandLine(), "With --from-log no gateway is asked; drop --admin and --token.");
+            throw new ParameterException(
+                    spec.commandLine(), "With --from-log no gateway is asked; drop --admin and --token.");
         }
         UsageReport report = logs.isEmpty() ? admin.get("/api/usage", parameters(), UsageReport.class) : fromLogs();
         PrintWriter out = spec.commandLine().getOut();
         switch (format) {
-            case TABLE -> TextTable.print(UsageReport.COLUMNS, report.rows().stream().map(UsageReport.Row::cells).toList(), out);
+            case TABLE ->
+                TextTable.print(
+                        UsageReport.COLUMNS,
+                        report.rows().stream().map(UsageReport.Row::cells).toList(),
+                        out);
             case CSV -> out.print(report.csv());
-            case JSON -> out.println(AdminJson.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(report));
+            case JSON ->
+                out.println(AdminJson.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(report));
         }
         out.flush();
         return 0;
@@ -100,7 +117,11 @@ final class UsageCommand implements Callable<Integer> {
 
     private UsageReport fromLogs() {
         UsageQuery query = UsageQuery.of(parameters());
-        if (logs.stream().map(log -> log.toAbsolutePath().normalize()).distinct().count() < logs.size()) {
+        if (logs.stream()
+                        .map(log -> log.toAbsolutePath().normalize())
+                        .distinct()
+                        .count()
+                < logs.size()) {
             throw new ParameterException(spec.commandLine(), "A log is named twice, and would count twice.");
         }
         ZoneId days = Objects.requireNonNullElse(zone, ZoneId.of("UTC"));
@@ -112,7 +133,8 @@ final class UsageCommand implements Callable<Integer> {
                 throw new CommandException("Cannot read " + log + ": " + e);
             }
         }
-        String summary = "Records: %d. Damaged records left out: %d. Other lines: %d.".formatted(totals.records(), totals.damaged(), totals.otherLines());
+        String summary = "Records: %d. Damaged records left out: %d. Other lines: %d."
+                .formatted(totals.records(), totals.damaged(), totals.otherLines());
         if (totals.records() == 0 && totals.damaged() + totals.otherLines() > 0) {
             throw new CommandException(summary + " This is not a usage log.");
         }

@@ -27,18 +27,22 @@ public final class OfflineExplainer {
 
     /** @throws IllegalArgumentException if the sample is at fault */
     public static Explanation explain(GatewayConfig config, Sample sample) {
-        List<String> notes = new ArrayList<>(List.of("By the file alone: every counter is unused, and no pool is busy."));
-        if (config.pools().size() > 1 && config.pools().stream().anyMatch(pool -> pool.models().isEmpty())) {
+        List<String> notes =
+                new ArrayList<>(List.of("By the file alone: every counter is unused, and no pool is busy."));
+        if (config.pools().size() > 1
+                && config.pools().stream().anyMatch(pool -> pool.models().isEmpty())) {
             notes.add("Models that a pool learns from its backends are unknown here.");
         }
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
         var match = new MatchFilter(new InferenceReader(new BodyBudget(Long.MAX_VALUE), new InputEstimator()));
         try (var context = new GenericReactiveWebApplicationContext();
-                var explainer = new Explainer(match, new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
+                var explainer =
+                        new Explainer(match, new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
             Framework.addTo(context, Map.of(), RouteCompiler.class);
             context.refresh();
-            Snapshot snapshot = Snapshot.of(config, pools, context.getBean(RouteCompiler.class).compile(config), null);
+            Snapshot snapshot = Snapshot.of(
+                    config, pools, context.getBean(RouteCompiler.class).compile(config), null);
             return explainer.explain(snapshot, sample, notes).blockOptional().orElseThrow();
         }
     }

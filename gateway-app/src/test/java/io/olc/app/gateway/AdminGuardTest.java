@@ -9,7 +9,6 @@ import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Request;
 import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
-import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
@@ -32,7 +31,8 @@ class AdminGuardTest {
     private static final Request OWN = USAGE.header("Host", "localhost:9090");
 
     private String pool() {
-        return "pools: {main: {endpoints: ['%s'], models: [m]}}\n".formatted(rig.backend().url());
+        return "pools: {main: {endpoints: ['%s'], models: [m]}}\n"
+                .formatted(rig.backend().url());
     }
 
     @Test
@@ -66,8 +66,10 @@ class AdminGuardTest {
 
         assertThat(gateway.admin(json).status()).isEqualTo(200);
         assertThat(gateway.admin(bare).status()).isEqualTo(415);
-        assertThat(gateway.admin(bare.header("Content-Type", "text/plain")).status()).isEqualTo(415);
-        assertThat(gateway.admin(json.withBody(" ".repeat((1 << 20) + 1))).status()).isEqualTo(413);
+        assertThat(gateway.admin(bare.header("Content-Type", "text/plain")).status())
+                .isEqualTo(415);
+        assertThat(gateway.admin(json.withBody(" ".repeat((1 << 20) + 1))).status())
+                .isEqualTo(413);
         assertThat(gateway.admin(json.withBody("{\"tennant\":\"a\"}")).body()).contains("tennant", "key_id");
         for (String body : List.of("", "null", "[]", "{", "{\"input_tokens\":1.5}", "{\"headers\":{\"a\":null}}")) {
             assertThat(gateway.admin(json.withBody(body)).status()).as(body).isEqualTo(400);
@@ -79,20 +81,25 @@ class AdminGuardTest {
         String yaml = pool() + "listen: 127.0.0.1:0\nstate-dir: " + directory + "\nadmin: {listen: '0.0.0.0:0'%s}";
         Path file = Files.writeString(directory.resolve("olc.yaml"), yaml.formatted(""));
         GatewayServer server = rig.closing(GatewayServer.start(
-                new FileSource(file), new ConfigReader(Map.of()),
+                new FileSource(file),
+                new ConfigReader(Map.of()),
                 beans -> beans.registerBean(ReactorResourceFactory.class, TestGateway::ownEventLoops)));
         String url = "http://127.0.0.1:" + server.adminUrl().getPort();
         RawClient client = rig.closing(new RawClient(server.adminUrl()));
 
         Cli.olc("usage", "--admin", url, "--token", "first").assertFails(1, "sets no admin.token");
         Files.writeString(file, yaml.formatted(", token: first"));
-        Rig.eventually(() -> assertThat(client.write(USAGE.key("first")).response().status()).isEqualTo(200));
+        Rig.eventually(() ->
+                assertThat(client.write(USAGE.key("first")).response().status()).isEqualTo(200));
 
         assertThat(Cli.olc("usage", "--admin", url, "--token", "first").text()).contains("tenant");
         for (Request request : List.of(OWN, USAGE.key("firs"), USAGE.key(""), get("/api/sessions/hottest"))) {
-            assertThat(client.write(request).response().status()).as("%s", request).isEqualTo(401);
+            assertThat(client.write(request).response().status())
+                    .as("%s", request)
+                    .isEqualTo(401);
         }
-        assertThat(client.write(get("/assets/../api/usage")).response().status()).isEqualTo(404);
+        assertThat(client.write(get("/assets/../api/usage")).response().status())
+                .isEqualTo(404);
         for (String open : List.of("/metrics", "/health/liveness", "/health/readiness")) {
             assertThat(client.write(get(open)).response().status()).isEqualTo(200);
         }

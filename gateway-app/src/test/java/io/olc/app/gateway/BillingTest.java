@@ -9,11 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
 import io.olc.app.rig.Cli;
-import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Request;
-import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
-import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -60,8 +57,11 @@ class BillingTest {
             assertThat(gateway.send(chat(cap).key("sk-a")).status()).isEqualTo(200);
             assertThat(gateway.send(Request.stream(cap).key("sk-b")).status()).isEqualTo(200);
             if (day % 10 == 0) {
-                gateway.open(Request.stream("'max_tokens':500").model("slow").key("sk-a")).readUntil("\"content\":\" ").close();
-                assertThat(gateway.send(chat().model("made-up").key("sk-a")).status()).isEqualTo(404);
+                gateway.open(Request.stream("'max_tokens':500").model("slow").key("sk-a"))
+                        .readUntil("\"content\":\" ")
+                        .close();
+                assertThat(gateway.send(chat().model("made-up").key("sk-a")).status())
+                        .isEqualTo(404);
             }
             gateway.awaitIdle();
             gateway.clock().advance(Duration.ofHours(day == 31 ? 23 : 24));
@@ -73,18 +73,26 @@ class BillingTest {
         gateway.records();
 
         JsonNode january = ask(gateway, "usage --month 2030-01 --format json").json();
-        assertThat(sum(january, "input_tokens") - sum(january, "estimated_input_tokens")).isEqualTo(input);
-        assertThat(sum(january, "output_tokens") - sum(january, "estimated_output_tokens")).isEqualTo(output);
+        assertThat(sum(january, "input_tokens") - sum(january, "estimated_input_tokens"))
+                .isEqualTo(input);
+        assertThat(sum(january, "output_tokens") - sum(january, "estimated_output_tokens"))
+                .isEqualTo(output);
         assertThat(sum(january, "requests")).isEqualTo(65);
         assertThat(sum(january, "refused")).isEqualTo(3);
         assertThat(sum(january, "estimated_input_tokens")).isEqualTo(slow.promptTokens());
         assertThat(sum(january, "estimated_output_tokens")).isBetween(3L, slow.generationTokens());
 
-        String log = Files.write(directory.resolve("usage.jsonl"), gateway.records().stream().map(JsonNode::toString).toList()).toString();
-        assertThat(olc("usage", "--by", "day", "--format", "csv", "--time-zone", "Europe/Berlin", "--from-log", log).text())
+        String log = Files.write(
+                        directory.resolve("usage.jsonl"),
+                        gateway.records().stream().map(JsonNode::toString).toList())
+                .toString();
+        assertThat(olc("usage", "--by", "day", "--format", "csv", "--time-zone", "Europe/Berlin", "--from-log", log)
+                        .text())
                 .contains("\"2030-02-01\"", "\"other\"")
                 .isEqualTo(ask(gateway, "usage --by day --format csv").text());
-        assertThat(ask(gateway, "usage --by day --from 2030-01-05 --to 2030-01-06 --tenant b --model m").text()).hasLineCount(3);
+        assertThat(ask(gateway, "usage --by day --from 2030-01-05 --to 2030-01-06 --tenant b --model m")
+                        .text())
+                .hasLineCount(3);
         ask(gateway, "usage --month 2030-13").assertFails(1, "2030-01");
         assertThat(gateway.admin("/api/usage?tennant=a").status()).isEqualTo(400);
     }
@@ -92,8 +100,8 @@ class BillingTest {
     @Test
     void anUntidyLogIsCounted() throws IOException {
         String line = record("m");
-        String untidy = "\uFEFF" + line + "\r\nINFO Listening\n\n2030-01-31T23:30:01Z " + line + "\n{\"level\":\"info\"}\n"
-                + "x".repeat(3 << 20) + "\n" + line + "\n" + line.substring(0, 60);
+        String untidy = "\uFEFF" + line + "\r\nINFO Listening\n\n2030-01-31T23:30:01Z " + line
+                + "\n{\"level\":\"info\"}\n" + "x".repeat(3 << 20) + "\n" + line + "\n" + line.substring(0, 60);
         Path plain = Files.writeString(directory.resolve("plain"), untidy);
         ByteArrayOutputStream zipped = new ByteArrayOutputStream();
         try (var out = new GZIPOutputStream(zipped)) {
@@ -116,9 +124,12 @@ class BillingTest {
     @Test
     void aCallersTextStaysText() throws IOException {
         String log = Files.writeString(
-                directory.resolve("log"), record("=1+1") + "\n" + record("a,\\\"b;@c") + "\n" + record("\\u001b[2J")).toString();
+                        directory.resolve("log"),
+                        record("=1+1") + "\n" + record("a,\\\"b;@c") + "\n" + record("\\u001b[2J"))
+                .toString();
 
-        assertThat(olc("usage", "--format", "csv", "--from-log", log).text()).contains(",\"'=1+1\",", ",\"a,\"\"b;'@c\",");
+        assertThat(olc("usage", "--format", "csv", "--from-log", log).text())
+                .contains(",\"'=1+1\",", ",\"a,\"\"b;'@c\",");
         assertThat(olc("usage", "--from-log", log).text()).contains("?[2J");
     }
 }

@@ -1,16 +1,16 @@
 package io.olc.app.gateway;
 
+import static io.olc.app.rig.Cli.olc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.app.cli.Olc;
+import io.olc.app.rig.Cli;
 import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -34,49 +34,29 @@ class CommandsTest {
 
     private static final String ANY_PORT = "127.0.0.1:0";
 
-    private record Result(int exit, String out, String err) {}
-
     @TempDir
     private Path directory;
-
-    private static Result olc(String... arguments) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int exit = Olc.commandLine()
-                .setOut(new PrintWriter(out))
-                .setErr(new PrintWriter(err))
-                .execute(arguments);
-        return new Result(exit, out.toString(), err.toString());
-    }
 
     private String file(String yaml) throws IOException {
         return Files.writeString(directory.resolve("olc.yaml"), yaml).toString();
     }
 
-    private static void assertFails(Result result, int exit, String... words) {
-        assertThat(result.err()).contains(words).doesNotContain("\tat ");
-        assertThat(result.exit()).isEqualTo(exit);
-    }
-
     @Test
     void checkPrintsEveryErrorWithItsLine() throws IOException {
-        assertFails(
-                olc("check", file("pools: {a: {endpoints: [nowhere]}}\nmoed: off")), 1, "olc.yaml:1:", "olc.yaml:2:");
-        assertFails(
-                olc("check", file("routes:\n- {id: r, uri: 'http://a', predicates: [Paht=/a]}")),
-                1,
-                "olc.yaml:2:",
-                "\"Path\"");
-        assertFails(olc("check", directory.resolve("missing.yaml").toString()), 1, "missing.yaml");
-        assertFails(olc("check"), 2, "FILE");
+        olc("check", file("pools: {a: {endpoints: [nowhere]}}\nmoed: off"))
+                .assertFails(1, "olc.yaml:1:", "olc.yaml:2:");
+        olc("check", file("routes:\n- {id: r, uri: 'http://a', predicates: [Paht=/a]}"))
+                .assertFails(1, "olc.yaml:2:", "\"Path\"");
+        olc("check", directory.resolve("missing.yaml").toString()).assertFails(1, "missing.yaml");
+        olc("check").assertFails(2, "FILE");
     }
 
     @Test
     void checkNeedsSecretsUnlessToldNotTo() throws IOException {
         String file = file("pools: {a: {endpoints: ['http://a'], api-key: '${OLC_TEST_UNSET}'}}");
 
-        assertFails(olc("check", file), 1, "OLC_TEST_UNSET");
-        Result passed = olc("check", "--no-secrets", file);
+        olc("check", file).assertFails(1, "OLC_TEST_UNSET");
+        Cli passed = olc("check", "--no-secrets", file);
         assertThat(passed.out()).contains("is valid");
         assertThat(passed.exit()).isZero();
     }
@@ -129,17 +109,13 @@ class CommandsTest {
         URI backend = rig.backend().url();
         String taken = backend.getAuthority();
 
-        assertFails(olc("serve"), 2, "--config", "--upstream");
-        assertFails(olc("serve", "--config", file("pools: 3")), 1, "olc.yaml:1:");
-        assertFails(olc("serve", "--upstream", "nowhere"), 1, "URL");
-        assertFails(
-                olc("serve", "--upstream", backend.toString(), "--listen", ANY_PORT, "--admin-listen", taken),
-                1,
-                "Cannot listen on " + taken);
-        assertFails(
-                olc("serve", "--upstream", backend.toString(), "--listen", taken, "--admin-listen", ANY_PORT),
-                1,
-                "Cannot listen on " + taken);
+        olc("serve").assertFails(2, "--config", "--upstream");
+        olc("serve", "--config", file("pools: 3")).assertFails(1, "olc.yaml:1:");
+        olc("serve", "--upstream", "nowhere").assertFails(1, "URL");
+        olc("serve", "--upstream", backend.toString(), "--listen", ANY_PORT, "--admin-listen", taken)
+                .assertFails(1, "Cannot listen on " + taken);
+        olc("serve", "--upstream", backend.toString(), "--listen", taken, "--admin-listen", ANY_PORT)
+                .assertFails(1, "Cannot listen on " + taken);
     }
 
     @Test

@@ -7,10 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
-import io.olc.app.rig.Cli;
-import io.olc.app.rig.RawClient;
-import io.olc.app.rig.Request;
-import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
@@ -72,16 +68,26 @@ class GrantTest {
 
         ask(gateway, "grant --rule team --amount 1").assertFails(1, "No rule named 'team'");
         ask(gateway, "grant --rule rate --amount 1").assertFails(1, "no quota");
-        ask(gateway, "grant --rule teams --per tenant=a --amount 1").assertFails(1, "requests and day, or tokens and month");
+        ask(gateway, "grant --rule teams --per tenant=a --amount 1")
+                .assertFails(1, "requests and day, or tokens and month");
         ask(gateway, "grant --rule teams --per tenant=c --amount 1").assertFails(1, "no tenant 'c'");
         ask(gateway, "grant --rule users --per user=ann --amount 1").assertFails(1, "per tenant and user");
-        ask(gateway, "grant --rule users --per user=ann --per tenant=b --amount 1").assertFails(1, "does not match");
+        ask(gateway, "grant --rule users --per user=ann --per tenant=b --amount 1")
+                .assertFails(1, "does not match");
         ask(gateway, "grant --rule teams --amount 0").assertFails(1, "--amount", "whole number");
-        ask(gateway, "grant --rule users --per user=ann --per tenant=a --amount 1.5M --reason launch").text();
+        ask(gateway, "grant --rule users --per user=ann --per tenant=a --amount 1.5M --reason launch")
+                .text();
 
-        assertThat(log.list).singleElement().extracting(ILoggingEvent::getFormattedMessage).asString()
-                .contains("1500000", "'users'", "\"tenant\":\"a\"", "launch", "done").doesNotContain("ann");
-        assertThat(ask(gateway, "explain --tenant a --tag user=ann --json").json().findValuesAsString("granted")).containsExactly("0", "0", "1500000", "0");
+        assertThat(log.list)
+                .singleElement()
+                .extracting(ILoggingEvent::getFormattedMessage)
+                .asString()
+                .contains("1500000", "'users'", "\"tenant\":\"a\"", "launch", "done")
+                .doesNotContain("ann");
+        assertThat(ask(gateway, "explain --tenant a --tag user=ann --json")
+                        .json()
+                        .findValuesAsString("granted"))
+                .containsExactly("0", "0", "1500000", "0");
     }
 
     @Test
@@ -97,7 +103,8 @@ class GrantTest {
 
         assertThat(ask(other, "explain --tenant a").text()).contains("passes");
         assertAdmits(other, "sk-a", 1);
-        Rig.eventually(() -> assertThat(one.admin("/api/usage?format=csv").body()).contains("\"a\",\"m\",2,3,14,0,6,0,0"));
+        Rig.eventually(
+                () -> assertThat(one.admin("/api/usage?format=csv").body()).contains("\"a\",\"m\",2,3,14,0,6,0,0"));
 
         redis.kill();
         one.awaitMetric("olc_redis_degraded", 1);

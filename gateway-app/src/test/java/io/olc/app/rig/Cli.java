@@ -14,13 +14,19 @@ public record Cli(int exit, String out, String err) {
     public static Cli olc(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int exit = Olc.commandLine().setOut(new PrintWriter(out)).setErr(new PrintWriter(err)).execute(arguments);
+        int exit = Olc.commandLine()
+                .setOut(new PrintWriter(out))
+                .setErr(new PrintWriter(err))
+                .execute(arguments);
         return new Cli(exit, out.toString(), err.toString());
     }
 
     /** @param arguments split at spaces */
     public static Cli ask(TestGateway gateway, String arguments) {
-        return olc(Stream.concat(Stream.of(arguments.split(" ", -1)), Stream.of("--admin", gateway.adminUrl().toString())).toArray(String[]::new));
+        return olc(Stream.concat(
+                        Stream.of(arguments.split(" ", -1)),
+                        Stream.of("--admin", gateway.adminUrl().toString()))
+                .toArray(String[]::new));
     }
 
     public String text() {
