@@ -32,6 +32,17 @@ public final class NamedCallers {
             }
             return caller(owners.get(0), keyId);
         }
+        if (config.tenants().isEmpty() && !tenant.isEmpty()) {
+            // Only keys-file or the issuer knows the tenants, and all have the default standing.
+            return caller(
+                    new TenantConfig(
+                            tenant,
+                            List.of(),
+                            Caller.ANONYMOUS.models(),
+                            Caller.ANONYMOUS.priority(),
+                            Caller.ANONYMOUS.weight()),
+                    keyId);
+        }
         TenantConfig named = config.tenants().stream()
                 .filter(each -> each.name().equals(tenant))
                 .findAny()

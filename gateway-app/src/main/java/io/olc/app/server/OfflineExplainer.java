@@ -12,6 +12,7 @@ import io.olc.limit.local.LocalLimitStore;
 import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
+import io.olc.model.IdentityConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
 import java.util.ArrayList;
@@ -32,6 +33,9 @@ public final class OfflineExplainer {
         if (config.pools().size() > 1
                 && config.pools().stream().anyMatch(pool -> pool.models().isEmpty())) {
             notes.add("Models that a pool learns from its backends are unknown here.");
+        }
+        if (!config.identity().equals(IdentityConfig.NONE)) {
+            notes.add("Tokens and the keys of keys-file are unknown here. Name their tenant instead.");
         }
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
