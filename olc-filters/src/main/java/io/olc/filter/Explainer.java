@@ -3,10 +3,11 @@ package io.olc.filter;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.local.LocalChannel;
-import io.netty.channel.local.LocalIoHandler;
+import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.olc.limit.Decision;
 import io.olc.limit.LimitStore;
@@ -46,11 +47,16 @@ import reactor.core.publisher.Mono;
 public final class Explainer implements AutoCloseable {
     // A call lives on its channel's loop. This channel is connected to nothing, and its caller never leaves.
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
-            1, new DefaultThreadFactory("olc-explain", true), LocalIoHandler.newFactory());
+            1, new DefaultThreadFactory("olc-explain", true), NioIoHandler.newFactory());
     private final Channel channel = new LocalChannel() {
         @Override
         public boolean isActive() {
-            return isOpen();
+            return true;
+        }
+
+        @Override
+        public EventLoop eventLoop() {
+            return loop.next();
         }
     };
     private final AdmissionFilter admission = new AdmissionFilter();
@@ -68,7 +74,6 @@ public final class Explainer implements AutoCloseable {
         this.clock = clock;
         session = new SessionFilter(new HotSessions(clock));
         unrecorded = new Settlement(new InputEstimator(), record -> {}, clock);
-        loop.register(channel).syncUninterruptibly();
     }
 
     /**

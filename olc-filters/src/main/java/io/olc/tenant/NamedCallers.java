@@ -32,16 +32,9 @@ public final class NamedCallers {
             }
             return caller(owners.get(0), keyId);
         }
-        if (config.tenants().isEmpty() && !tenant.isEmpty()) {
+        if (config.tenants().isEmpty() && TenantConfig.isName(tenant)) {
             // Only keys-file or the issuer knows the tenants, and all have the default standing.
-            return caller(
-                    new TenantConfig(
-                            tenant,
-                            List.of(),
-                            Caller.ANONYMOUS.models(),
-                            Caller.ANONYMOUS.priority(),
-                            Caller.ANONYMOUS.weight()),
-                    keyId);
+            return Caller.ANONYMOUS.as(tenant, keyId, Map.of());
         }
         TenantConfig named = config.tenants().stream()
                 .filter(each -> each.name().equals(tenant))

@@ -15,6 +15,7 @@ import io.olc.model.GatewayConfig;
 import io.olc.model.IdentityConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
+import io.olc.tenant.Tenants;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +47,11 @@ public final class OfflineExplainer {
             Framework.addTo(context, Map.of(), RouteCompiler.class);
             context.refresh();
             Snapshot snapshot = Snapshot.of(
-                    config, pools, context.getBean(RouteCompiler.class).compile(config), null);
+                    config,
+                    new Tenants(config.tenants(), config.open(), Map::of, null),
+                    pools,
+                    context.getBean(RouteCompiler.class).compile(config),
+                    null);
             return explainer.explain(snapshot, sample, notes).blockOptional().orElseThrow();
         }
     }

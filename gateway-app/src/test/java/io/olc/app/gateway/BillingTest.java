@@ -79,7 +79,7 @@ class BillingTest {
                 .isEqualTo(output);
         assertThat(sum(january, "requests")).isEqualTo(65);
         assertThat(sum(january, "refused")).isEqualTo(3);
-        assertThat(sum(january, "estimated_input_tokens")).isEqualTo(slow.promptTokens());
+        assertThat(sum(january, "estimated_input_tokens")).isEqualTo(3 * Request.CHAT_ESTIMATE);
         assertThat(sum(january, "estimated_output_tokens")).isBetween(3L, slow.generationTokens());
 
         String log = Files.write(

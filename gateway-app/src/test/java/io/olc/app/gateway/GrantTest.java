@@ -111,5 +111,8 @@ class GrantTest {
         ask(one, GRANT).assertFails(1, "Redis");
         ask(one, "usage").assertFails(1, "Redis is away");
         assertThat(ask(one, "explain --tenant a").text()).contains("Redis is away");
+        redis.restart();
+        one.awaitMetric("olc_redis_degraded", 0);
+        other.awaitMetric("olc_redis_degraded", 0);
     }
 }
