@@ -70,7 +70,7 @@ class CommandsTest {
     @ParameterizedTest
     @MethodSource("examples")
     void checkAcceptsEveryExample(Path example) {
-        Result result = olc("check", "--no-secrets", example.toString());
+        Cli result = olc("check", "--no-secrets", example.toString());
 
         assertThat(result.err()).isEmpty();
         assertThat(result.out()).contains("is valid");
@@ -81,9 +81,9 @@ class CommandsTest {
         String rules = "rules: [{name: r, match: {route: orders}, limits: {concurrency: 1}}]\n";
 
         assertThat(olc("check", "--embedded", file(rules)).out()).contains("is valid");
-        assertFails(olc("check", file(rules)), 1, "needs pools or routes", "does not name a route");
-        assertFails(olc("check", "--embedded", file(rules + "listen: 127.0.0.1:1")), 1, "olc.yaml:2:", "server.port");
-        assertFails(olc("check", "--embedded", file("")), 1, "empty");
+        olc("check", file(rules)).assertFails(1, "needs pools or routes", "does not name a route");
+        olc("check", "--embedded", file(rules + "listen: 127.0.0.1:1")).assertFails(1, "olc.yaml:2:", "server.port");
+        olc("check", "--embedded", file("")).assertFails(1, "empty");
     }
 
     @Test
