@@ -21,6 +21,22 @@ groups:
           summary: "{{ $labels.instance }} rejected its file, and keeps the last good one."
           description: Run olc check on the file. A replica that restarts now will not start.
 
+      - alert: OlcKeysFileInvalid
+        expr: olc_keys_file_valid == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read all of its keys file."
+          description: Run olc check on the main file. While the keys file is missing, no key can be revoked.
+
+      - alert: OlcIssuerKeysFailing
+        expr: olc_jwks_failing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot fetch the token issuer's keys."
+          description: It keeps the keys that it has, so tokens signed with a new one are refused.
+
       - alert: OlcConfigDiffers
         expr: count by (namespace, job) (group by (namespace, job, hash) (olc_config_info)) > 1
         for: 10m

@@ -30,6 +30,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'olc_config_valid{instance="a"}', values: 0x10}
+      - {series: 'olc_keys_file_valid{instance="a"}', values: 0x10}
+      - {series: 'olc_jwks_failing{instance="a"}', values: 1x10}
       - {series: 'olc_state_failing{instance="a"}', values: 1x10}
       - {series: 'olc_usage_records_dropped_total{instance="a"}', values: 0x5 7x5}
       - {series: 'olc_counter_overflows_total{instance="a"}', values: 0+1x10}
@@ -41,6 +43,8 @@ tests:
         eval_time: 10m
         exp_samples:
           - {labels: '{alertname="OlcConfigInvalid", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcKeysFileInvalid", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcIssuerKeysFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcStateFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcUsageRecordsDropped", instance="a"}', value: 1}
           - {labels: '{alertname="OlcCountersOverflow", instance="a"}', value: 1}
