@@ -233,9 +233,10 @@ class QueueTest {
         BackendCall running = fill(pool("1, max-wait: {standard: 0s}") + "mode: " + mode);
 
         RawClient second = gateway.open(chat());
-        serve(running, 1);
+        backend.next().complete(10, 1);
 
         assertThat(second.response().status()).isEqualTo(200);
+        running.complete(10, 1);
         gateway.awaitIdle();
         assertThat(gateway.counted("olc_refusals_total", "code=overloaded", "shadow=true"))
                 .isEqualTo(reported);

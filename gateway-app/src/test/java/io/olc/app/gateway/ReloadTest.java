@@ -113,10 +113,11 @@ class ReloadTest {
         call.endStream(70, 30);
 
         assertThat(finishing.response().body()).endsWith(DONE);
-        assertThat(endless.response().body()).contains("\"code\":\"unavailable\"").doesNotContain(DONE);
+        assertThat(endless.response().body())
+                .contains("\"code\":\"unavailable\"")
+                .doesNotContain(DONE);
         restart.join();
-        assertThat(gateway.charges())
-                .containsExactly("499 cancelled ~10+0", "200 completed 70+30", "200 failed ~10+1");
+        assertThat(gateway.charges()).containsExactly("499 cancelled ~10+0", "200 completed 70+30", "200 failed ~10+1");
         assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(3, 121));
     }
 }

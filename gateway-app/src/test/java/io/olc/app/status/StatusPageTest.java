@@ -131,10 +131,10 @@ class StatusPageTest {
         String tenants = IntStream.range(0, 2000)
                 .mapToObj(i -> "t%1$d: {keys: sk-t%1$d}".formatted(i))
                 .collect(Collectors.joining(", "));
-        TestGateway gateway = rig.gateway("""
+        TestGateway gateway = rig.ownGateway("""
                 pools: {main: {endpoints: ['%s'], models: [m]}}
                 tenants: {%s}
-                """.formatted(rig.unreachable(), tenants));
+                """.formatted(rig.unreachable(), tenants), beans -> {});
         gateway.send(Request.chat().key("sk-t1500"));
 
         eventually(() -> assertThat(gateway.admin("/api/status/tenants")
