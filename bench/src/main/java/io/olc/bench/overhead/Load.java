@@ -57,7 +57,18 @@ final class Load {
     }
 
     Run run(Proxy proxy, int seconds, Callers callers, int mostCalls) throws IOException, InterruptedException {
-        List<String> command = wrk(proxy, seconds, callers, mostCalls);
+        return run(proxy, wrk(proxy, seconds, callers, mostCalls));
+    }
+
+    /** Fails unless every call is answered with 429. */
+    Run flood(Proxy gateway, int seconds) throws IOException, InterruptedException {
+        var command = new ArrayList<>(List.of("env", "EXPECTED_STATUS=429"));
+        wrk(gateway, seconds, Callers.ONE, workload.mostCalls())
+                .forEach(word -> command.add(word.replace(Gateway.AUTHORIZATION, Flood.AUTHORIZATION)));
+        return run(gateway, command);
+    }
+
+    private Run run(Proxy proxy, List<String> command) throws IOException, InterruptedException {
         Tokens servedBefore = backend.served();
         Duration cpuBefore = proxy.process().cpuTime();
         long start = System.nanoTime();

@@ -1,5 +1,7 @@
 package io.olc.bench.overhead;
 
+import io.olc.bench.report.Samples;
+import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.Machine;
@@ -25,14 +27,18 @@ import picocli.CommandLine.Option;
         name = "overhead",
         sortOptions = false,
         description = {
-            "CPU time a request and a streamed event, beside nginx and stock Spring Cloud Gateway.",
-            "Needs Linux, two idle CPUs, wrk and nginx. Takes about four minutes."
+            "CPU time a request, a streamed event and a refusal, and latency, beside nginx and Spring Cloud Gateway.",
+            "Needs Linux, two idle CPUs, wrk and nginx. Takes about eight minutes."
         })
 public final class OverheadCommand implements Callable<Integer> {
     static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
     private static final int PROFILE_SECONDS = 10;
 
-    @Option(names = "--only", split = ",", paramLabel = "PEER", description = "Some of nginx, stock and gateway.")
+    @Option(
+            names = "--only",
+            split = ",",
+            paramLabel = "PEER",
+            description = "Some of nginx, stock, tuned and gateway.")
     private Set<Peer> peers = EnumSet.allOf(Peer.class);
 
     @Option(names = "--warmup", paramLabel = "SECONDS", description = "Unmeasured load for each JVM.")
@@ -65,6 +71,10 @@ public final class OverheadCommand implements Callable<Integer> {
                 System.err.println("Starting and warming " + peer.title);
                 Proxy proxy = peer.start(rig, backends);
                 warm(proxy, loads, peer == Peer.NGINX ? 0 : warmupSeconds);
+                if (peer == Peer.GATEWAY) {
+                    loads.get(0).flood(proxy, Math.max(1, warmupSeconds / 8));
+                    loads.get(0).run(proxy, Math.max(1, warmupSeconds / 8));
+                }
                 // The last CPU is the least likely to be the first one's other hardware thread.
                 proxy.process().pin(rig, cpus.get(cpus.size() - 1));
                 proxies.put(peer, proxy);
@@ -72,12 +82,18 @@ public final class OverheadCommand implements Callable<Integer> {
             for (Results results : measure(proxies, loads)) {
                 System.out.println(results.table());
             }
+            Proxy gateway = proxies.get(Peer.GATEWAY);
+            if (gateway != null) {
+                System.out.println(refusals(gateway, loads.get(0)));
+            }
+            if (profile) {
+                profile(rig, Objects.requireNonNull(gateway), loads);
+            }
+            // Last, since its calls are not in the gateway's accounts.
+            System.out.println(Latencies.measure(proxies, loads.get(0), rounds, seconds));
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
                     rounds, seconds, Machine.describe(rig), String.join(" ", jvmOptions));
-            if (profile) {
-                profile(rig, Objects.requireNonNull(proxies.get(Peer.GATEWAY)), loads);
-            }
         }
         return ExitCode.OK;
     }
@@ -130,6 +146,19 @@ public final class OverheadCommand implements Callable<Integer> {
         return List.copyOf(results.values());
     }
 
+    private Table refusals(Proxy gateway, Load calls) throws IOException, InterruptedException {
+        var admitted = new ArrayList<Double>();
+        var refused = new ArrayList<Double>();
+        for (int round = 0; round < rounds; round++) {
+            admitted.add(calls.run(gateway, seconds).cpuMicrosPerUnit());
+            refused.add(calls.flood(gateway, seconds).cpuMicrosPerUnit());
+        }
+        var each = new Samples(admitted);
+        var eachRefused = new Samples(refused);
+        return new Table("gateway's CPU µs an admitted call", "a refusal", "refusals ÷ admitted calls per CPU-second")
+                .row(each.summary(), eachRefused.summary(), each.median() / eachRefused.median());
+    }
+
     private static void profile(Rig rig, Proxy gateway, List<Load> loads) throws IOException, InterruptedException {
         var profiler = new Profiler(rig, gateway.process());
         for (Load load : loads) {
@@ -139,5 +168,8 @@ public final class OverheadCommand implements Callable<Integer> {
             profiler.stop(stacks);
             System.err.println("Wrote " + stacks);
         }
+        profiler.start();
+        loads.get(0).flood(gateway, PROFILE_SECONDS);
+        profiler.stop(Rig.checkout("bench/target/refusals.collapsed"));
     }
 }

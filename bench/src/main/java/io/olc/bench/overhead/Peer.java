@@ -10,6 +10,7 @@ import java.util.List;
 enum Peer {
     NGINX("nginx with limit_req and limit_conn"),
     STOCK("stock Spring Cloud Gateway with Prometheus, no filter"),
+    TUNED("Spring Cloud Gateway with its optional work switched off"),
     GATEWAY("OLC Gateway with a key, three limits, metrics and usage log");
 
     final String title;
@@ -22,7 +23,12 @@ enum Peer {
         return switch (this) {
             case NGINX -> PlainProxy.nginx(rig, backends);
             case STOCK -> PlainProxy.stock(rig, backends);
-            case GATEWAY -> new MeteredProxy(Gateway.start(rig, backends));
+            case TUNED -> PlainProxy.tuned(rig, backends);
+            case GATEWAY -> {
+                Gateway gateway = Gateway.start(rig, backends, 2, Gateway.RULES + Flood.RULE);
+                Flood.spendAllowance(gateway);
+                yield new MeteredProxy(gateway);
+            }
         };
     }
 }

@@ -69,6 +69,26 @@ record PlainProxy(URI url, Child process) implements Proxy {
         return stock(rig, backends, classPathWithoutOlc(), List.of());
     }
 
+    static Proxy tuned(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+        String gateway = "--spring.cloud.gateway.server.webflux.";
+        return stock(
+                rig,
+                backends,
+                classPathWithoutOlc(),
+                List.of(
+                        gateway + "metrics.enabled=false",
+                        gateway + "observability.enabled=false",
+                        gateway + "route-filter-cache-enabled=true",
+                        gateway + "predicate.weight.enabled=false",
+                        gateway + "global-filter.adapt-cached-body.enabled=false",
+                        gateway + "global-filter.remove-cached-body.enabled=false",
+                        gateway + "global-filter.forward-path.enabled=false",
+                        gateway + "global-filter.forward-routing.enabled=false",
+                        "--management.observations.enable.http=false",
+                        "--server.http2.enabled=false",
+                        "--spring.netty.leak-detection=disabled"));
+    }
+
     /** With a bucket in Redis for each caller, which never refuses. */
     static Proxy limitedStock(Rig rig, Backend backend, Redis redis) throws IOException, InterruptedException {
         String starter = Files.readString(Rig.checkout("bench/target/redis-starter-classpath"));

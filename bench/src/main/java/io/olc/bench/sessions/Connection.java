@@ -38,6 +38,8 @@ final class Connection implements AutoCloseable {
                         "Host: localhost",
                         "Authorization: " + Gateway.AUTHORIZATION,
                         "X-Session-Id: " + session,
+                        // For the peers that read no body.
+                        "X-Model: calls",
                         "Content-Type: application/json",
                         "Content-Length: " + body.getBytes(UTF_8).length,
                         "",

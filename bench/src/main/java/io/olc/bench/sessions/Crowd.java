@@ -12,23 +12,30 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Sessions that take turns to make the same call. */
-final class Crowd {
+public final class Crowd {
     static final int CONNECTIONS = 64;
     private static final long SECOND = 1_000_000_000;
     /** Time for every thread to connect before the first call is due. */
     private static final long LEAD_NANOS = SECOND / 5;
 
     /** The calls answered with 200, by their latencies; those refused with 429; and all the others. */
-    record Run(List<Long> nanos, long refused, long failed) {
+    public record Run(List<Long> nanos, long refused, long failed) {
+        public Run allServed() {
+            if (notServed() > 0) {
+                throw new BenchFailure(notServed() + " calls were not answered with 200.");
+            }
+            return this;
+        }
+
         long notServed() {
             return refused + failed;
         }
 
-        double meanMillis() {
+        public double meanMillis() {
             return served().average().orElseThrow() / 1e6;
         }
 
-        double p99Millis() {
+        public double p99Millis() {
             return served().sorted().skip(nanos.size() * 99L / 100).findFirst().orElseThrow() / 1e6;
         }
 
@@ -43,14 +50,14 @@ final class Crowd {
     private final List<byte[]> requests;
     private final AtomicLong turns = new AtomicLong();
 
-    Crowd(String name, int sessions, String body) {
+    public Crowd(String name, int sessions, String body) {
         requests = IntStream.range(0, sessions)
                 .mapToObj(i -> Connection.chat(name + "-" + i, body))
                 .toList();
     }
 
     /** Open loop: latency runs from when a call was due, so a stall counts against every call that it delays. */
-    CompletableFuture<Run> atRate(URI server, int perSecond, int seconds) {
+    public CompletableFuture<Run> atRate(URI server, int perSecond, int seconds) {
         return run(server, SECOND / perSecond, seconds);
     }
 

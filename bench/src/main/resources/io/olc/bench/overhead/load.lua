@@ -1,8 +1,9 @@
 -- For wrk, with one thread. Arguments: the body's file, the most calls to send, the most seconds to send for,
 -- and perhaps a file of callers who take turns, each a line with an Authorization header, a tab and a user.
 -- Left to itself wrk cuts off the calls in flight. This waits for them, so that token counts can be compared exactly.
--- Prints "answered N" and exits 0, or exits 1 at the first status other than 200.
+-- Prints "answered N" and exits 0, or exits 1 at the first status other than $EXPECTED_STATUS, or else 200.
 local sent, answered, most_calls, deadline = 0, 0, 0, 0
+local EXPECTED = tonumber(os.getenv("EXPECTED_STATUS") or "200")
 local NEVER_MS = 86400000
 
 local function take_turns(callers_file)
@@ -39,7 +40,7 @@ function delay()
 end
 
 function response(status, headers, body)
-  if status ~= 200 then
+  if status ~= EXPECTED then
     print("status " .. status .. ": " .. body)
     os.exit(1)
   end

@@ -1,0 +1,46 @@
+package io.olc.bench.overhead;
+
+import io.olc.bench.report.Samples;
+import io.olc.bench.report.Table;
+import io.olc.bench.sessions.Crowd;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+
+/** The latency that each peer adds to 1 KB calls that come at a steady rate, whether or not they are answered. */
+final class Latencies {
+    private static final int CALLS_PER_SECOND = 1000;
+
+    private Latencies() {}
+
+    static Table measure(Map<Peer, Proxy> proxies, Load calls, int rounds, int seconds) {
+        var crowd = new Crowd("caller", 1, calls.workload.body(seconds));
+        List<Crowd.Run> direct = new ArrayList<>();
+        Map<Peer, List<Crowd.Run>> through = new EnumMap<>(Peer.class);
+        // The first pass warms the load generator.
+        crowd.atRate(calls.backend.url(), 5 * CALLS_PER_SECOND, seconds).join();
+        for (int round = 0; round < rounds; round++) {
+            direct.add(crowd.atRate(calls.backend.url(), CALLS_PER_SECOND, seconds)
+                    .join()
+                    .allServed());
+            proxies.forEach((peer, proxy) -> through.computeIfAbsent(peer, unused -> new ArrayList<>())
+                    .add(crowd.atRate(proxy.url(), CALLS_PER_SECOND, seconds)
+                            .join()
+                            .allServed()));
+        }
+        var table = new Table("proxy", "mean added, µs", "p99 added, µs");
+        through.forEach((peer, runs) -> table.row(
+                peer.title, added(runs, direct, Crowd.Run::meanMillis), added(runs, direct, Crowd.Run::p99Millis)));
+        return table;
+    }
+
+    private static String added(List<Crowd.Run> runs, List<Crowd.Run> direct, ToDoubleFunction<Crowd.Run> millis) {
+        double floor = new Samples(direct.stream().mapToDouble(millis).boxed().toList()).median();
+        return new Samples(runs.stream()
+                        .map(run -> 1000 * (millis.applyAsDouble(run) - floor))
+                        .toList())
+                .wholeSummary();
+    }
+}
