@@ -8,12 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.limit.Counter;
 import io.olc.limit.LimitStore;
-import io.olc.limit.LimitStoreContract;
 import io.olc.limit.Reading;
 import io.olc.limit.TestLimits;
 import io.olc.limit.Tokens;
 import io.olc.limit.local.LocalLimitStore;
-import io.olc.model.ManualClock;
 import io.olc.model.Reset;
 import io.olc.model.Unit;
 import io.olc.model.WindowConfig;
@@ -23,46 +21,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-class RedisLimitStoreTest extends LimitStoreContract {
-    private TestRedis redis;
-    private VirtualTimeStores stores;
-    private ManualClock clock;
-    private RedisLimitStore store;
-
-    @BeforeAll
-    void startRedis() {
-        redis = TestRedis.standalone();
-        stores = new VirtualTimeStores(redis.url());
-    }
-
-    @AfterAll
-    void stopRedis() {
-        stores.close();
-        redis.close();
-    }
-
+class RedisLimitStoreTest extends SharedStoreContract {
     @Override
-    protected LimitStore newStore(Instant now) {
-        if (store != null) {
-            VirtualTimeStores.awaitCaughtUp(store);
-        }
-        redis.commands().flushall();
-        clock = new ManualClock(now);
-        store = stores.on(clock);
-        return store;
-    }
-
-    @Override
-    protected void advance(Duration by) {
-        VirtualTimeStores.awaitCaughtUp(store);
-        clock.advance(by);
+    TestRedis newRedis() {
+        return TestRedis.standalone();
     }
 
     private record Running(LimitStore.Hold inJava, LimitStore.Hold inLua, Tokens reserved) {}
