@@ -6,6 +6,7 @@ import io.olc.bench.overload.OverloadCommand;
 import io.olc.bench.replay.ReplayCommand;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.sessions.SessionsCommand;
+import io.olc.bench.sizes.SizesCommand;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 import picocli.CommandLine;
@@ -25,7 +26,8 @@ import picocli.CommandLine.ScopeType;
             OverloadCommand.class,
             RedisCommand.class,
             ReplayCommand.class,
-            SessionsCommand.class
+            SessionsCommand.class,
+            SizesCommand.class
         })
 public final class Bench {
     @Option(

@@ -9,11 +9,11 @@ import java.net.URI;
 import java.time.Duration;
 
 /** The gateway as a peer. Its speed counts only while its charges are exact. */
-class MeteredProxy implements Proxy {
+public class MeteredProxy implements Proxy {
     final Gateway gateway;
     Tokens owed = Tokens.NONE;
 
-    MeteredProxy(Gateway gateway) {
+    public MeteredProxy(Gateway gateway) {
         this.gateway = gateway;
     }
 

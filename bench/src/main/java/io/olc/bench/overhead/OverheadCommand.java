@@ -31,7 +31,7 @@ import picocli.CommandLine.Option;
             "Needs Linux, two idle CPUs, wrk and nginx. Takes about eight minutes."
         })
 public final class OverheadCommand implements Callable<Integer> {
-    static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
+    public static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
     private static final int PROFILE_SECONDS = 10;
 
     @Option(
@@ -111,14 +111,10 @@ public final class OverheadCommand implements Callable<Integer> {
         if (rounds < 1 || seconds < 1 || warmupSeconds < 0) {
             throw new BenchFailure("--rounds and --seconds must be at least 1, and --warmup at least 0.");
         }
-        var programs = new ArrayList<>(List.of("taskset", "lscpu", "wrk"));
+        var programs = new ArrayList<>(List.of("wrk"));
         programs.addAll(morePrograms);
         Rig.require(programs);
-        List<Integer> cpus = Machine.cpus();
-        if (cpus.size() < 2) {
-            throw new BenchFailure("This benchmark needs two CPUs: one for the proxy and one for the load.");
-        }
-        return cpus;
+        return Machine.twoCpus();
     }
 
     /** Alternates the workloads, so that code compiled for one is not thrown away when the other is measured. */

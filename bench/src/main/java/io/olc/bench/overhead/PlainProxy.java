@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import org.springframework.boot.system.ApplicationHome;
 
 /** A peer that reads no body, and so learns the model from a header. */
-record PlainProxy(URI url, Child process) implements Proxy {
-    static final String MODEL_HEADER = "X-Model";
+public record PlainProxy(URI url, Child process) implements Proxy {
+    public static final String MODEL_HEADER = "X-Model";
 
     static Proxy nginx(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
         URI url = rig.freeAddress();
@@ -65,7 +65,7 @@ record PlainProxy(URI url, Child process) implements Proxy {
         return new PlainProxy(url, process.awaitReady(url.resolve("/ready")));
     }
 
-    static Proxy stock(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+    public static Proxy stock(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
         return stock(rig, backends, classPathWithoutOlc(), List.of());
     }
 

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.net.URI;
 
 /** A running peer. */
-interface Proxy {
+public interface Proxy {
     URI url();
 
     Child process();

@@ -60,6 +60,18 @@ public final class Child {
                 .reduce(Duration.ZERO, Duration::plus);
     }
 
+    /** As {@link #cpuTime}, to the nanosecond and not the clock tick, but of the live threads alone. */
+    public Duration liveThreadsCpuTime() throws IOException {
+        long nanos = 0;
+        try (var threads = Files.newDirectoryStream(Path.of("/proc/" + pid() + "/task"))) {
+            for (Path thread : threads) {
+                nanos += Long.parseLong(
+                        Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
+            }
+        }
+        return Duration.ofNanos(nanos);
+    }
+
     public long residentBytes() throws IOException {
         String status = Files.readString(Path.of("/proc/" + pid() + "/status"));
         return 1024
@@ -69,8 +81,7 @@ public final class Child {
     /** Confines every thread to one CPU. */
     public void pin(Rig rig, int cpu) throws IOException, InterruptedException {
         for (ProcessHandle each : family().toList()) {
-            rig.start("taskset", List.of("taskset", "--all-tasks", "--pid", "--cpu-list", "" + cpu, "" + each.pid()))
-                    .awaitOutput();
+            rig.pin(each, cpu);
         }
     }
 

@@ -72,6 +72,12 @@ public final class Rig implements AutoCloseable {
         return child;
     }
 
+    /** Confines every thread of a process to one CPU. */
+    public void pin(ProcessHandle process, int cpu) throws IOException, InterruptedException {
+        start("taskset", List.of("taskset", "--all-tasks", "--pid", "--cpu-list", "" + cpu, "" + process.pid()))
+                .awaitOutput();
+    }
+
     /** Starts the JDK that runs the benchmark. */
     public Child startJava(String name, List<String> arguments) throws IOException {
         var command = new ArrayList<String>();

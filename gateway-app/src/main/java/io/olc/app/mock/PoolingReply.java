@@ -10,24 +10,32 @@ import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.util.RawValue;
 
 /** The APIs that read text and generate none: embeddings, rerank and score. Their numbers mean nothing. */
 record PoolingReply(Work work, Object whole) implements Reply {
-    private static final float[] VECTOR = {0.5f, -0.5f, 0.25f, -0.25f, 0.5f, -0.25f, 0.25f, 0};
+    private static final int DIMENSIONS = 8;
+    private static final int MAX_NUMBERS = 4_000_000;
 
     static Reply embeddings(Request request) {
         Work work = Work.reading(
                 request.body().has("messages")
                         ? List.of(request.conversationTokens("messages"))
                         : request.prompts("input"));
+        int dimensions = request.count("/dimensions").orElse(DIMENSIONS);
+        if ((long) dimensions * work.choices() > MAX_NUMBERS) {
+            throw Rejection.badRequest("The embeddings would hold over " + MAX_NUMBERS + " numbers.");
+        }
+        float[] numbers = vector(dimensions);
         // The official SDKs ask for base64 unless told otherwise.
-        Object vector = request.body().path("encoding_format").asString("").equals("base64") ? base64() : VECTOR;
+        boolean base64 = request.body().path("encoding_format").asString("").equals("base64");
+        var vector = new RawValue(Json.text(base64 ? base64(numbers) : numbers));
         return list(request, work, "embd-", i -> object("index", i, "object", "embedding", "embedding", vector));
     }
 
     static Reply ollamaEmbed(Request request) {
         Work work = Work.reading(request.prompts("input"));
-        var body = object("model", request.model(), "embeddings", each(work, i -> VECTOR));
+        var body = object("model", request.model(), "embeddings", each(work, i -> vector(DIMENSIONS)));
         return new PoolingReply(work, Json.with(body, "prompt_eval_count", work.totalInput()));
     }
 
@@ -74,9 +82,17 @@ record PoolingReply(Work work, Object whole) implements Reply {
         return 1.0 / (index + 1);
     }
 
-    private static String base64() {
-        ByteBuffer bytes = ByteBuffer.allocate(VECTOR.length * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-        bytes.asFloatBuffer().put(VECTOR);
+    private static float[] vector(int dimensions) {
+        float[] vector = new float[dimensions];
+        for (int i = 0; i < dimensions; i++) {
+            vector[i] = (float) Math.sin(i + 1.0) / 16;
+        }
+        return vector;
+    }
+
+    private static String base64(float[] vector) {
+        ByteBuffer bytes = ByteBuffer.allocate(vector.length * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        bytes.asFloatBuffer().put(vector);
         return Base64.getEncoder().encodeToString(bytes.array());
     }
 }
