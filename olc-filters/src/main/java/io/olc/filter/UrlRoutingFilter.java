@@ -2,6 +2,7 @@ package io.olc.filter;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.olc.filter.http.LastByteWatch;
 import io.olc.model.Clock;
 import io.olc.pool.Pool;
 import java.net.URI;
@@ -51,6 +52,7 @@ public final class UrlRoutingFilter extends Stage {
 
     private static Mono<Void> passOn(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         call.passedOn = true;
+        LastByteWatch.install(call.exchange.getRequest(), () -> call.end(false));
         return chain.filter(exchange);
     }
 

@@ -19,7 +19,13 @@ import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.cloud.gateway.filter.GlobalFilter;
+import org.springframework.cloud.gateway.filter.NettyWriteResponseFilter;
+import org.springframework.core.Ordered;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.client.HttpClient;
@@ -252,5 +258,32 @@ class RoutesTest {
         assertThat(echoed).isEqualTo("hello");
         assertThat(gateway.records()).hasSize(1);
         assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(1, 5));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"200,{}", "204,''"})
+    void aCallEndsWithItsLastByteHoweverLateTheFrameworkCompletes(int status, String body) {
+        backend.always(call -> call.answer(status, body));
+        gateway = rig.ownGateway(
+                "routes: [{id: plain, uri: '%s', predicates: [Path=/x/**]}]".formatted(backend.url()),
+                beans -> beans.registerBean(Lingering.class, Lingering::new));
+
+        gateway.open(Request.get("/x/y"));
+        backend.next();
+
+        assertThat(gateway.charges()).containsExactly(status + " completed 0+0");
+    }
+
+    /** Never completes, once the framework has written the answer. */
+    private record Lingering() implements GlobalFilter, Ordered {
+        @Override
+        public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
+            return chain.filter(exchange).then(Mono.never());
+        }
+
+        @Override
+        public int getOrder() {
+            return NettyWriteResponseFilter.WRITE_RESPONSE_FILTER_ORDER - 1;
+        }
     }
 }
