@@ -11,6 +11,9 @@ import java.util.stream.Stream;
 /** A process that a {@link Rig} started, with any that it forked. */
 public final class Child {
     private static final Duration STARTUP = Duration.ofMinutes(2);
+    /** Short, since the wait is what {@code bin/bench startup} measures. */
+    private static final Duration READY_POLL = Duration.ofMillis(25);
+
     private static final int OUTPUT_SHOWN = 4_000;
 
     private final String name;
@@ -33,7 +36,7 @@ public final class Child {
 
     /** Waits until the address answers 200. */
     public Child awaitReady(URI probe) throws IOException, InterruptedException {
-        if (!Poll.until(STARTUP, () -> !process.isAlive() || Http.isOk(probe)) || !process.isAlive()) {
+        if (!Poll.until(STARTUP, READY_POLL, () -> !process.isAlive() || Http.isOk(probe)) || !process.isAlive()) {
             throw failure("did not become ready");
         }
         return this;
@@ -73,9 +76,17 @@ public final class Child {
     }
 
     public long residentBytes() throws IOException {
+        return statusBytes("VmRSS");
+    }
+
+    /** The most that was ever resident, by the kernel's own mark. */
+    public long peakResidentBytes() throws IOException {
+        return statusBytes("VmHWM");
+    }
+
+    private long statusBytes(String field) throws IOException {
         String status = Files.readString(Path.of("/proc/" + pid() + "/status"));
-        return 1024
-                * Long.parseLong(Machine.field(status, "VmRSS").orElseThrow().replace(" kB", ""));
+        return 1024 * Long.parseLong(Machine.field(status, field).orElseThrow().replace(" kB", ""));
     }
 
     /** Confines every thread to one CPU. */

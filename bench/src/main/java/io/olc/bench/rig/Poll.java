@@ -14,12 +14,17 @@ public final class Poll {
 
     /** Returns whether the condition came true in time. */
     public static boolean until(Duration patience, Condition condition) throws IOException, InterruptedException {
+        return until(patience, Duration.ofMillis(100), condition);
+    }
+
+    static boolean until(Duration patience, Duration every, Condition condition)
+            throws IOException, InterruptedException {
         long start = System.nanoTime();
         while (!condition.holds()) {
             if (System.nanoTime() - start > patience.toNanos()) {
                 return false;
             }
-            Thread.sleep(100);
+            Thread.sleep(every.toMillis());
         }
         return true;
     }

@@ -24,9 +24,16 @@ public final class Rig implements AutoCloseable {
     private final Deque<Child> children = new ConcurrentLinkedDeque<>();
     private final Set<Integer> ports = new HashSet<>();
     private final List<String> jvmOptions;
+    private final List<String> olc;
 
     /** Every JVM that it starts gets these options. */
     public Rig(List<String> jvmOptions) throws IOException {
+        this(jvmOptions, List.of());
+    }
+
+    /** @param olc the command that stands for {@code olc}, or none for the jar with the same options */
+    public Rig(List<String> jvmOptions, List<String> olc) throws IOException {
+        this.olc = olc;
         this.jvmOptions = jvmOptions;
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
@@ -88,7 +95,10 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Starts the shipped jar. */
-    Child startOlc(String name, List<String> arguments) throws IOException {
+    public Child startOlc(String name, List<String> arguments) throws IOException {
+        if (!olc.isEmpty()) {
+            return start(name, Stream.concat(olc.stream(), arguments.stream()).toList());
+        }
         String jar = checkout("gateway-app/target/olc-gateway.jar").toString();
         return startJava(
                 name, Stream.concat(Stream.of("-jar", jar), arguments.stream()).toList());
