@@ -5,16 +5,19 @@ import io.netty.handler.ipfilter.IpSubnetFilterRule;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** A range of IPv4 or IPv6 addresses. Nothing here looks a name up. */
 public final class Cidr implements TextMatcher {
     private final String text;
     private final IpSubnetFilterRule subnet;
+    private final String commonHex;
 
-    private Cidr(String text, IpSubnetFilterRule subnet) {
+    private Cidr(String text, InetAddress address, int bits) {
         this.text = text;
-        this.subnet = subnet;
+        this.subnet = new IpSubnetFilterRule(address, bits, IpFilterRuleType.ACCEPT);
+        this.commonHex = HexFormat.of().formatHex(address.getAddress()).substring(0, bits / 4);
     }
 
     /**
@@ -29,7 +32,18 @@ public final class Cidr implements TextMatcher {
             throw new IllegalArgumentException("not an IP address or range: " + text);
         }
         int bits = slash < 0 ? address.getAddress().length * Byte.SIZE : Integer.parseInt(text.substring(slash + 1));
-        return new Cidr(text, new IpSubnetFilterRule(address, bits, IpFilterRuleType.ACCEPT));
+        return new Cidr(text, address, bits);
+    }
+
+    /** An address's bytes in hex; empty if the text is not an address. */
+    public static String hexOf(String text) {
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(text);
+        return address == null ? "" : HexFormat.of().formatHex(address.getAddress());
+    }
+
+    /** What {@link #hexOf} starts with for every address in the range. */
+    public String commonHex() {
+        return commonHex;
     }
 
     public boolean contains(InetAddress address) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One rule, ready to be asked about calls. It holds no usage, so a reload may replace it freely. */
 public final class Rule {
-    private record Condition(String tag, TextMatcher matcher) {}
+    record Condition(String tag, TextMatcher matcher) {}
 
     private final String name;
     private final int position;
@@ -102,9 +102,14 @@ public final class Rule {
         return priority;
     }
 
-    boolean matches(Tags tags) {
+    List<Condition> conditions() {
+        return conditions;
+    }
+
+    /** Whether the call meets every condition but that on one tag. */
+    boolean matchesBesides(String tag, Tags tags) {
         for (Condition condition : conditions) {
-            if (!condition.matcher.matches(tags.get(condition.tag))) {
+            if (!condition.tag.equals(tag) && !condition.matcher.matches(tags.get(condition.tag))) {
                 return false;
             }
         }

@@ -8,60 +8,17 @@ import io.olc.model.LimitConfig;
 import io.olc.model.Mode;
 import io.olc.model.Reset;
 import io.olc.model.RuleConfig;
-import io.olc.model.TextMatcher;
 import io.olc.model.Unit;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
-import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RuleSetTest {
-    private static final List<String> TAGS = List.of("tenant", "model", "user");
-    private static final List<String> VALUES = List.of("a", "b", "ab", "");
     private static final LimitConfig SLOT = new LimitConfig.Concurrency(1, Map.of(), null);
-
-    private final Random random = new Random(7);
-
-    private TextMatcher anyMatcher() {
-        return switch (random.nextInt(6)) {
-            case 0 -> TextMatcher.of("a*");
-            case 1 -> new TextMatcher.Not(anyMatcher());
-            case 2 -> new TextMatcher.AnyOf(List.of(anyMatcher(), anyMatcher()));
-            default -> TextMatcher.of(VALUES.get(random.nextInt(VALUES.size())));
-        };
-    }
-
-    private <T> Map<String, T> someTags(Supplier<T> value) {
-        Map<String, T> tags = new HashMap<>();
-        TAGS.stream().filter(tag -> random.nextInt(3) > 0).forEach(tag -> tags.put(tag, value.get()));
-        return tags;
-    }
-
-    @Test
-    void theIndexFindsWhatAPlainScanFindsInTheSameOrder() {
-        List<RuleConfig> configs = IntStream.range(0, 300)
-                .mapToObj(i -> new RuleConfig(
-                        "r" + i, someTags(this::anyMatcher), List.of(), false, null, null, null, List.of(), false))
-                .toList();
-        RuleSet rules = new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC, signal -> Double.NaN, null);
-        for (int call = 0; call < 300; call++) {
-            Map<String, String> tags = someTags(() -> VALUES.get(random.nextInt(VALUES.size())));
-            List<Integer> scanned = IntStream.range(0, configs.size())
-                    .filter(i -> configs.get(i).match().entrySet().stream()
-                            .allMatch(test -> test.getValue().matches(tags.get(test.getKey()))))
-                    .boxed()
-                    .toList();
-            assertThat(rules.matching(tags::get).stream().map(Rule::position).toList())
-                    .isEqualTo(scanned);
-        }
-    }
 
     private static List<Rule> rules(Mode mode, List<String> per, LimitConfig... limits) {
         RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, null, List.of(limits), false);

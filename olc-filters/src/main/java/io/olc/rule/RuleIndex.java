@@ -1,0 +1,84 @@
+package io.olc.rule;
+
+import io.olc.model.Tags;
+import io.olc.model.TextMatcher;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Finds the rules that a call matches without trying them all. Each is filed under its rarest condition. */
+final class RuleIndex {
+    private static final Comparator<Rule> FILE_ORDER = Comparator.comparingInt(Rule::position);
+
+    /** A pattern with no clue, whose verdicts are remembered, is taken to be as rare as a clue in so many rules. */
+    private static final long REMEMBERED_PATTERN = 4;
+
+    private record Option(Rule.Condition condition, List<Clue> clues) {}
+
+    private final List<Rule> unconditional = new ArrayList<>();
+    private final List<TagIndex> indexes;
+
+    RuleIndex(List<Rule> rules) {
+        Map<String, Map<Clue, Integer>> uses = new HashMap<>();
+        List<List<Option>> options = new ArrayList<>();
+        for (Rule rule : rules) {
+            List<Option> ofRule = new ArrayList<>();
+            for (Rule.Condition condition : rule.conditions()) {
+                Option option = new Option(condition, Clue.of(condition.matcher()));
+                Map<Clue, Integer> ofTag = uses.computeIfAbsent(condition.tag(), tag -> new HashMap<>());
+                option.clues.forEach(clue -> ofTag.merge(clue, 1, Integer::sum));
+                ofRule.add(option);
+            }
+            options.add(ofRule);
+        }
+        Map<String, TagIndex> byTag = new HashMap<>();
+        for (int i = 0; i < rules.size(); i++) {
+            Rule rule = rules.get(i);
+            options.get(i).stream()
+                    .min(Comparator.comparingLong(
+                            option -> commonness(option, uses.getOrDefault(option.condition.tag(), Map.of()))))
+                    .ifPresentOrElse(
+                            rarest -> byTag.computeIfAbsent(rarest.condition.tag(), TagIndex::new)
+                                    .file(rule, rarest.condition.matcher(), rarest.clues),
+                            () -> unconditional.add(rule));
+        }
+        indexes = List.copyOf(byTag.values());
+    }
+
+    /** What many rules name, such as the usual model, many calls are likely to have. */
+    private static long commonness(Option option, Map<Clue, Integer> uses) {
+        long most = 0;
+        for (Clue clue : option.clues) {
+            if (clue.kind() == Clue.Kind.NONE) {
+                if (!TagIndex.remembers(option.condition.tag())) {
+                    return Long.MAX_VALUE;
+                }
+                return option.condition.matcher() instanceof TextMatcher.Not ? Integer.MAX_VALUE : REMEMBERED_PATTERN;
+            }
+            most = Math.max(most, uses.getOrDefault(clue, 0));
+        }
+        return most;
+    }
+
+    /** In the file's order. */
+    List<Rule> matching(Tags tags) {
+        List<Rule> matched = new ArrayList<>(unconditional.size() + 3);
+        matched.addAll(unconditional);
+        for (TagIndex index : indexes) {
+            for (Rule rule : index.accepting(tags.get(index.tag))) {
+                if (rule.matchesBesides(index.tag, tags)) {
+                    matched.add(rule);
+                }
+            }
+        }
+        matched.sort(FILE_ORDER);
+        for (int i = matched.size() - 1; i > 0; i--) {
+            if (matched.get(i).equals(matched.get(i - 1))) {
+                matched.remove(i);
+            }
+        }
+        return matched;
+    }
+}
