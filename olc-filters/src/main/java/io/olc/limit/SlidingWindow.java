@@ -77,7 +77,11 @@ public final class SlidingWindow {
 
     /** Whether it has been silent for its time to live, or never had a call. */
     public boolean over(WindowConfig config, long nowMillis) {
-        return !begun || nowMillis - activeAtMillis >= config.ttlMillis();
+        return millisToLive(config, nowMillis) <= 0;
+    }
+
+    public long millisToLive(WindowConfig config, long nowMillis) {
+        return begun ? config.ttlMillis() - (nowMillis - activeAtMillis) : 0;
     }
 
     public boolean empty(WindowConfig config, long nowMillis) {

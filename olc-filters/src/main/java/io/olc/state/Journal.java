@@ -48,9 +48,8 @@ final class Journal {
         // After a failure the changes are no longer known, so the next save writes everything.
         appendable = false;
         if (!append || !appendChanges()) {
-            for (JournalFile copy : copies) {
-                copy.replace(++sequence, state::writeAll);
-            }
+            copies.get(0).replace(++sequence, state::writeAll);
+            copies.get(1).replace(++sequence, copies.get(0)::copyEntriesTo);
             compactAtBytes = Math.max(MIN_BYTES_TO_COMPACT, 3 * copies.get(0).length());
         }
         appendable = true;

@@ -96,11 +96,24 @@ final class JournalFile {
         }
     }
 
+    /** Those that it has just written. */
+    void copyEntriesTo(DataOutputStream out) throws IOException {
+        try (FileChannel file = FileChannel.open(path, READ)) {
+            if (Channels.newInputStream(file.position(HEADER_BYTES)).transferTo(out) != length) {
+                throw changedElsewhere();
+            }
+        }
+    }
+
+    private IOException changedElsewhere() {
+        return new IOException(path + " was changed by something else");
+    }
+
     /** Valid only after a {@link #replace} and appends that all succeeded. */
     void append(long sequence, Entries entries) throws IOException {
         try (FileChannel file = FileChannel.open(path, WRITE)) {
             if (file.size() != HEADER_BYTES + length) {
-                throw new IOException(path + " was changed by something else");
+                throw changedElsewhere();
             }
             write(file, sequence, entries);
         }

@@ -96,6 +96,15 @@ class StateDirectoryTest {
     }
 
     @Test
+    void aRateThatHasDrainedTakesNoEntry() throws IOException {
+        long before = Files.size(directory.resolve("limits.a"));
+        spend(store, rate(TOKENS, 10, 1000, 10), 1);
+        clock.advance(Duration.ofSeconds(1));
+        state.save();
+        assertThat(directory.resolve("limits.a")).hasSize(before);
+    }
+
+    @Test
     void aRefundIsSavedEvenIfItsCounterWasSweptFirst() throws IOException {
         Permit permit = ask(store, Demand.ofInput(500), QUOTA).permit();
         state.save();

@@ -20,7 +20,7 @@ public final class LocalLimitStore implements LimitStore {
     private final Tallies tallies;
 
     public LocalLimitStore(Clock clock) {
-        this(clock, TallyTable.maxForHeap());
+        this(clock, Math.multiplyExact(WindowTally.WEIGHT, TallyTable.maxForHeap()));
     }
 
     /** @param maxCounters past this, new {@code per} values share their tenant's spare counter */

@@ -6,6 +6,7 @@ import io.olc.state.Durable;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -13,6 +14,8 @@ import java.util.List;
 final class Tallies extends TallyTable implements Durable {
     /** How far the unsaved may outnumber the live. Only a disk that takes nothing lets dropped ones pile up so. */
     static final int MAX_UNSAVED_DROPPED = 10_000;
+
+    private static final int AMOUNTS_BYTES = 5 * Long.BYTES;
 
     private List<Tally> unsaved = new ArrayList<>();
     private boolean changesForgotten;
@@ -35,9 +38,15 @@ final class Tallies extends TallyTable implements Durable {
         boundUnsaved();
     }
 
+    @Override
+    long millisInUse(Tally tally, long nowMillis) {
+        return tally.millisInUse(nowMillis);
+    }
+
     private synchronized void boundUnsaved() {
         if (unsaved.size() - size() > MAX_UNSAVED_DROPPED) {
-            takeUnsaved();
+            unsaved.forEach(tally -> tally.unsaved = false);
+            unsaved = new ArrayList<>();
             changesForgotten = true;
         }
     }
@@ -53,64 +62,56 @@ final class Tallies extends TallyTable implements Durable {
         tally.drainPerMilli = in.readDouble();
         tally.drainedAtMillis = in.readLong();
         tally.granted = in.readLong();
+        tally.journalled = true;
     }
 
     @Override
     public boolean writeChanges(DataOutput out) throws IOException {
         List<Tally> changed;
         synchronized (this) {
-            changed = takeUnsaved();
             if (changesForgotten) {
                 changesForgotten = false;
                 return false;
             }
+            changed = unsaved;
+            unsaved = new ArrayList<>();
         }
-        for (Tally tally : changed) {
-            write(tally, out);
-        }
+        write(changed, true, out);
         return true;
     }
 
     @Override
     public void writeAll(DataOutput out) throws IOException {
-        // What is unsaved stays so: this is one copy of two, and the other may have been written before a change.
         for (TallyGroup group : groups()) {
             if (group.durable()) {
-                for (Tally tally : group.byValues.values()) {
-                    write(tally, out);
-                }
+                write(group.byValues.values(), false, out);
             }
         }
     }
 
-    private synchronized List<Tally> takeUnsaved() {
-        List<Tally> taken = unsaved;
-        unsaved = new ArrayList<>();
-        taken.forEach(tally -> tally.unsaved = false);
-        return taken;
-    }
-
-    private void write(Tally tally, DataOutput out) throws IOException {
-        long periodEndMillis;
-        double used;
-        double drainPerMilli;
-        long drainedAtMillis;
-        long granted;
-        synchronized (this) {
-            periodEndMillis = tally.group.periodEndMillis;
-            used = tally.used;
-            drainPerMilli = tally.drainPerMilli;
-            drainedAtMillis = tally.drainedAtMillis;
-            granted = tally.granted;
+    /** Takes the lock for each tally in turn. One that stays on the list of the unsaved must stay marked so. */
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer is a whole array.
+    private void write(Iterable<Tally> tallies, boolean offTheList, DataOutput out) throws IOException {
+        ByteBuffer amounts = ByteBuffer.allocate(AMOUNTS_BYTES);
+        long now = clock.epochMillis();
+        for (Tally tally : tallies) {
+            synchronized (this) {
+                tally.unsaved &= !offTheList;
+                // Most rates have drained by now, and an empty one needs an entry only to replace an older one.
+                if (!tally.journalled && tally.granted == 0 && tally.usedAt(now) == 0) {
+                    continue;
+                }
+                tally.journalled = true;
+                amounts.clear()
+                        .putLong(tally.group.periodEndMillis)
+                        .putDouble(tally.used)
+                        .putDouble(tally.drainPerMilli)
+                        .putLong(tally.drainedAtMillis)
+                        .putLong(tally.granted);
+            }
+            out.write(tally.group.encodedId());
+            out.writeUTF(tally.values);
+            out.write(amounts.array());
         }
-        TallyGroup.Id id = tally.group.id;
-        for (String part : List.of(id.rule(), id.limit(), id.period(), id.tenant(), tally.values)) {
-            out.writeUTF(part);
-        }
-        out.writeLong(periodEndMillis);
-        out.writeDouble(used);
-        out.writeDouble(drainPerMilli);
-        out.writeLong(drainedAtMillis);
-        out.writeLong(granted);
     }
 }

@@ -28,18 +28,25 @@ public class Tally {
     protected int holders;
     boolean unsaved;
 
+    /** Whether the journal may hold an entry for it. */
+    boolean journalled;
+
     protected Tally(TallyGroup group, String values) {
         this.group = group;
         this.values = values;
     }
 
     protected final void drain(long nowMillis) {
-        // A clock that steps back drains nothing, and the bucket runs on from the new time.
-        used = Math.max(0, used - (double) Math.max(0, nowMillis - drainedAtMillis) * drainPerMilli);
+        used = usedAt(nowMillis);
         drainedAtMillis = nowMillis;
         if (used == 0) {
             filledSinceMillis = nowMillis;
         }
+    }
+
+    final double usedAt(long nowMillis) {
+        // A clock that steps back drains nothing, and the bucket runs on from the new time.
+        return Math.max(0, used - (double) Math.max(0, nowMillis - drainedAtMillis) * drainPerMilli);
     }
 
     protected final boolean fits(Limit limit, long needed) {
@@ -74,6 +81,19 @@ public class Tally {
     protected final long periodLeftMillis(long nowMillis) {
         long end = group.periodEndMillis;
         return end == Long.MAX_VALUE ? end : Math.max(1, end - nowMillis);
+    }
+
+    /** Its memory, in plain tallies. */
+    int weight() {
+        return 1;
+    }
+
+    /** How long it will stay in use if nothing touches it. It has just been drained. */
+    long millisInUse(long nowMillis) {
+        if (holders > 0) {
+            return 0;
+        }
+        return drainPerMilli > 0 ? (long) (used / drainPerMilli) : group.periodEndMillis - nowMillis;
     }
 
     /** Whether it can be forgotten. */

@@ -1,8 +1,13 @@
 package io.olc.limit.local;
 
 import io.olc.limit.Limit;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The counters of one limit, tenant and period. Changed under the store's lock; walked without it. */
 public final class TallyGroup {
@@ -12,6 +17,7 @@ public final class TallyGroup {
     public final Limit.Kind kind;
     final Map<String, Tally> byValues = new ConcurrentHashMap<>(2);
     long periodEndMillis = Long.MAX_VALUE;
+    private volatile byte @Nullable [] encodedId;
 
     TallyGroup(Id id, Limit.Kind kind) {
         this.id = id;
@@ -21,6 +27,21 @@ public final class TallyGroup {
     /** {@link Long#MAX_VALUE} if it has no end. */
     public long periodEndMillis() {
         return periodEndMillis;
+    }
+
+    /** As each of its entries in the journal starts. */
+    byte[] encodedId() throws IOException {
+        byte[] encoded = encodedId;
+        if (encoded == null) {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            DataOutputStream out = new DataOutputStream(bytes);
+            for (String part : List.of(id.rule, id.limit, id.period, id.tenant)) {
+                out.writeUTF(part);
+            }
+            encoded = bytes.toByteArray();
+            encodedId = encoded;
+        }
+        return encoded;
     }
 
     /** Slots and sessions' windows end with the process. */

@@ -4,6 +4,8 @@ import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.limit.QuotaCalendar;
 import io.olc.model.Clock;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
@@ -17,14 +19,19 @@ public class TallyTable {
     /** What a group may have however full the process is, so that one tenant's flood merges nobody else's counters. */
     static final int GUARANTEED_VALUES = 1000;
 
-    /** A counter takes about a quarter of this, and so they take about a quarter of the heap at most. */
+    /** A shared counter or a session takes about a quarter of this, and so they take about a quarter of the heap at most. */
     private static final int HEAP_BYTES_PER_COUNTER = 1024;
 
-    private final Clock clock;
+    final Clock clock;
     private final int maxTallies;
     private final BiFunction<TallyGroup, String, Tally> maker;
     private final Map<TallyGroup.Id, TallyGroup> groups = new ConcurrentHashMap<>();
+    /** Every tally is either on the agenda or fresh. One sweep at a time holds the agenda's monitor. */
+    private final SweepAgenda agenda = new SweepAgenda();
+
+    private List<Tally> fresh = new ArrayList<>();
     private int size;
+    private long weight;
     private long overflows;
 
     /** @param maxTallies past this, new {@code per} values share their tenant's spare counter */
@@ -48,7 +55,7 @@ public class TallyTable {
         group.periodEndMillis = period.endMillis();
         Tally tally = group.byValues.get(counter.values());
         if (tally == null) {
-            boolean full = size >= maxTallies && group.byValues.size() >= GUARANTEED_VALUES;
+            boolean full = weight >= maxTallies && group.byValues.size() >= GUARANTEED_VALUES;
             overflows += full ? 1 : 0;
             tally = tally(group, full ? "" : counter.values());
         }
@@ -68,8 +75,11 @@ public class TallyTable {
 
     Tally tally(TallyGroup group, String values) {
         return group.byValues.computeIfAbsent(values, absent -> {
+            Tally tally = maker.apply(group, values);
             size++;
-            return maker.apply(group, values);
+            weight += tally.weight();
+            fresh.add(tally);
+            return tally;
         });
     }
 
@@ -97,17 +107,42 @@ public class TallyTable {
         }
     }
 
-    /** Drops what holds nothing, or belongs to a period that is over. Debt stays. */
+    /** Drops what holds nothing, or belongs to a period that is over. Debt stays. Looks only at what is new or due. */
     public void sweep() {
-        forEach(tally -> {
-            if (tally.idle(clock.epochMillis()) && tally.group.byValues.remove(tally.values, tally)) {
-                size--;
-            }
-        });
-        for (TallyGroup group : groups.values()) {
-            synchronized (this) {
-                groups.computeIfPresent(group.id, (id, same) -> same.byValues.isEmpty() ? null : same);
+        synchronized (agenda) {
+            long now = clock.epochMillis();
+            List<List<Tally>> due = agenda.takeDue(now);
+            due.add(takeFresh());
+            for (List<Tally> tallies : due) {
+                for (Tally tally : tallies) {
+                    dropOrPostpone(tally, now);
+                }
             }
         }
+    }
+
+    private synchronized List<Tally> takeFresh() {
+        List<Tally> taken = fresh;
+        fresh = new ArrayList<>();
+        return taken;
+    }
+
+    private synchronized void dropOrPostpone(Tally tally, long sweepMillis) {
+        if (!tally.idle(clock.epochMillis())) {
+            agenda.add(tally, sweepMillis, millisInUse(tally, sweepMillis));
+            return;
+        }
+        TallyGroup group = tally.group;
+        group.byValues.remove(tally.values);
+        size--;
+        weight -= tally.weight();
+        if (group.byValues.isEmpty()) {
+            groups.remove(group.id);
+        }
+    }
+
+    /** For how long sweeps may pass over a tally that has just been found in use. */
+    long millisInUse(Tally tally, long nowMillis) {
+        return 0;
     }
 }

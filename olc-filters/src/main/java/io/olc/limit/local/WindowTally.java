@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A session, which both of its limits count on. */
 final class WindowTally extends Tally {
+    static final int WEIGHT = 2;
+
     final SlidingWindow window = new SlidingWindow();
     private @Nullable WindowConfig config;
 
@@ -36,6 +38,16 @@ final class WindowTally extends Tally {
         SlidingWindow copy = window.copy();
         copy.arrive(limit.windowConfig(), nowMillis);
         return copy.read(limit, needed, 1, nowMillis, copy.fits(limit, needed, 1));
+    }
+
+    @Override
+    int weight() {
+        return WEIGHT;
+    }
+
+    @Override
+    long millisInUse(long nowMillis) {
+        return config == null ? 0 : window.millisToLive(config, nowMillis);
     }
 
     @Override

@@ -70,6 +70,27 @@ class LocalLimitStoreTest extends LimitStoreContract {
     }
 
     @Test
+    void aSweepPassesOverLastingCountersUntilTheyAreDue() {
+        Counter bucket = rate(TOKENS, 1, 1000, 1000);
+        for (int seconds = 1; seconds <= 1000; seconds++) {
+            spend(local, per(bucket, "", seconds), seconds);
+        }
+        for (int elapsed = 50; elapsed <= 1000; elapsed += 50) {
+            advance(Duration.ofSeconds(50));
+            assertThat(local.counters()).isBetween(1000 - elapsed, 1001 - elapsed);
+        }
+    }
+
+    @Test
+    void aClockSteppedFarBackDoesNotStopTheSweep() {
+        spend(local, rate(TOKENS, 1, 1000, 100), 100);
+        advance(Duration.ofSeconds(1));
+        advance(Duration.ofDays(-365));
+        advance(Duration.ofSeconds(100));
+        assertThat(local.counters()).isZero();
+    }
+
+    @Test
     void aClockSteppedBackGrantsNothing() {
         Counter bucket = rate(TOKENS, 10, 1000, 10);
         Counter quota = quota(TOKENS, 5, Reset.DAY, "UTC");
