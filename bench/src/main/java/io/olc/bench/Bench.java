@@ -5,6 +5,7 @@ import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
 import io.olc.bench.replay.ReplayCommand;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.scale.ScaleCommand;
 import io.olc.bench.sessions.SessionsCommand;
 import io.olc.bench.sizes.SizesCommand;
 import org.springframework.boot.logging.LogLevel;
@@ -26,6 +27,7 @@ import picocli.CommandLine.ScopeType;
             OverloadCommand.class,
             RedisCommand.class,
             ReplayCommand.class,
+            ScaleCommand.class,
             SessionsCommand.class,
             SizesCommand.class
         })

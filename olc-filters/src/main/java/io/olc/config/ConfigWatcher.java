@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.commons.lang3.time.StopWatch;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,14 +75,17 @@ public final class ConfigWatcher {
     private void load() {
         lastSeen = new Snapshot();
         try {
+            StopWatch work = StopWatch.createStarted();
             GatewayConfig next = reader.read(source, lastSeen);
-            onceConfirmed = () -> adopt(next);
+            work.suspend();
+            onceConfirmed = () -> adopt(next, work);
         } catch (ConfigException e) {
             onceConfirmed = () -> reject(e.problems(), null);
         }
     }
 
-    private void adopt(GatewayConfig file) {
+    private void adopt(GatewayConfig file, StopWatch work) {
+        work.resume();
         if (file.open() && !current.open()) {
             throw new ConfigException(
                     source.name(),
@@ -106,7 +110,11 @@ public final class ConfigWatcher {
             current = next;
         }
         if (changed || !valid()) {
-            log.info("{} is in force (hash {})", source.name(), next.hash());
+            log.info(
+                    "{} is in force (hash {}) after {} ms of work",
+                    source.name(),
+                    next.hash(),
+                    work.getDuration().toMillis());
         }
         problems = List.of();
     }

@@ -70,6 +70,11 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
         return Metrics.scrape(admin).gauge("olc_redis_degraded") != 0;
     }
 
+    /** A series that has no labels. */
+    public double metric(String name) throws IOException, InterruptedException {
+        return Metrics.scrape(admin).gauge(name);
+    }
+
     /** How often its log has said that Redis is unavailable. */
     public long outages() throws IOException {
         return process.output()

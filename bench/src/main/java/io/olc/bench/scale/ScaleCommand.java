@@ -1,0 +1,166 @@
+package io.olc.bench.scale;
+
+import io.olc.bench.report.Finding;
+import io.olc.bench.report.Samples;
+import io.olc.bench.report.Table;
+import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.Machine;
+import io.olc.bench.rig.Profiler;
+import io.olc.bench.rig.Rig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+
+/** {@code bin/bench scale}. */
+@Command(
+        name = "scale",
+        sortOptions = false,
+        description = {
+            "CPU time a request with 10,000 keys, 1,000 rules and a million counters, beside one rule; and reloads.",
+            "Needs Linux, two idle CPUs and wrk. Takes under four minutes."
+        })
+public final class ScaleCommand implements Callable<Integer> {
+    private static final int TENANTS = 1_000;
+    private static final int KEYS = 10_000;
+    private static final int RULES = 1_000;
+    private static final int MOST_FILL_SECONDS = 600;
+    private static final int PROFILE_SECONDS = 10;
+
+    /** Long enough for a sweep, so that only the counters that last are counted. */
+    private static final Duration SETTLING = Duration.ofSeconds(12);
+
+    @Option(names = "--counters", paramLabel = "N", description = "Live counters to make before measuring.")
+    private int counters = 1_000_000;
+
+    @Option(names = "--warmup", paramLabel = "SECONDS", description = "The least unmeasured load for each JVM.")
+    private int warmupSeconds = 35;
+
+    @Option(names = "--rounds", paramLabel = "N", description = "Measured runs through each gateway.")
+    private int rounds = 5;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "The length of a measured run.")
+    private int seconds = 8;
+
+    @Option(names = "--profile", description = "Afterwards, writes both gateways' collapsed stacks to bench/target.")
+    private boolean profile;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        List<Integer> cpus = checkPrerequisites();
+        var jvmOptions = new ArrayList<>(List.of("-XX:ActiveProcessorCount=1", "-Xms1g", "-Xmx1g"));
+        if (profile) {
+            jvmOptions.addAll(Profiler.JVM_OPTIONS);
+        }
+        try (var rig = new Rig(jvmOptions)) {
+            Backend backend = Backend.start(rig, "llama", "--instant");
+            backend.process().pin(rig, cpus.get(0));
+            int users = (counters - 1) / Company.LASTING_COUNTERS_PER_USER + 1;
+            var small = new Subject(rig, Company.SMALLEST, backend, cpus.get(0));
+            var large = new Subject(rig, new Company(TENANTS, KEYS, RULES, users), backend, cpus.get(0));
+            Map<String, List<Finding>> findings = new LinkedHashMap<>();
+            findings.put("first reload", findings(large.reload()));
+
+            System.err.println("Making " + counters + " counters, and warming both gateways");
+            long bytesEach = fill(large, users, small);
+            for (Subject subject : List.of(small, large)) {
+                subject.gateway.process().pin(rig, cpus.get(cpus.size() - 1));
+            }
+            findings.put("1 KB calls", List.of(compare(small, large)));
+            if (profile) {
+                profile(rig, small, "one-rule");
+                profile(rig, large, "scale");
+            }
+            findings.put("later reload, on one CPU", findings(large.reload()));
+            findings.put("reload on one saturated CPU", List.of(effect(large.reloadUnderLoad())));
+            small.checkCharges();
+            large.checkCharges();
+            System.out.println(Finding.report(findings));
+            System.out.printf(
+                    "%,d live counters of %d heap bytes each; a file of %,d bytes.%n",
+                    liveCounters(large), bytesEach, Files.size(large.gateway.config()));
+            System.out.printf(
+                    "Median (least–most) of %d runs of %d s, each gateway on one CPU. %s, %s.%n",
+                    rounds, seconds, Machine.describe(rig), String.join(" ", jvmOptions));
+        }
+        return ExitCode.OK;
+    }
+
+    private List<Integer> checkPrerequisites() throws IOException {
+        if (rounds < 1 || seconds < 1 || warmupSeconds < 1 || counters < 10 * KEYS) {
+            throw new BenchFailure(
+                    "--rounds, --seconds and --warmup must be at least 1, and --counters at least " + 10 * KEYS + ".");
+        }
+        Rig.require(List.of("taskset", "lscpu", "wrk"));
+        List<Integer> cpus = Machine.cpus();
+        if (cpus.size() < 2) {
+            throw new BenchFailure("This benchmark needs two CPUs: one for the gateway and one for the load.");
+        }
+        return cpus;
+    }
+
+    /** Has every user call, warms both gateways, and returns the heap bytes that a counter took. */
+    private long fill(Subject large, int users, Subject small) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        large.run(MOST_FILL_SECONDS, KEYS);
+        long heapBefore = large.liveHeapBytes();
+        double countersBefore = large.gateway.metric("olc_local_counters");
+        large.run(MOST_FILL_SECONDS, users - large.calls());
+        long filledSeconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
+        large.run((int) Math.max(1, warmupSeconds - filledSeconds));
+        small.run(warmupSeconds);
+        Thread.sleep(Math.max(0, SETTLING.minusSeconds(warmupSeconds).toMillis()));
+        return Math.round((large.liveHeapBytes() - heapBefore) / (liveCounters(large) - countersBefore));
+    }
+
+    private long liveCounters(Subject large) throws IOException, InterruptedException {
+        long live = Math.round(large.gateway.metric("olc_local_counters"));
+        long merged = Math.round(large.gateway.metric("olc_counter_overflows_total"));
+        if (live < counters || merged > 0) {
+            throw new BenchFailure("The gateway holds %d counters of %d, and had no room for a new one %d times."
+                    .formatted(live, counters, merged));
+        }
+        return live;
+    }
+
+    /** The gateways take turns, so that a slow spell of the machine falls on both. */
+    private Finding compare(Subject small, Subject large) throws IOException, InterruptedException {
+        var smallCosts = new ArrayList<Double>();
+        var largeCosts = new ArrayList<Double>();
+        small.lap(); large.lap(); for (int round = 1; round <= rounds; round++) {
+            System.err.println("Round " + round + " of " + rounds);
+            small.run(seconds); large.run(seconds); smallCosts.add(small.lap()); largeCosts.add(large.lap());
+        }
+        var one = new Samples(smallCosts);
+        var many = new Samples(largeCosts);
+        System.out.println(new Table("gateway", "CPU µs a request")
+                .row("one key, one rule, one user", one.summary())
+                .row("%,d keys, %,d rules, %,d counters".formatted(KEYS, RULES, counters), many.summary()));
+        return Finding.ratio("requests per CPU-second", 1e6 / many.median(), 1e6 / one.median(), 0.85);
+    }
+
+    private static List<Finding> findings(Subject.Reload reload) {
+        return List.of(Finding.atMost("read, compile and swap", reload.workMillis(), 1000, " ms"), effect(reload));
+    }
+
+    private static Finding effect(Subject.Reload reload) {
+        return Finding.atMost("from write to effect", reload.writeToEffectMillis(), 2000, " ms");
+    }
+
+    private static void profile(Rig rig, Subject subject, String name) throws IOException, InterruptedException {
+        var profiler = new Profiler(rig, subject.gateway.process());
+        profiler.start();
+        long before = subject.calls();
+        subject.run(PROFILE_SECONDS);
+        profiler.stop(Rig.checkout("bench/target/" + name + ".collapsed"));
+        System.err.printf("Wrote bench/target/%s.collapsed, of %d calls%n", name, subject.calls() - before);
+    }
+}
