@@ -135,9 +135,14 @@ public final class ScaleCommand implements Callable<Integer> {
     private Finding compare(Subject small, Subject large) throws IOException, InterruptedException {
         var smallCosts = new ArrayList<Double>();
         var largeCosts = new ArrayList<Double>();
-        small.lap(); large.lap(); for (int round = 1; round <= rounds; round++) {
+        small.lap();
+        large.lap();
+        for (int round = 1; round <= rounds; round++) {
             System.err.println("Round " + round + " of " + rounds);
-            small.run(seconds); large.run(seconds); smallCosts.add(small.lap()); largeCosts.add(large.lap());
+            small.run(seconds);
+            large.run(seconds);
+            smallCosts.add(small.lap());
+            largeCosts.add(large.lap());
         }
         var one = new Samples(smallCosts);
         var many = new Samples(largeCosts);

@@ -16,7 +16,6 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.springframework.core.io.ClassPathResource;
 
@@ -35,7 +34,9 @@ final class Subject {
     private final Company company;
     private final Backend backend;
     private final int loadCpu;
-    private long calls; private long callsAtLap; private Duration cpuAtLap = Duration.ZERO;
+    private long calls;
+    private long callsAtLap;
+    private Duration cpuAtLap = Duration.ZERO;
 
     Subject(Rig rig, Company company, Backend backend, int loadCpu) throws IOException, InterruptedException {
         this.rig = rig;
@@ -50,17 +51,22 @@ final class Subject {
     }
 
     /** Fails unless every call is answered with 200. */
-void run(int seconds, long mostCalls) throws IOException, InterruptedException { finish(start(seconds, mostCalls)); }
+    void run(int seconds, long mostCalls) throws IOException, InterruptedException {
+        finish(start(seconds, mostCalls));
+    }
 
-void run(int seconds) throws IOException, InterruptedException { run(seconds, Integer.MAX_VALUE); }
+    void run(int seconds) throws IOException, InterruptedException {
+        run(seconds, Integer.MAX_VALUE);
+    }
 
-/** CPU microseconds a call since the last lap. That takes in the sweeps and saves that follow a run. */
-double lap() {
- Duration cpu = gateway.process().cpuTime();
- double each = cpu.minus(cpuAtLap).toNanos() / 1e3 / (calls - callsAtLap);
- cpuAtLap = cpu; callsAtLap = calls;
- return each;
-}
+    /** CPU microseconds a call since the last lap. That takes in the sweeps and saves that follow a run. */
+    double lap() {
+        Duration cpu = gateway.process().cpuTime();
+        double each = cpu.minus(cpuAtLap).toNanos() / 1e3 / (calls - callsAtLap);
+        cpuAtLap = cpu;
+        callsAtLap = calls;
+        return each;
+    }
 
     private Child start(int seconds, long mostCalls) throws IOException {
         Path script = rig.write("scale.lua", resource("overhead/load.lua") + resource("scale/users.lua"));
