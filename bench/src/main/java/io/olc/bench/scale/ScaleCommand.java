@@ -76,8 +76,11 @@ public final class ScaleCommand implements Callable<Integer> {
             }
             findings.put("1 KB calls", List.of(compare(small, large)));
             if (profile) {
-                profile(rig, small, "one-rule");
-                profile(rig, large, "scale");
+                // Each writes the profiler's library, which must not change once a JVM has loaded it.
+                var ofSmall = new Profiler(rig, small.gateway.process());
+                var ofLarge = new Profiler(rig, large.gateway.process());
+                profile(ofSmall, small, "one-rule");
+                profile(ofLarge, large, "scale");
             }
             findings.put("later reload, on one CPU", findings(large.reload()));
             findings.put("reload on one saturated CPU", List.of(effect(large.reloadUnderLoad())));
@@ -160,8 +163,9 @@ public final class ScaleCommand implements Callable<Integer> {
         return Finding.atMost("from write to effect", reload.writeToEffectMillis(), 2000, " ms");
     }
 
-    private static void profile(Rig rig, Subject subject, String name) throws IOException, InterruptedException {
-        var profiler = new Profiler(rig, subject.gateway.process());
+    private static void profile(Profiler profiler, Subject subject, String name)
+            throws IOException, InterruptedException {
+
         profiler.start();
         long before = subject.calls();
         subject.run(PROFILE_SECONDS);
