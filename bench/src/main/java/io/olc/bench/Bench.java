@@ -8,6 +8,7 @@ import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.scale.ScaleCommand;
 import io.olc.bench.sessions.SessionsCommand;
 import io.olc.bench.sizes.SizesCommand;
+import io.olc.bench.wide.WideCommand;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
 import picocli.CommandLine;
@@ -29,7 +30,8 @@ import picocli.CommandLine.ScopeType;
             ReplayCommand.class,
             ScaleCommand.class,
             SessionsCommand.class,
-            SizesCommand.class
+            SizesCommand.class,
+            WideCommand.class
         })
 public final class Bench {
     @Option(

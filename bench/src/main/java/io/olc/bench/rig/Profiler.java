@@ -21,7 +21,11 @@ public final class Profiler {
     public Profiler(Rig rig, Child jvm) throws IOException {
         String platform = System.getProperty("os.arch").equals("aarch64") ? "linux-arm64" : "linux-x64";
         var resource = new ClassPathResource(platform + "/libasyncProfiler.so");
-        this.library = Files.write(rig.file("libasyncProfiler.so"), resource.getContentAsByteArray());
+        library = rig.file("libasyncProfiler.so");
+        // A JVM may have loaded it already.
+        if (Files.notExists(library)) {
+            Files.write(library, resource.getContentAsByteArray());
+        }
         this.jvm = jvm;
     }
 

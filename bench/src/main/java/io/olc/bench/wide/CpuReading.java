@@ -1,0 +1,41 @@
+package io.olc.bench.wide;
+
+import io.olc.bench.rig.Child;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The CPU time of each of a JVM's threads. The compilers' are left out: they never rest in a run that moves from one
+ * job to the next every second.
+ */
+record CpuReading(Map<Path, Long> nanosByThread) {
+    static CpuReading of(Child jvm) throws IOException {
+        var nanos = new HashMap<Path, Long>();
+        try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/" + jvm.pid() + "/task"))) {
+            for (Path thread : threads) {
+                try {
+                    if (!Files.readString(thread.resolve("comm")).contains("CompilerThre")) {
+                        nanos.put(
+                                thread,
+                                Long.parseLong(Files.readString(thread.resolve("schedstat"))
+                                        .split(" ", -1)[0]));
+                    }
+                } catch (NoSuchFileException ended) {
+                    // Only idle threads end.
+                }
+            }
+        }
+        return new CpuReading(nanos);
+    }
+
+    long nanosSince(CpuReading before) {
+        return nanosByThread.entrySet().stream()
+                .mapToLong(thread -> thread.getValue() - before.nanosByThread.getOrDefault(thread.getKey(), 0L))
+                .sum();
+    }
+}
