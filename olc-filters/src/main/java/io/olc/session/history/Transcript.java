@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A conversation. Messages are JSON, joined by commas.
@@ -19,8 +20,13 @@ record Transcript(Api api, long changedAt, long windowMillis, byte[] system, Lis
      * A question and its answer.
      *
      * @param continues whether it gives the result of a tool call in the turn before
+     * @param block the block that it was unpacked from
      */
-    record Entry(int id, long at, boolean continues, byte[] messages) {}
+    record Entry(int id, long at, boolean continues, byte[] messages, Packed.@Nullable Block block) {
+        Entry(int id, long at, boolean continues, byte[] messages) {
+            this(id, at, continues, messages, null);
+        }
+    }
 
     static Transcript empty(long changedAt) {
         return new Transcript(Api.CHAT, changedAt, 0, new byte[0], List.of());
