@@ -16,7 +16,7 @@ final class DayTotals {
     private static final class Row {
         final String tenant;
         final String model;
-        long[] counts = new long[Total.COUNTS];
+        long[] counts = new long[Amounts.COUNTS];
         boolean changed;
 
         Row(String tenant, String model) {
@@ -74,7 +74,7 @@ final class DayTotals {
 
     void restore(Total total) {
         Row row = rowsOf(total.tenant()).computeIfAbsent(total.model(), model -> new Row(total.tenant(), model));
-        row.counts = total.counts();
+        row.counts = total.amounts().counts();
     }
 
     List<Total> all() {
@@ -91,7 +91,7 @@ final class DayTotals {
             totals.add(total(row));
             row.changed = false;
             if (reset) {
-                row.counts = new long[Total.COUNTS];
+                row.counts = new long[Amounts.COUNTS];
             }
         }
         changed = new ArrayList<>();

@@ -41,7 +41,7 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
         // The same names come back for every day.
         String tenant = in.readUTF().intern();
         String model = in.readUTF().intern();
-        long[] counts = new long[Total.COUNTS];
+        long[] counts = new long[Amounts.COUNTS];
         for (int i = 0; i < counts.length; i++) {
             counts[i] = in.readLong();
         }
@@ -66,7 +66,7 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
             out.writeLong(total.day().toEpochDay());
             out.writeUTF(total.tenant());
             out.writeUTF(total.model());
-            for (long count : total.counts()) {
+            for (long count : total.amounts().counts()) {
                 out.writeLong(count);
             }
         }

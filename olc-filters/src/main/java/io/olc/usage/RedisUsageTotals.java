@@ -54,7 +54,7 @@ public final class RedisUsageTotals implements UsageTotals {
         for (Total total : unflushed.takeChanged(true)) {
             Map<String, Long> deltas = days.computeIfAbsent(total.day(), absent -> new HashMap<>());
             String row = URLEncoder.encode(total.tenant(), UTF_8) + ":" + URLEncoder.encode(total.model(), UTF_8) + ":";
-            long[] counts = total.counts();
+            long[] counts = total.amounts().counts();
             for (int i = 0; i < counts.length; i++) {
                 if (counts[i] != 0) {
                     deltas.merge(row + COUNTS.get(i), counts[i], Long::sum);
@@ -89,8 +89,8 @@ public final class RedisUsageTotals implements UsageTotals {
             List<String> parts = Stream.of(field.split(":", -1))
                     .map(part -> URLDecoder.decode(part, UTF_8))
                     .toList();
-            rows.computeIfAbsent(parts.subList(0, 2), absent -> new long[Total.COUNTS])[COUNTS.indexOf(parts.get(2))] =
-                    sum;
+            rows.computeIfAbsent(parts.subList(0, 2), absent -> new long[Amounts.COUNTS])[
+                    COUNTS.indexOf(parts.get(2))] = sum;
         });
         return rows.entrySet().stream()
                 .map(row -> Total.of(day, row.getKey().get(0), row.getKey().get(1), row.getValue()))

@@ -37,8 +37,8 @@ class LocalUsageTotalsTest {
         totals.add(call(NOON, null, "llama", Outcome.REFUSED, Usage.NONE));
         assertThat(all(totals))
                 .containsExactly(
-                        new Total(DAY, "ads", "", 1, 0, 0, 0, 0, 0, 0),
-                        new Total(DAY, "search", "llama", 2, 1, 11, 4, 22, 1, 2));
+                        new Total(DAY, "ads", "", new Amounts(1, 0, 0, 0, 0, 0, 0)),
+                        new Total(DAY, "search", "llama", new Amounts(2, 1, 11, 4, 22, 1, 2)));
     }
 
     @Test
@@ -67,7 +67,10 @@ class LocalUsageTotalsTest {
                 .hasSize(DayTotals.MAX_MODELS_FOR_UNLISTED + 2)
                 .contains("other", "served-0", "llama", "served-99")
                 .noneMatch(model -> model.startsWith("refused"));
-        assertThat(all(totals).stream().mapToLong(Total::outputTokens).sum()).isEqualTo(102 * 20);
+        assertThat(all(totals).stream()
+                        .mapToLong(total -> total.amounts().outputTokens())
+                        .sum())
+                .isEqualTo(102 * 20);
     }
 
     @Test
@@ -85,6 +88,6 @@ class LocalUsageTotalsTest {
         assertThat(all(restarted))
                 .isEqualTo(all(totals))
                 .hasSize(UsageTotals.KEPT_DAYS)
-                .startsWith(new Total(DAY.plusDays(1), "search", "llama", 2, 0, 20, 8, 40, 0, 0));
+                .startsWith(new Total(DAY.plusDays(1), "search", "llama", new Amounts(2, 0, 20, 8, 40, 0, 0)));
     }
 }

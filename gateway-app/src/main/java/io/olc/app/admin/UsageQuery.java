@@ -74,7 +74,7 @@ public record UsageQuery(
                 String period = (byDay ? total.day() : YearMonth.from(total.day())).toString();
                 rows.merge(
                         List.of(period, total.tenant(), total.model()),
-                        UsageReport.Row.of(period, total),
+                        new UsageReport.Row(period, total.tenant(), total.model(), total.amounts()),
                         UsageReport.Row::plus);
             }
         }

@@ -1,12 +1,14 @@
 package io.olc.app.admin;
 
-import io.olc.usage.Total;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.olc.usage.Amounts;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Usage by period, tenant and model. The counts are those of {@link Total}. */
+/** Usage by period, tenant and model. */
 public record UsageReport(String timeZone, List<Row> rows) {
     public static final List<String> COLUMNS = List.of(
             "period",
@@ -27,55 +29,18 @@ public record UsageReport(String timeZone, List<Row> rows) {
             String period,
             String tenant,
             String model,
-            long requests,
-            long refused,
-            long inputTokens,
-            long cachedTokens,
-            long outputTokens,
-            long estimatedInputTokens,
-            long estimatedOutputTokens) {
-
-        static Row of(String period, Total total) {
-            return new Row(
-                    period,
-                    total.tenant(),
-                    total.model(),
-                    total.requests(),
-                    total.refused(),
-                    total.inputTokens(),
-                    total.cachedTokens(),
-                    total.outputTokens(),
-                    total.estimatedInputTokens(),
-                    total.estimatedOutputTokens());
-        }
-
+            @JsonUnwrapped Amounts amounts) {
         Row plus(Row other) {
-            return new Row(
-                    period,
-                    tenant,
-                    model,
-                    requests + other.requests,
-                    refused + other.refused,
-                    inputTokens + other.inputTokens,
-                    cachedTokens + other.cachedTokens,
-                    outputTokens + other.outputTokens,
-                    estimatedInputTokens + other.estimatedInputTokens,
-                    estimatedOutputTokens + other.estimatedOutputTokens);
+            return new Row(period, tenant, model, amounts.plus(other.amounts));
         }
 
         /** In the order of {@link #COLUMNS}. */
         public List<Object> cells() {
-            return List.of(
-                    period,
-                    tenant,
-                    model,
-                    requests,
-                    refused,
-                    inputTokens,
-                    cachedTokens,
-                    outputTokens,
-                    estimatedInputTokens,
-                    estimatedOutputTokens);
+            List<Object> cells = new ArrayList<>(List.of(period, tenant, model));
+            for (long count : amounts.counts()) {
+                cells.add(count);
+            }
+            return cells;
         }
     }
 

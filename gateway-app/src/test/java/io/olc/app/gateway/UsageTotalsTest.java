@@ -8,6 +8,7 @@ import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import io.olc.testing.TestRedis;
+import io.olc.usage.Amounts;
 import io.olc.usage.Total;
 import io.olc.usage.UsageTotals;
 import java.time.Duration;
@@ -44,7 +45,7 @@ class UsageTotalsTest {
     }
 
     private static Total calls(LocalDate day, long count) {
-        return new Total(day, "anonymous", "m", count, 0, 7 * count, 0, 3 * count, 0, 0);
+        return new Total(day, "anonymous", "m", new Amounts(count, 0, 7 * count, 0, 3 * count, 0, 0));
     }
 
     @Test

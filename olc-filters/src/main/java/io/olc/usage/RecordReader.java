@@ -1,0 +1,100 @@
+package io.olc.usage;
+
+import io.olc.model.Usage;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.json.JsonFactory;
+
+/** Reads what the totals need of a line that {@link RecordJson} wrote. For one thread. */
+final class RecordReader {
+    private static final int MINUTE_LENGTH = "2030-01-31T23:59:".length();
+    private static final int TIME_LENGTH = "2030-01-31T23:59:59.999Z".length();
+
+    private final JsonFactory factory = new JsonFactory();
+
+    // Parsing a date costs as much as the rest of a record, and neighbours share their minute.
+    private String minuteText = "1970-01-01T00:00:";
+    private long minuteMillis;
+
+    /** Null unless these bytes are one record and nothing else. */
+    @Nullable
+    UsageRecord read(byte[] bytes, int from, int to) {
+        try (JsonParser json = factory.createParser(ObjectReadContext.empty(), bytes, from, to - from)) {
+            return json.nextToken() == JsonToken.START_OBJECT ? read(json) : null;
+        } catch (JacksonException | DateTimeException | IllegalArgumentException | ArithmeticException notARecord) {
+            return null;
+        }
+    }
+
+    private @Nullable UsageRecord read(JsonParser json) {
+        String time = null;
+        String tenant = null;
+        String model = null;
+        String outcome = null;
+        boolean modelListed = true;
+        boolean estimated = false;
+        int status = 0;
+        long input = -1;
+        long cached = -1;
+        long output = -1;
+        for (String name; (name = json.nextName()) != null; json.skipChildren()) {
+            json.nextToken();
+            switch (name) {
+                case "time" -> time = json.getValueAsString();
+                case "tenant" -> tenant = json.getValueAsString();
+                case "model" -> model = json.getValueAsString();
+                case "outcome" -> outcome = json.getValueAsString();
+                case "model_listed" -> modelListed = json.getBooleanValue();
+                case "estimated" -> estimated = json.getBooleanValue();
+                case "status" -> status = json.getIntValue();
+                case "input_tokens" -> input = json.getLongValue();
+                case "cached_tokens" -> cached = json.getLongValue();
+                case "output_tokens" -> output = json.getLongValue();
+                default -> {}
+            }
+        }
+        if (json.nextToken() != null || time == null || outcome == null || (input | cached | output) < 0) {
+            return null;
+        }
+        return new UsageRecord(
+                epochMillis(time),
+                "",
+                tenant,
+                null,
+                model,
+                modelListed,
+                "",
+                null,
+                null,
+                status,
+                Outcome.valueOf(outcome.toUpperCase(Locale.ROOT)),
+                new Usage(input, cached, output, estimated),
+                0,
+                0,
+                0,
+                null,
+                null,
+                Map.of());
+    }
+
+    private long epochMillis(String time) {
+        if (time.length() != TIME_LENGTH || time.charAt(MINUTE_LENGTH + 2) != '.' || !time.endsWith("Z")) {
+            return Instant.parse(time).toEpochMilli();
+        }
+        if (!time.startsWith(minuteText)) {
+            String minute = time.substring(0, MINUTE_LENGTH);
+            minuteMillis = Instant.parse(minute + "00Z").toEpochMilli();
+            minuteText = minute;
+        }
+        return minuteMillis
+                + 1000L * Integer.parseUnsignedInt(time, MINUTE_LENGTH, MINUTE_LENGTH + 2, 10)
+                + Integer.parseUnsignedInt(time, MINUTE_LENGTH + 3, TIME_LENGTH - 1, 10);
+    }
+}
