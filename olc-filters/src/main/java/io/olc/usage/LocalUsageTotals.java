@@ -29,8 +29,7 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
         // A year of rows is too much work for an event loop.
         return Mono.fromSupplier(() -> table.days().stream()
                         .filter(day -> !day.isBefore(from) && !day.isAfter(to))
-                        .flatMap(day -> table.on(day).stream())
-                        .sorted(Total.ORDER)
+                        .flatMap(day -> table.on(day).stream().sorted(Total.ORDER))
                         .toList())
                 .subscribeOn(Schedulers.boundedElastic());
     }

@@ -24,7 +24,7 @@ public final class RedisUsageTotals implements UsageTotals {
     /** How often its owner is to call {@link #flush}. */
     public static final Duration FLUSH_EVERY = Duration.ofSeconds(1);
 
-    /** In the order of {@link Total#counts}. */
+    /** In the order of {@link Amounts#counts}. */
     private static final List<String> COUNTS =
             List.of("requests", "refused", "input", "cached", "output", "estimated-input", "estimated-output");
 

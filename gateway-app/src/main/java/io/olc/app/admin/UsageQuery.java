@@ -9,6 +9,7 @@ import java.time.ZoneId;
 import java.time.format.DateTimeParseException;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -68,10 +69,13 @@ public record UsageQuery(
     }
 
     public UsageReport report(List<Total> totals, ZoneId zone) {
-        Map<List<String>, UsageReport.Row> rows = new HashMap<>();
+        // Totals come nearly in the report's order, and keeping that makes the sort cheap.
+        Map<List<String>, UsageReport.Row> rows = new LinkedHashMap<>();
+        Map<LocalDate, String> periods = new HashMap<>();
         for (Total total : totals) {
             if (includes(total)) {
-                String period = (byDay ? total.day() : YearMonth.from(total.day())).toString();
+                String period =
+                        periods.computeIfAbsent(total.day(), day -> (byDay ? day : YearMonth.from(day)).toString());
                 rows.merge(
                         List.of(period, total.tenant(), total.model()),
                         new UsageReport.Row(period, total.tenant(), total.model(), total.amounts()),

@@ -53,9 +53,10 @@ final class TenantStandings {
         String wanted = text.toLowerCase(Locale.ROOT);
         List<String> names = Stream.concat(
                         minute.ranked(Counts::calls).stream().map(tenant -> tenant.getKey()),
-                        snapshot.config().tenants().stream().map(TenantConfig::name))
+                        snapshot.config().tenants().stream()
+                                .map(TenantConfig::name)
+                                .filter(name -> !minute.tenants().containsKey(name)))
                 .filter(name -> name.toLowerCase(Locale.ROOT).contains(wanted))
-                .distinct()
                 .toList();
         Set<String> rules = snapshot.config().rules().stream()
                 .filter(TenantStandings::knowsOnlyTenants)
