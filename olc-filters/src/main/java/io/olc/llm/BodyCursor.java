@@ -9,7 +9,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 
@@ -18,17 +17,15 @@ final class BodyCursor implements AutoCloseable {
     private static final BodyParsers JSON = new BodyParsers();
     private static final Pattern QUOTED_INTEGER = Pattern.compile("[+-]?\\d++(?:_\\d++)*+(?:\\.0*+)?");
 
-    private final byte[] body;
     private final int start;
-    private final JsonParser parser;
-    private int measuredStringEnd;
+    private final BodyParser parser;
 
     BodyCursor(byte[] body) {
-        this.body = body;
+
         boolean byteOrderMark =
                 body.length >= 3 && body[0] == (byte) 0xEF && body[1] == (byte) 0xBB && body[2] == (byte) 0xBF;
         this.start = byteOrderMark ? 3 : 0;
-        this.parser = JSON.createParser(ObjectReadContext.empty(), body, start, body.length - start);
+        this.parser = (BodyParser) JSON.createParser(ObjectReadContext.empty(), body, start, body.length - start);
     }
 
     static RefusedException invalid(String message) {
@@ -37,9 +34,16 @@ final class BodyCursor implements AutoCloseable {
 
     /** Jackson accepts overlong forms, so a key could mean one thing here and another to a backend. */
     static boolean isUtf8(byte[] body) {
+        // Stretch by stretch, so that one curly quote does not slow all the English after it.
         int from = Bytes.findNonAscii(body, 0, body.length);
-        return from == body.length
-                || ByteBufUtil.isText(Unpooled.wrappedBuffer(body), from, body.length - from, StandardCharsets.UTF_8);
+        while (from < body.length) {
+            int to = Bytes.findAsciiWord(body, from, body.length);
+            if (!ByteBufUtil.isText(Unpooled.wrappedBuffer(body), from, to - from, StandardCharsets.UTF_8)) {
+                return false;
+            }
+            from = Bytes.findNonAscii(body, to, body.length);
+        }
+        return true;
     }
 
     /** Moves to the next token; {@link JsonToken#NOT_AVAILABLE} past the last. */
@@ -71,47 +75,19 @@ final class BodyCursor implements AutoCloseable {
         return start + (int) parser.currentTokenLocation().getByteOffset();
     }
 
-    /** Just past the current scalar. */
-    int scalarEnd() {
-        if (token() != JsonToken.VALUE_STRING) {
-            return tokenStart() + parser.getStringLength();
-        }
-        parser.finishToken();
-        return start + (int) parser.currentLocation().getByteOffset();
-    }
-
-    /** Just past the value whose last token is the current one. A string must have been measured, and is not decoded. */
+    /** Just past the value whose last token is the current one. */
     int valueEnd() {
-        return token() == JsonToken.VALUE_STRING ? measuredStringEnd : scalarEnd();
+        return token() == JsonToken.VALUE_STRING ? parser.stringEnd() : tokenStart() + parser.getStringLength();
     }
 
     /** The size of the current string in UTF-8, found without decoding it. */
     int stringBytes() {
-        int at = tokenStart() + 1;
-        int size = 0;
-        while (at < body.length) {
-            int stop = Bytes.findQuoteOrBackslash(body, at, body.length);
-            size += stop - at;
-            if (stop + 1 >= body.length || body[stop] == '"') {
-                measuredStringEnd = stop + 1;
-                break;
-            }
-            boolean unicode = body[stop + 1] == 'u' && stop + 5 < body.length;
-            size += unicode ? escapedBytes(stop + 2) : 1;
-            at = stop + (unicode ? 6 : 2);
-        }
-        return size;
+        return parser.stringBytes();
     }
 
-    private int escapedBytes(int hexAt) {
-        int sixteenths = Character.digit(body[hexAt], 16) << 8
-                | Character.digit(body[hexAt + 1], 16) << 4
-                | Character.digit(body[hexAt + 2], 16);
-        if (sixteenths < 0x8) {
-            return 1;
-        }
-        boolean surrogate = sixteenths >= 0xD80 && sixteenths < 0xE00;
-        return sixteenths < 0x80 || surrogate ? 2 : 3;
+    /** At a whole number, passes over some of those that follow it in a list, and returns how many. */
+    int skipIntegers() {
+        return parser.skipIntegers();
     }
 
     /** The current scalar as text, or null if it is a string of more than {@code maxBytes}. */

@@ -6,7 +6,6 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.io.IOContext;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.json.JsonFactoryBuilder;
-import tools.jackson.core.json.UTF8StreamJsonParser;
 import tools.jackson.core.sym.ByteQuadsCanonicalizer;
 
 /**
@@ -31,17 +30,6 @@ final class BodyParsers extends JsonFactory {
 
     @Override
     protected JsonParser _createParser(ObjectReadContext context, IOContext io, byte[] body, int offset, int length) {
-        return new UTF8StreamJsonParser(
-                context,
-                io,
-                getStreamReadFeatures(),
-                getFormatReadFeatures(),
-                null,
-                noKeys,
-                body,
-                offset,
-                offset + length,
-                0,
-                false);
+        return new BodyParser(context, io, this, noKeys, body, offset, offset + length);
     }
 }

@@ -7,8 +7,8 @@ import java.nio.ByteOrder;
 /** Searches that test eight bytes at a time. Each returns the index of the first match, or {@code to}. */
 final class Bytes {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long ONES = 0x0101010101010101L;
-    private static final long HIGH_BITS = 0x8080808080808080L;
+    static final long ONES = 0x0101010101010101L;
+    static final long HIGH_BITS = 0x8080808080808080L;
 
     private Bytes() {}
 
@@ -41,6 +41,44 @@ final class Bytes {
         return at;
     }
 
+    static int findQuoteBackslashOrControl(byte[] bytes, int from, int to) {
+        int at = from;
+        for (; at <= to - Long.BYTES; at += Long.BYTES) {
+            long word = word(bytes, at);
+            // Flipping bit 1 moves the quote to just above the control characters, so that one subtraction finds them
+            // all.
+            long hits = (((word ^ (2 * ONES)) - 0x21 * ONES) | ((word ^ ('\\' * ONES)) - ONES)) & ~word & HIGH_BITS;
+            if (hits != 0) {
+                return at + first(hits);
+            }
+        }
+        while (at < to && bytes[at] != '"' && bytes[at] != '\\' && (bytes[at] & 0xFF) >= ' ') {
+            at++;
+        }
+        return at;
+    }
+
+    /** Passes whole blocks that hold no quote, bracket or letter, as in a list of numbers. It may stop early. */
+    static int skipNumbers(byte[] bytes, int from, int to) {
+        int at = from;
+        for (; at <= to - 4 * Long.BYTES; at += 4 * Long.BYTES) {
+            long a = word(bytes, at);
+            long b = word(bytes, at + 8);
+            long c = word(bytes, at + 16);
+            long d = word(bytes, at + 24);
+            long quotes = 0x22 * ONES;
+            long hits = (a | b | c | d) << 1
+                    | ((a ^ quotes) - ONES)
+                    | ((b ^ quotes) - ONES)
+                    | ((c ^ quotes) - ONES)
+                    | ((d ^ quotes) - ONES);
+            if ((hits & HIGH_BITS) != 0) {
+                break;
+            }
+        }
+        return at;
+    }
+
     /** Setting bit 5 turns square brackets into curly ones. */
     static int findQuoteOrBracket(byte[] bytes, int from, int to) {
         int at = from;
@@ -69,6 +107,16 @@ final class Bytes {
         return at;
     }
 
+    /** Finds eight ASCII bytes in a row, in steps of eight. */
+    static int findAsciiWord(byte[] bytes, int from, int to) {
+        for (int at = from; at <= to - Long.BYTES; at += Long.BYTES) {
+            if ((word(bytes, at) & HIGH_BITS) == 0) {
+                return at;
+            }
+        }
+        return to;
+    }
+
     /** Whether the first {@code length} bytes are exactly the given ASCII text. */
     static boolean spell(byte[] bytes, int length, String ascii) {
         return length == ascii.length() && startWith(bytes, length, ascii);
@@ -86,7 +134,7 @@ final class Bytes {
         return true;
     }
 
-    private static long word(byte[] bytes, int at) {
+    static long word(byte[] bytes, int at) {
         return (long) WORDS.get(bytes, at);
     }
 

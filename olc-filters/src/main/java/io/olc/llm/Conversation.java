@@ -101,7 +101,7 @@ public final class Conversation {
                 boolean stated = cursor.token() != JsonToken.VALUE_NULL;
                 int from = cursor.tokenStart();
                 cursor.skipValue();
-                systemValue = new Span(from, cursor.scalarEnd());
+                systemValue = new Span(from, cursor.valueEnd());
                 if (stated) {
                     system.add(Arrays.copyOfRange(body, from, systemValue.to));
                 }

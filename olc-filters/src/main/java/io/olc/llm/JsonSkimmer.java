@@ -137,9 +137,12 @@ final class JsonSkimmer {
     }
 
     private int skip(byte[] bytes, int from, int to) {
-        int at = Bytes.findQuoteOrBracket(bytes, from, to);
-        if (at == to) {
-            return to;
+        // Two blocks, and then the faster search again: an exponent's letter stops that too.
+        int start = Bytes.skipNumbers(bytes, from, to);
+        int end = Math.min(to, start + 64);
+        int at = Bytes.findQuoteOrBracket(bytes, start, end);
+        if (at == end) {
+            return end;
         }
         if (bytes[at] == '"') {
             inString = true;

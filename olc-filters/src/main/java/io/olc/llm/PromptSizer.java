@@ -115,7 +115,7 @@ final class PromptSizer {
     private void content() {
         switch (cursor.token()) {
             case VALUE_STRING -> textBytes += cursor.stringBytes();
-            case VALUE_NUMBER_INT -> fixedTokens++;
+            case VALUE_NUMBER_INT -> fixedTokens += 1 + cursor.skipIntegers();
             case START_ARRAY -> {
                 while (cursor.nextElement()) {
                     content();

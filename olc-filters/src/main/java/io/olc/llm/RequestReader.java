@@ -127,11 +127,11 @@ final class RequestReader {
             }
             case INCLUDE_USAGE -> {
                 includeUsage = cursor.flag(setting.key, false);
-                editor.includeUsageAt(cursor.tokenStart(), cursor.scalarEnd());
+                editor.includeUsageAt(cursor.tokenStart(), cursor.valueEnd());
             }
             case CONTINUOUS_USAGE_STATS -> {
                 if (cursor.flag(setting.key, false)) {
-                    editor.continuousUsageAt(cursor.tokenStart(), cursor.scalarEnd());
+                    editor.continuousUsageAt(cursor.tokenStart(), cursor.valueEnd());
                 }
             }
             case OPTIONS -> readGroup(setting, Setting.IN_OPTIONS);
@@ -157,7 +157,7 @@ final class RequestReader {
             }
             model = name.isEmpty() ? null : name;
         }
-        editor.modelAt(cursor.tokenStart(), cursor.scalarEnd());
+        editor.modelAt(cursor.tokenStart(), cursor.valueEnd());
     }
 
     private void readGroup(Setting group, List<Setting> members) {

@@ -63,13 +63,15 @@ public final class Child {
                 .reduce(Duration.ZERO, Duration::plus);
     }
 
-    /** As {@link #cpuTime}, to the nanosecond and not the clock tick, but of the live threads alone. */
-    public Duration liveThreadsCpuTime() throws IOException {
+    /** Of a JVM's live threads but its compilers, to the nanosecond: for runs too short for {@link #cpuTime}. */
+    public Duration workingCpuTime() throws IOException {
         long nanos = 0;
         try (var threads = Files.newDirectoryStream(Path.of("/proc/" + pid() + "/task"))) {
             for (Path thread : threads) {
-                nanos += Long.parseLong(
-                        Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
+                if (!Files.readString(thread.resolve("comm")).contains("Compiler")) {
+                    nanos += Long.parseLong(
+                            Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
+                }
             }
         }
         return Duration.ofNanos(nanos);

@@ -9,25 +9,28 @@ import java.util.List;
 
 /** The two proxies, in front of the same backends. */
 record Both(List<Backend> backends, Proxy stock, Proxy gateway) {
-    private static final int WARMUP_PASSES = 3;
+    private static final int WARMUP_PASSES = 2;
+    private static final int SMALL_BYTES = 10_000;
 
     interface Run {
         double measure(Bulk bulk, Proxy proxy) throws IOException;
     }
 
-    /** The smallest calls get most of the time, since the code around a body needs many calls to be compiled. */
+    /** Half of the time goes to small calls, since the code around a body needs thousands of them to be compiled. */
     void warm(List<Bulk> calls, int seconds) throws IOException, InterruptedException {
-        double weights = calls.stream().mapToDouble(Both::weight).sum();
-        double millisEach = 1000.0 * seconds / WARMUP_PASSES / weights;
-        measure(calls, WARMUP_PASSES, (bulk, proxy) -> bulk.sendFor(proxy, (long) (millisEach * weight(bulk))));
+        List<Bulk> small = calls.stream()
+                .map(bulk -> bulk.shape)
+                .distinct()
+                .map(shape -> new Bulk(shape, SMALL_BYTES))
+                .toList();
+        for (List<Bulk> half : List.of(small, calls)) {
+            long millisEach = 500L * seconds / WARMUP_PASSES / half.size();
+            measure(half, WARMUP_PASSES, (bulk, proxy) -> bulk.sendFor(proxy, millisEach));
+        }
         measure(
                 calls.subList(0, 1),
                 1,
                 (bulk, proxy) -> Bystander.largestGap(proxy).join());
-    }
-
-    private static double weight(Bulk bulk) {
-        return 1 / Math.sqrt(bulk.bytes);
     }
 
     /** The proxies go on the last CPU; the backends and this process on the first. */

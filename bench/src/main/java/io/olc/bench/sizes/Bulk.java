@@ -24,14 +24,14 @@ final class Bulk {
 
     /** Sends one call after another, at least one, and returns the proxy's CPU µs for each MB of request and reply. */
     double sendWhile(Proxy proxy, BooleanSupplier more) throws IOException {
-        var before = proxy.process().liveThreadsCpuTime();
+        var before = proxy.process().workingCpuTime();
         long carried = 0;
         do {
             try (InputStream reply = Post.send(proxy.url().resolve(shape.path()), Shape.MODEL, body)) {
                 carried += body.length + reply.transferTo(OutputStream.nullOutputStream());
             }
         } while (more.getAsBoolean());
-        return proxy.process().liveThreadsCpuTime().minus(before).toNanos() * 1e3 / carried;
+        return proxy.process().workingCpuTime().minus(before).toNanos() * 1e3 / carried;
     }
 
     double sendFor(Proxy proxy, long millis) throws IOException {

@@ -27,7 +27,7 @@ enum Shape {
 
     private static final int DIMENSIONS = 1024;
     private static final String ENGLISH = "the of and a to in is that it was for gateway request model answer tokens "
-            + "between however, limit. because people through \"quoted\" another something result, said. end.\n\n";
+            + "between however, limit. doesn’t people through \"quoted\" another something result, said. end.\n\n";
     private static final String SOURCE = "if (count > 0) {\n\t\t }\n\t return value;\n \"name\": = items[i] for "
             + "log.info(\"done\\n\");\n\t\t final String new + null) int // self.total result";
     private static final String FOREIGN =

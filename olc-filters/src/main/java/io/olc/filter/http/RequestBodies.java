@@ -93,13 +93,21 @@ public final class RequestBodies {
                 throw tooLarge(maxBytes).toException();
             }
             if (needed > bytes.length) {
-                long capacity =
-                        declaredBytes >= needed ? Math.min(8 * needed, declaredBytes) : Math.min(2 * needed, maxBytes);
+                long capacity = declaredBytes >= needed ? stepTowardsDeclared(needed) : Math.min(2 * needed, maxBytes);
                 if (!claim.growBy(capacity - bytes.length)) {
                     throw NO_ROOM.toException();
                 }
                 bytes = Arrays.copyOf(bytes, (int) capacity);
             }
+        }
+
+        /** Steps are counted back from the declared length, so that all the copying adds up to a seventh of it. */
+        private long stepTowardsDeclared(long needed) {
+            long capacity = declaredBytes;
+            while (capacity / 8 >= needed) {
+                capacity /= 8;
+            }
+            return capacity;
         }
 
         byte[] bytes() {

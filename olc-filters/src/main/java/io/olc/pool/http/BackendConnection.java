@@ -1,8 +1,12 @@
 package io.olc.pool.http;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.DefaultHttpRequest;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -15,12 +19,16 @@ import io.netty.util.ReferenceCountUtil;
 import io.olc.pool.http.BackendListener.Failure;
 import java.time.Duration;
 import java.util.Deque;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One keep-alive connection, carrying one request at a time. To be used on its event loop only. */
 public final class BackendConnection extends ChannelInboundHandlerAdapter {
     /** vLLM and llama.cpp close idle connections at 5 s; a request that crossed their close would be lost. */
     private static final Duration MAX_IDLE = Duration.ofSeconds(4);
+
+    /** Netty copies each write to direct memory, on the loop, and holds the copy until the socket has taken it. */
+    private static final int MAX_WRITE_BYTES = 128 * 1024;
 
     private final Channel channel;
     private final Deque<BackendConnection> idle;
@@ -41,8 +49,34 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
         sent = false;
         answering = false;
         deadline.setIn(timeout);
+        if (request.content().readableBytes() <= MAX_WRITE_BYTES) {
+            sendLast(request);
+        } else {
+            channel.write(new DefaultHttpRequest(
+                    request.protocolVersion(), request.method(), request.uri(), request.headers()));
+            sendInPieces(request.content());
+        }
+    }
+
+    private void sendInPieces(ByteBuf body) {
+        if (body.readableBytes() <= MAX_WRITE_BYTES) {
+            sendLast(new DefaultLastHttpContent(body));
+            return;
+        }
+        channel.writeAndFlush(new DefaultHttpContent(body.readRetainedSlice(MAX_WRITE_BYTES)))
+                .addListener(write -> {
+                    if (write.isSuccess()) {
+                        // Scheduled, so that the loop polls its other sockets first.
+                        channel.eventLoop().schedule(() -> sendInPieces(body), 0, TimeUnit.NANOSECONDS);
+                    } else {
+                        body.release();
+                    }
+                });
+    }
+
+    private void sendLast(LastHttpContent last) {
         // A failed write closes the channel, and that is acted on: the backend may have answered early.
-        channel.writeAndFlush(request).addListener(write -> sent = write.isSuccess());
+        channel.writeAndFlush(last).addListener(write -> sent = write.isSuccess());
     }
 
     /** Fails the response unless this is called again in time. */
