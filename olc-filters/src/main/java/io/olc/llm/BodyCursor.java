@@ -1,5 +1,6 @@
 package io.olc.llm;
 
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.olc.model.ErrorCode;
@@ -34,11 +35,12 @@ final class BodyCursor implements AutoCloseable {
 
     /** Jackson accepts overlong forms, so a key could mean one thing here and another to a backend. */
     static boolean isUtf8(byte[] body) {
+        ByteBuf buffer = Unpooled.wrappedBuffer(body);
         // Stretch by stretch, so that one curly quote does not slow all the English after it.
         int from = Bytes.findNonAscii(body, 0, body.length);
         while (from < body.length) {
             int to = Bytes.findAsciiWord(body, from, body.length);
-            if (!ByteBufUtil.isText(Unpooled.wrappedBuffer(body), from, to - from, StandardCharsets.UTF_8)) {
+            if (!ByteBufUtil.isText(buffer, from, to - from, StandardCharsets.UTF_8)) {
                 return false;
             }
             from = Bytes.findNonAscii(body, to, body.length);

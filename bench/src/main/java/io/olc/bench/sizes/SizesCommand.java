@@ -45,7 +45,7 @@ public final class SizesCommand implements Callable<Integer> {
     private Set<Shape> shapes = EnumSet.allOf(Shape.class);
 
     @Option(names = "--warmup", paramLabel = "SECONDS", description = "Unmeasured load for each proxy.")
-    private int warmupSeconds = 20;
+    private int warmupSeconds = 30;
 
     @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each call through each proxy.")
     private int rounds = 3;
@@ -88,7 +88,7 @@ public final class SizesCommand implements Callable<Integer> {
                 profile(rig, gateway, calls);
             }
             System.out.printf(
-                    "Median (least–most) of %d runs, each proxy on one CPU. Every charge matched the backend's count. %s, %s.%n",
+                    "Median (least–most) of %d runs, each proxy on one CPU, its JIT compilers not counted. Every charge matched the backend's count. %s, %s.%n",
                     rounds, machine, String.join(" ", jvmOptions));
         }
         return ExitCode.OK;

@@ -18,6 +18,8 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -129,6 +131,22 @@ class StreamingTest {
         assertThat(gateway.records())
                 .map(record -> record.get("outcome").asString())
                 .containsExactly("cancelled", "cancelled");
+    }
+
+    @Test
+    void aLargeBodyArrivesWholeAndLeavesItsConnectionFitForTheNext() {
+        TestGateway gateway = rig.gateway(file("idle: 1m"));
+        String numbers = IntStream.range(0, 200_000).mapToObj(Integer::toString).collect(Collectors.joining(" "));
+        RawClient client = gateway.open(stream("'padding':'" + numbers + "'"));
+        BackendCall call = backend.next();
+
+        assertThat(call.body())
+                .contains("\"include_usage\":true", "\"" + numbers + "\"")
+                .endsWith("}");
+        call.beginStream().endStream(3, 1);
+        assertThat(client.response().status()).isEqualTo(200);
+        client.write(stream("'padding':'next'"));
+        assertThat(backend.next().body()).contains("next");
     }
 
     @Test

@@ -118,7 +118,13 @@ class MockSdkTest {
         var reply = openAi.embeddings().create(params.build());
 
         assertThat(reply.data()).hasSize(2);
-        assertThat(reply.data().get(1).embedding()).hasSize(8).startsWith(0.5f, -0.5f);
+        assertThat(reply.data().get(1).embedding()).hasSize(8).startsWith((float) Math.sin(1) / 16);
+        assertThat(openAi.embeddings()
+                        .create(params.dimensions(1024).build())
+                        .data()
+                        .get(0)
+                        .embedding())
+                .hasSize(1024);
         assertThat(reply.usage().promptTokens()).isEqualTo(3);
         assertThat(openAi.models().list().data()).map(Model::id).containsExactly(MODEL);
         assertThatThrownBy(
