@@ -63,20 +63,6 @@ public final class Child {
                 .reduce(Duration.ZERO, Duration::plus);
     }
 
-    /** Of a JVM's live threads but its compilers, to the nanosecond: for runs too short for {@link #cpuTime}. */
-    public Duration workingCpuTime() throws IOException {
-        long nanos = 0;
-        try (var threads = Files.newDirectoryStream(Path.of("/proc/" + pid() + "/task"))) {
-            for (Path thread : threads) {
-                if (!Files.readString(thread.resolve("comm")).contains("Compiler")) {
-                    nanos += Long.parseLong(
-                            Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
-                }
-            }
-        }
-        return Duration.ofNanos(nanos);
-    }
-
     public long residentBytes() throws IOException {
         return statusBytes("VmRSS");
     }

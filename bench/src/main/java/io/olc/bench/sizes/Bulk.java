@@ -1,6 +1,7 @@
 package io.olc.bench.sizes;
 
 import io.olc.bench.overhead.Proxy;
+import io.olc.bench.rig.CpuReading;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,14 +25,14 @@ final class Bulk {
 
     /** Sends one call after another, at least one, and returns the proxy's CPU µs for each MB of request and reply. */
     double sendWhile(Proxy proxy, BooleanSupplier more) throws IOException {
-        var before = proxy.process().workingCpuTime();
+        var before = CpuReading.of(proxy.process());
         long carried = 0;
         do {
             try (InputStream reply = Post.send(proxy.url().resolve(shape.path()), Shape.MODEL, body)) {
                 carried += body.length + reply.transferTo(OutputStream.nullOutputStream());
             }
         } while (more.getAsBoolean());
-        return proxy.process().workingCpuTime().minus(before).toNanos() * 1e3 / carried;
+        return CpuReading.of(proxy.process()).nanosSince(before) * 1e3 / carried;
     }
 
     double sendFor(Proxy proxy, long millis) throws IOException {

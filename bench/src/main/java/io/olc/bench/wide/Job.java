@@ -1,6 +1,7 @@
 package io.olc.bench.wide;
 
 import io.olc.bench.rig.Child;
+import io.olc.bench.rig.CpuReading;
 import java.io.IOException;
 import java.time.Duration;
 

@@ -1,6 +1,5 @@
-package io.olc.bench.wide;
+package io.olc.bench.rig;
 
-import io.olc.bench.rig.Child;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -13,8 +12,8 @@ import java.util.Map;
  * The CPU time of each of a JVM's threads. The compilers' are left out: they never rest in a run that moves from one
  * job to the next every second.
  */
-record CpuReading(Map<Path, Long> nanosByThread) {
-    static CpuReading of(Child jvm) throws IOException {
+public record CpuReading(Map<Path, Long> nanosByThread) {
+    public static CpuReading of(Child jvm) throws IOException {
         var nanos = new HashMap<Path, Long>();
         try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/" + jvm.pid() + "/task"))) {
             for (Path thread : threads) {
@@ -33,7 +32,7 @@ record CpuReading(Map<Path, Long> nanosByThread) {
         return new CpuReading(nanos);
     }
 
-    long nanosSince(CpuReading before) {
+    public long nanosSince(CpuReading before) {
         return nanosByThread.entrySet().stream()
                 .mapToLong(thread -> thread.getValue() - before.nanosByThread.getOrDefault(thread.getKey(), 0L))
                 .sum();
