@@ -102,12 +102,8 @@ public final class ScaleCommand implements Callable<Integer> {
             throw new BenchFailure(
                     "--rounds, --seconds and --warmup must be at least 1, and --counters at least " + 10 * KEYS + ".");
         }
-        Rig.require(List.of("taskset", "lscpu", "wrk"));
-        List<Integer> cpus = Machine.cpus();
-        if (cpus.size() < 2) {
-            throw new BenchFailure("This benchmark needs two CPUs: one for the gateway and one for the load.");
-        }
-        return cpus;
+        Rig.require(List.of("wrk"));
+        return Machine.twoCpus();
     }
 
     /** Has every user call, warms both gateways, and returns the heap bytes that a counter took. */

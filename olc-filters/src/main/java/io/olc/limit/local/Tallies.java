@@ -54,7 +54,8 @@ final class Tallies extends TallyTable implements Durable {
     @Override
     public synchronized void readEntry(DataInput in) throws IOException {
         TallyGroup.Id id = new TallyGroup.Id(in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF());
-        TallyGroup group = group(id, id.limit().startsWith("rate:") ? Limit.Kind.RATE : Limit.Kind.QUOTA);
+        Limit.Kind kind = id.limit().startsWith("rate:") ? Limit.Kind.RATE : Limit.Kind.QUOTA;
+        TallyGroup group = shelf(id.rule(), id.tenant()).group(id.limit(), id.period(), kind);
         Tally tally = tally(group, in.readUTF());
         group.periodEndMillis = in.readLong();
         // Reservations are part of this: the calls that a crash ended stay charged with them.
@@ -76,42 +77,43 @@ final class Tallies extends TallyTable implements Durable {
             changed = unsaved;
             unsaved = new ArrayList<>();
         }
-        write(changed, true, out);
+        long now = clock.epochMillis();
+        for (Tally tally : changed) {
+            write(tally, true, now, out);
+        }
         return true;
     }
 
     @Override
     public void writeAll(DataOutput out) throws IOException {
-        for (TallyGroup group : groups()) {
-            if (group.durable()) {
-                write(group.byValues.values(), false, out);
+        long now = clock.epochMillis();
+        walk(tally -> {
+            if (tally.group.durable()) {
+                write(tally, false, now, out);
             }
-        }
+        });
     }
 
-    /** Takes the lock for each tally in turn. One that stays on the list of the unsaved must stay marked so. */
-    @SuppressWarnings("ByteBufferBackingArray") // The buffer is a whole array.
-    private void write(Iterable<Tally> tallies, boolean offTheList, DataOutput out) throws IOException {
-        ByteBuffer amounts = ByteBuffer.allocate(AMOUNTS_BYTES);
-        long now = clock.epochMillis();
-        for (Tally tally : tallies) {
-            synchronized (this) {
-                tally.unsaved &= !offTheList;
-                // Most rates have drained by now, and an empty one needs an entry only to replace an older one.
-                if (!tally.journalled && tally.granted == 0 && tally.usedAt(now) == 0) {
-                    continue;
-                }
-                tally.journalled = true;
-                amounts.clear()
-                        .putLong(tally.group.periodEndMillis)
-                        .putDouble(tally.used)
-                        .putDouble(tally.drainPerMilli)
-                        .putLong(tally.drainedAtMillis)
-                        .putLong(tally.granted);
+    /** A tally that stays on the list of the unsaved must stay marked so. */
+    private void write(Tally tally, boolean offTheList, long nowMillis, DataOutput out) throws IOException {
+        byte[] amounts;
+        synchronized (this) {
+            tally.unsaved &= !offTheList;
+            // Most rates have drained by now, and an empty one needs an entry only to replace an older one.
+            if (!tally.journalled && tally.granted == 0 && tally.usedAt(nowMillis) == 0) {
+                return;
             }
-            out.write(tally.group.encodedId());
-            out.writeUTF(tally.values);
-            out.write(amounts.array());
+            tally.journalled = true;
+            amounts = new byte[AMOUNTS_BYTES];
+            ByteBuffer.wrap(amounts)
+                    .putLong(tally.group.periodEndMillis)
+                    .putDouble(tally.used)
+                    .putDouble(tally.drainPerMilli)
+                    .putLong(tally.drainedAtMillis)
+                    .putLong(tally.granted);
         }
+        out.write(tally.group.encodedId());
+        out.writeUTF(tally.values);
+        out.write(amounts);
     }
 }

@@ -3,6 +3,7 @@ package io.olc.limit.local;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.model.LimitConfig;
+import org.jspecify.annotations.Nullable;
 
 /** What one counter has spent, and the arithmetic on it. Guarded by its store's lock. */
 public class Tally {
@@ -30,6 +31,9 @@ public class Tally {
 
     /** Whether the journal may hold an entry for it. */
     boolean journalled;
+
+    /** The next on its {@link Shelf} with the same values. */
+    volatile @Nullable Tally next;
 
     protected Tally(TallyGroup group, String values) {
         this.group = group;

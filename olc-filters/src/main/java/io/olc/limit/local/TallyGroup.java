@@ -5,21 +5,21 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The counters of one limit, tenant and period. Changed under the store's lock; walked without it. */
+/** The counters of one limit, tenant and period. Guarded by its store's lock. */
 public final class TallyGroup {
     public record Id(String rule, String limit, String period, String tenant) {}
 
     public final Id id;
     public final Limit.Kind kind;
-    final Map<String, Tally> byValues = new ConcurrentHashMap<>(2);
+    final Shelf shelf;
+    int size;
     long periodEndMillis = Long.MAX_VALUE;
     private volatile byte @Nullable [] encodedId;
 
-    TallyGroup(Id id, Limit.Kind kind) {
+    TallyGroup(Shelf shelf, Id id, Limit.Kind kind) {
+        this.shelf = shelf;
         this.id = id;
         this.kind = kind;
     }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import org.apache.commons.lang3.function.FailableConsumer;
 
 /**
  * Every live counter of a store: finds them, bounds their number and drops the idle. Its monitor guards them all, and
@@ -25,7 +26,7 @@ public class TallyTable {
     final Clock clock;
     private final int maxTallies;
     private final BiFunction<TallyGroup, String, Tally> maker;
-    private final Map<TallyGroup.Id, TallyGroup> groups = new ConcurrentHashMap<>();
+    private final Map<Shelf.Id, Shelf> shelves = new ConcurrentHashMap<>();
     /** Every tally is either on the agenda or fresh. One sweep at a time holds the agenda's monitor. */
     private final SweepAgenda agenda = new SweepAgenda();
 
@@ -50,41 +51,51 @@ public class TallyTable {
         Limit limit = counter.limit();
         QuotaCalendar calendar = limit.calendar();
         QuotaCalendar.Period period = calendar == null ? QuotaCalendar.Period.FOREVER : calendar.at(nowMillis);
-        TallyGroup group = group(
-                new TallyGroup.Id(limit.owner().rule(), limit.name(), period.label(), counter.tenant()), limit.kind());
+        TallyGroup group =
+                shelf(limit.owner().rule(), counter.tenant()).group(limit.name(), period.label(), limit.kind());
         group.periodEndMillis = period.endMillis();
-        Tally tally = group.byValues.get(counter.values());
+        Tally tally = group.shelf.get(group, counter.values());
         if (tally == null) {
-            boolean full = weight >= maxTallies && group.byValues.size() >= GUARANTEED_VALUES;
+            boolean full = weight >= maxTallies && group.size >= GUARANTEED_VALUES;
             overflows += full ? 1 : 0;
-            tally = tally(group, full ? "" : counter.values());
+            tally = full ? tally(group, "") : add(group, counter.values());
         }
         tally.drain(nowMillis);
         tally.drainPerMilli = limit.drainPerMilli();
         return tally;
     }
 
-    TallyGroup group(TallyGroup.Id id, Limit.Kind kind) {
-        TallyGroup group = groups.get(id);
-        if (group == null) {
-            group = new TallyGroup(id, kind);
-            groups.put(id, group);
-        }
-        return group;
+    Shelf shelf(String rule, String tenant) {
+        Shelf.Id id = new Shelf.Id(rule, tenant);
+        Shelf shelf = shelves.get(id);
+        return shelf == null ? shelves.computeIfAbsent(id, Shelf::new) : shelf;
     }
 
     Tally tally(TallyGroup group, String values) {
-        return group.byValues.computeIfAbsent(values, absent -> {
-            Tally tally = maker.apply(group, values);
-            size++;
-            weight += tally.weight();
-            fresh.add(tally);
-            return tally;
-        });
+        Tally tally = group.shelf.get(group, values);
+        return tally == null ? add(group, values) : tally;
     }
 
-    Iterable<TallyGroup> groups() {
-        return groups.values();
+    private Tally add(TallyGroup group, String values) {
+        Tally sibling = group.shelf.firstByValues.get(values);
+        // One copy of the text serves them all.
+        Tally tally = maker.apply(group, sibling == null ? values : sibling.values);
+        group.shelf.add(tally);
+        size++;
+        weight += tally.weight();
+        fresh.add(tally);
+        return tally;
+    }
+
+    /** Without the lock. It meets every tally that is there throughout. */
+    <E extends Exception> void walk(FailableConsumer<Tally, E> action) throws E {
+        for (Shelf shelf : shelves.values()) {
+            for (Tally first : shelf.firstByValues.values()) {
+                for (Tally tally = first; tally != null; tally = tally.next) {
+                    action.accept(tally);
+                }
+            }
+        }
     }
 
     public synchronized int size() {
@@ -98,13 +109,11 @@ public class TallyTable {
 
     /** Takes the lock for each tally in turn. */
     public void forEach(Consumer<Tally> action) {
-        for (TallyGroup group : groups.values()) {
-            for (Tally tally : group.byValues.values()) {
-                synchronized (this) {
-                    action.accept(tally);
-                }
+        walk(tally -> {
+            synchronized (this) {
+                action.accept(tally);
             }
-        }
+        });
     }
 
     /** Drops what holds nothing, or belongs to a period that is over. Debt stays. Looks only at what is new or due. */
@@ -132,12 +141,12 @@ public class TallyTable {
             agenda.add(tally, sweepMillis, millisInUse(tally, sweepMillis));
             return;
         }
-        TallyGroup group = tally.group;
-        group.byValues.remove(tally.values);
+        Shelf shelf = tally.group.shelf;
+        shelf.remove(tally);
         size--;
         weight -= tally.weight();
-        if (group.byValues.isEmpty()) {
-            groups.remove(group.id);
+        if (shelf.firstByValues.isEmpty()) {
+            shelves.remove(shelf.id);
         }
     }
 

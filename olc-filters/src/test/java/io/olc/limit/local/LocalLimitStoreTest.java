@@ -20,6 +20,10 @@ import io.olc.model.ManualClock;
 import io.olc.model.Reset;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class LocalLimitStoreTest extends LimitStoreContract {
@@ -78,6 +82,25 @@ class LocalLimitStoreTest extends LimitStoreContract {
         for (int elapsed = 50; elapsed <= 1000; elapsed += 50) {
             advance(Duration.ofSeconds(50));
             assertThat(local.counters()).isBetween(1000 - elapsed, 1001 - elapsed);
+        }
+    }
+
+    @Test
+    void droppingOneOfARulesCountersKeepsItsOthers() {
+        Random random = new Random(11);
+        List<Counter> limits =
+                List.of(rate(TOKENS, 1, 1000, 100), rate(TOKENS, 2, 2000, 100), rate(TOKENS, 3, 3000, 100));
+        Map<Counter, Long> left = new HashMap<>();
+        for (int step = 0; step < 300; step++) {
+            Counter counter = per(limits.get(random.nextInt(limits.size())), "t", random.nextInt(2));
+            long tokens = 1L + random.nextInt(8);
+            spend(local, counter, tokens);
+            left.merge(counter, tokens, Long::sum);
+            advance(Duration.ofSeconds(1));
+            left.replaceAll((same, used) -> used - 1);
+            left.values().removeIf(used -> used == 0);
+            assertThat(local.counters()).isEqualTo(left.size());
+            left.forEach((each, used) -> assertThat(tokensUsed(local, each)).isEqualTo(used));
         }
     }
 
