@@ -90,6 +90,7 @@ public final class OverheadCommand implements Callable<Integer> {
                 profile(rig, Objects.requireNonNull(gateway), loads);
             }
             // Last, since its calls are not in the gateway's accounts.
+            rig.pin(ProcessHandle.current(), cpus.get(0));
             System.out.println(Latencies.measure(proxies, loads.get(0), rounds, seconds));
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
