@@ -24,6 +24,7 @@ import io.olc.filter.StatisticsFilter;
 import io.olc.filter.UrlRoutingFilter;
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.ConnectionGuard;
+import io.olc.filter.http.GatheredFlushes;
 import io.olc.limit.LimitStore;
 import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
@@ -190,9 +191,11 @@ public class OlcAutoConfiguration {
     }
 
     @Bean
-    NettyServerCustomizer olcConnectionGuard(Environment environment) {
+    NettyServerCustomizer olcClientConnections(Environment environment) {
         Duration timeout = environment.getProperty("olc.client-timeout", Duration.class, Duration.ofMinutes(1));
-        return server ->
-                server.doOnChannelInit((observer, channel, address) -> ConnectionGuard.install(channel, timeout));
+        return server -> server.doOnChannelInit((observer, channel, address) -> {
+            ConnectionGuard.install(channel, timeout);
+            GatheredFlushes.install(channel);
+        });
     }
 }

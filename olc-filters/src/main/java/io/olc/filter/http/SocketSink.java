@@ -3,6 +3,7 @@ package io.olc.filter.http;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelOutboundInvoker;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.AbstractServerHttpResponse;
@@ -14,12 +15,14 @@ import reactor.netty.http.server.HttpServerResponse;
 final class SocketSink implements ClientSink {
     private final AbstractServerHttpResponse response;
     private final Channel channel;
+    private final ChannelOutboundInvoker flusher;
     private final Sinks.Empty<Void> ended = Sinks.empty();
     private @Nullable Source source;
 
     SocketSink(AbstractServerHttpResponse response, Channel channel) {
         this.response = response;
         this.channel = channel;
+        this.flusher = GatheredFlushes.bypass(channel);
     }
 
     @Override
@@ -42,7 +45,7 @@ final class SocketSink implements ClientSink {
 
     @Override
     public boolean flush() {
-        channel.flush();
+        flusher.flush();
         if (channel.isWritable()) {
             return true;
         }
