@@ -8,6 +8,13 @@ RUN --mount=type=cache,target=/root/.m2 \
 FROM eclipse-temurin:25-jre
 RUN install -d -o 10001 -g 0 -m 0770 /var/lib/olc
 COPY --from=build /src/gateway-app/target/olc-gateway.jar /opt/olc/olc-gateway.jar
+
+# A JVM maps archived classes much faster than it reads them from the jar. This is not the newer AOT cache, which on
+# JDK 25 holds machine code for the builder's CPU and can crash on another.
+RUN ["java", "-XX:DumpLoadedClassList=/opt/olc/classes.list", "-jar", "/opt/olc/olc-gateway.jar", "rehearse"]
+RUN ["java", "-Xshare:dump", "-XX:+UseG1GC", "-Xmx1g", "-XX:SharedClassListFile=/opt/olc/classes.list", \
+     "-XX:SharedArchiveFile=/opt/olc/classes.jsa", "-cp", "/opt/olc/olc-gateway.jar"]
+
 USER 10001:10001
 ENV OLC_LISTEN_HOST=0.0.0.0
 EXPOSE 8080 9090
@@ -17,6 +24,11 @@ WORKDIR /var/lib/olc
 VOLUME ["/var/lib/olc", "/tmp"]
 
 # Direct memory may grow as large as the heap: 35% of the limit each leaves 30% for the JVM itself.
-# In a small container the JVM would choose the serial collector, whose pauses stall every stream.
-ENTRYPOINT ["java", "-XX:MaxRAMPercentage=35", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError", "-jar", "/opt/olc/olc-gateway.jar"]
+# In a small container the JVM would choose the serial collector, whose pauses stall every stream. As a server it
+# chooses G1, and still lets JAVA_TOOL_OPTIONS name another. A small young generation keeps garbage from filling the heap.
+# Standard output is for usage records alone.
+ENTRYPOINT ["java", "-XX:MaxRAMPercentage=35", "-XX:+AlwaysActAsServerClassMachine", "-XX:MaxNewSize=64m", \
+            "-XX:+ExitOnOutOfMemoryError", "-XX:SharedArchiveFile=/opt/olc/classes.jsa", \
+            "-XX:+DisplayVMOutputToStderr", "-Xlog:all=off:stdout", "-Xlog:all=warning:stderr", \
+            "-jar", "/opt/olc/olc-gateway.jar"]
 CMD ["serve", "--config", "/etc/olc/olc.yaml"]

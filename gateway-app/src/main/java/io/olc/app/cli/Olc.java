@@ -26,7 +26,8 @@ import reactor.netty.ChannelBindException;
             GrantCommand.class,
             KeyCommand.class,
             EncryptCommand.class,
-            MockCommand.class
+            MockCommand.class,
+            RehearseCommand.class
         },
         exitCodeListHeading = "%nExit codes:%n",
         exitCodeList = {"0:success", "1:a bad file, a failure to start, or a request that failed", "2:bad arguments"})

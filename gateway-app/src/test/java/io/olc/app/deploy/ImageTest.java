@@ -1,6 +1,5 @@
 package io.olc.app.deploy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.config.ConfigReader;
@@ -12,6 +11,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,19 +25,40 @@ class ImageTest {
                 Files.readString(Helm.REPOSITORY.resolve("Dockerfile")), "\n" + name + " ", "\n");
     }
 
+    /** The instructions that run Java, with this directory for /opt/olc and a limit of 1 GiB. */
+    private static List<List<String>> javaCommands(Path home) throws IOException {
+        String dockerfile = Files.readString(Helm.REPOSITORY.resolve("Dockerfile"));
+        return Pattern.compile("(?m)^(?:RUN|ENTRYPOINT) \\[\"java\",(.*)$")
+                .matcher(dockerfile.replace("\\\n", "").replace("/opt/olc", home.toString()))
+                .results()
+                .map(found -> Stream.concat(
+                                Stream.of(System.getProperty("java.home") + "/bin/java", "-XX:MaxRAM=1g"),
+                                Stream.of(JsonMapper.shared().readValue("[" + found.group(1), String[].class)))
+                        .toList())
+                .toList();
+    }
+
     @Test
-    void heapAndAsMuchDirectMemoryLeaveRoomInTheLimit() throws IOException {
-        List<String> entryPoint = List.of(JsonMapper.shared().readValue(instruction("ENTRYPOINT"), String[].class));
-        List<String> command = new ArrayList<>(entryPoint.subList(0, entryPoint.indexOf("-jar")));
-        command.set(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-XX:MaxRAM=1g", "-Xlog:gc+init", "-version"));
+    void itStartsFromItsArchiveWithG1AndLeavesRoomInTheLimit(@TempDir Path home) throws IOException {
+        JvmProbe.writeJar(home.resolve("olc-gateway.jar"));
+        List<List<String>> commands = javaCommands(home);
+        for (List<String> step : commands.subList(0, commands.size() - 1)) {
+            Launch.start(step, Map.of(), home).succeeds();
+        }
+        List<String> serve = new ArrayList<>(commands.get(commands.size() - 1));
+        serve.add(serve.indexOf("-jar"), Launch.LOG_CLASSES);
+        serve.add("serve");
 
-        Process java = new ProcessBuilder(command).redirectErrorStream(true).start();
-        String said = new String(java.getInputStream().readAllBytes(), UTF_8);
+        Launch.Printed printed = Launch.start(serve, Map.of(), home).succeeds();
 
-        assertThat(java.onExit().join().exitValue()).as(said).isZero();
-        int heapMiB = Integer.parseInt(StringUtils.substringBetween(said, "Heap Max Capacity: ", "M"));
+        assertThat(printed.err()).contains(Launch.FROM_ARCHIVE);
+        assertThat(printed.out()).startsWith("serve with G1").hasLineCount(1);
+        // Direct memory may grow as large as the heap.
+        int heapMiB = Integer.parseInt(StringUtils.substringBetween(printed.out(), "MiB: ", "\n"));
         assertThat(1024 - 2 * heapMiB).isBetween(256, 384);
+
+        Map<String, String> options = Map.of("JAVA_TOOL_OPTIONS", "-XX:+UseSerialGC -Xmx100m");
+        assertThat(Launch.start(serve, options, home).succeeds().out()).matches("serve with Copy and MiB: 9\\d\n");
     }
 
     @Test
