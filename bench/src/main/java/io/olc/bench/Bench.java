@@ -3,6 +3,8 @@ package io.olc.bench;
 import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
+import io.olc.bench.process.StartupCommand;
+import io.olc.bench.process.StreamsCommand;
 import io.olc.bench.replay.ReplayCommand;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.scale.ScaleCommand;
@@ -31,6 +33,8 @@ import picocli.CommandLine.ScopeType;
             ScaleCommand.class,
             SessionsCommand.class,
             SizesCommand.class,
+            StartupCommand.class,
+            StreamsCommand.class,
             WideCommand.class
         })
 public final class Bench {
