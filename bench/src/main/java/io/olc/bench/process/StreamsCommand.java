@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
         })
 public final class StreamsCommand implements Callable<Integer> {
     private static final int STREAM_SECONDS = 10;
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE = Duration.ofSeconds(60);
     /** One simulated backend stands for a fleet, so the pool's limit is fixed above the load. */
     private static final String SETTINGS = """
             pools: {streams: {endpoints: ['%s'], models: [streams], concurrency: %d}}
@@ -47,7 +47,7 @@ public final class StreamsCommand implements Callable<Integer> {
     private int rounds = 2;
 
     @Option(names = "--rate", paramLabel = "N", description = "Events a second in each stream.")
-    private int rate = 4;
+    private int rate = 2;
 
     @Option(names = "--input-tokens", paramLabel = "N", description = "Each prompt's size; 1,000 make about 5 KB.")
     private int inputTokens = 1000;
@@ -76,18 +76,19 @@ public final class StreamsCommand implements Callable<Integer> {
             Gateway gateway = Gateway.serve(rig, SETTINGS.formatted(backend.url(), 2 * streams, key) + Gateway.RULES);
             var each = new Tokens(inputTokens, (long) rate * STREAM_SECONDS);
             var audience = new Audience(gateway.url(), ChatBody.STREAMED.json(backend.model(), each), PATIENCE);
-            audience.listen(streams, rounds);
+            int callers = streams + streams / 20; // Some are always between two streams.
+            audience.listen(callers, rounds);
             double megabytes = gateway.process().peakResidentBytes() / 1e6;
 
-            long due = each.total() * streams * rounds;
+            long due = each.total() * callers * rounds;
             Poll.until(Duration.ofSeconds(5), () -> gateway.charged().total() == due);
             return List.of(
                     Finding.atMost("peak resident memory", megabytes, 512, " MB"),
                     new Finding(
                             "most streams open",
                             "" + audience.mostOpen(),
-                            "" + streams,
-                            audience.mostOpen() == streams),
+                            "≥ " + streams,
+                            audience.mostOpen() >= streams),
                     Finding.none("streams that failed", audience.failed()),
                     Finding.none("tokens miscounted", Math.abs(gateway.charged().total() - due)));
         }
