@@ -46,7 +46,7 @@ public final class WideCommand implements Callable<Integer> {
     private int rounds = 3;
 
     @Option(names = "--millis", paramLabel = "N", description = "The length of a run.")
-    private int millis = 450;
+    private int millis = 400;
 
     @Option(names = "--profile", description = "Afterwards, writes each row's collapsed stacks to bench/target.")
     private boolean profile;
@@ -99,11 +99,14 @@ public final class WideCommand implements Callable<Integer> {
     private Map<String, List<Double>> measure(Map<String, Job> jobs) throws IOException, InterruptedException {
         System.err.println("Warming");
         warm(jobs);
-        Objects.requireNonNull(jobs.get(Jobs.PLAIN)).run(Duration.ofSeconds(warmupSeconds));
+        Job plain = Objects.requireNonNull(jobs.get(Jobs.PLAIN));
+        plain.run(Duration.ofSeconds(warmupSeconds));
         warm(jobs);
         Map<String, List<Double>> micros = new LinkedHashMap<>();
         for (int round = 1; round <= rounds; round++) {
             System.err.println("Round " + round + " of " + rounds);
+            // Straight after the last rows it costs up to half more, which would flatter every ratio.
+            plain.run(Duration.ofSeconds(2));
             for (var job : jobs.entrySet()) {
                 micros.computeIfAbsent(job.getKey(), name -> new ArrayList<>())
                         .add(job.getValue().run(Duration.ofMillis(millis)));
