@@ -47,7 +47,7 @@ public final class StreamsCommand implements Callable<Integer> {
     private int rounds = 2;
 
     @Option(names = "--rate", paramLabel = "N", description = "Events a second in each stream.")
-    private int rate = 2;
+    private int rate = 4;
 
     @Option(names = "--input-tokens", paramLabel = "N", description = "Each prompt's size; 1,000 make about 5 KB.")
     private int inputTokens = 1000;
@@ -76,7 +76,7 @@ public final class StreamsCommand implements Callable<Integer> {
             Gateway gateway = Gateway.serve(rig, SETTINGS.formatted(backend.url(), 2 * streams, key) + Gateway.RULES);
             var each = new Tokens(inputTokens, (long) rate * STREAM_SECONDS);
             var audience = new Audience(gateway.url(), ChatBody.STREAMED.json(backend.model(), each), PATIENCE);
-            int callers = streams + streams / 20; // Some are always between two streams.
+            int callers = streams + streams / 20; // Some are always waiting for a first event.
             audience.listen(callers, rounds);
             double megabytes = gateway.process().peakResidentBytes() / 1e6;
 
