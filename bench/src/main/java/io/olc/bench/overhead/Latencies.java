@@ -12,7 +12,7 @@ import java.util.function.ToDoubleFunction;
 /** The latency that each peer adds to 1 KB calls that come at a steady rate, whether or not they are answered. */
 final class Latencies {
     private static final int CALLS_PER_SECOND = 1000;
- private static final int WARM_SECONDS = 15;
+    private static final int WARM_SECONDS = 15;
 
     private Latencies() {}
 
@@ -23,7 +23,9 @@ final class Latencies {
         // The first pass warms the load generator.
         crowd.atRate(calls.backend.url(), 5 * CALLS_PER_SECOND, seconds).join();
         // These calls differ from wrk's, so a JVM compiles some code again, on the one CPU that it has.
-        proxies.forEach((peer, proxy) -> crowd.atRate(proxy.url(), 3 * CALLS_PER_SECOND, peer == Peer.NGINX ? 1 : WARM_SECONDS).join());
+        proxies.forEach(
+                (peer, proxy) -> crowd.atRate(proxy.url(), 3 * CALLS_PER_SECOND, peer == Peer.NGINX ? 1 : WARM_SECONDS)
+                        .join());
         for (int round = 0; round < rounds; round++) {
             direct.add(crowd.atRate(calls.backend.url(), CALLS_PER_SECOND, seconds)
                     .join()

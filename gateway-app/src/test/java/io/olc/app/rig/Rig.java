@@ -95,7 +95,6 @@ public final class Rig implements BeforeAllCallback, AfterEachCallback, AfterAll
 
     @Override
     public void beforeAll(ExtensionContext context) {
-        Watchdogs.install();
         ((Logger) LoggerFactory.getLogger("io.olc")).setLevel(Level.WARN);
         shared = context.getRoot().getStore(ExtensionContext.Namespace.create(Rig.class));
     }

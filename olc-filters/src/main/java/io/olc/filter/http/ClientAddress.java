@@ -34,7 +34,7 @@ public final class ClientAddress {
     }
 
     private static boolean isTrusted(InetAddress address, List<Cidr> trustedProxies) {
-        return trustedProxies.stream().anyMatch(range -> range.contains(address));
+        return !trustedProxies.isEmpty() && trustedProxies.stream().anyMatch(range -> range.contains(address));
     }
 
     /** Some load balancers write {@code 192.0.2.1:4711} or {@code [2001:db8::1]:4711}. */

@@ -73,6 +73,11 @@ public final class Origin {
 
     /** A new connection, delivered on the given loop. */
     public Mono<BackendConnection> connect(EventLoop loop, int timeoutMillis) {
+        // A connection keeps its subscriber, and so would keep its first call. A future forgets who waited for it.
+        return Mono.fromFuture(() -> open(loop, timeoutMillis).toFuture());
+    }
+
+    private Mono<BackendConnection> open(EventLoop loop, int timeoutMillis) {
         return client.runOn(loop)
                 .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, timeoutMillis)
                 .connect()
