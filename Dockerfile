@@ -26,9 +26,10 @@ VOLUME ["/var/lib/olc", "/tmp"]
 # Direct memory may grow as large as the heap: 35% of the limit each leaves 30% for the JVM itself.
 # In a small container the JVM would choose the serial collector, whose pauses stall every stream. As a server it
 # chooses G1, and still lets JAVA_TOOL_OPTIONS name another. A small young generation keeps garbage from filling the heap.
-# Standard output is for usage records alone.
+# Trimming hands back what the compiler freed. Standard output is for usage records alone.
 ENTRYPOINT ["java", "-XX:MaxRAMPercentage=35", "-XX:+AlwaysActAsServerClassMachine", "-XX:MaxNewSize=64m", \
-            "-XX:+ExitOnOutOfMemoryError", "-XX:SharedArchiveFile=/opt/olc/classes.jsa", \
+            "-XX:TrimNativeHeapInterval=5000", "-XX:+ExitOnOutOfMemoryError", \
+            "-XX:SharedArchiveFile=/opt/olc/classes.jsa", \
             "-XX:+DisplayVMOutputToStderr", "-Xlog:all=off:stdout", "-Xlog:all=warning:stderr", \
             "-jar", "/opt/olc/olc-gateway.jar"]
 CMD ["serve", "--config", "/etc/olc/olc.yaml"]

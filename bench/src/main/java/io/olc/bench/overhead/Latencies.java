@@ -35,9 +35,9 @@ final class Latencies {
                             .join()
                             .allServed()));
         }
-        var table = new Table("proxy", "mean added, µs", "p99 added, µs");
+        var table = new Table("proxy", "median added, µs", "p99 added, µs");
         through.forEach((peer, runs) -> table.row(
-                peer.title, added(runs, direct, Crowd.Run::meanMillis), added(runs, direct, Crowd.Run::p99Millis)));
+                peer.title, added(runs, direct, Crowd.Run::medianMillis), added(runs, direct, Crowd.Run::p99Millis)));
         return table;
     }
 

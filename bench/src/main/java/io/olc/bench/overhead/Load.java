@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Child;
+import io.olc.bench.rig.CpuReading;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Tokens;
@@ -70,12 +71,12 @@ final class Load {
 
     private Run run(Proxy proxy, List<String> command) throws IOException, InterruptedException {
         Tokens servedBefore = backend.served();
-        Duration cpuBefore = proxy.process().cpuTime();
+        CpuReading before = CpuReading.of(proxy.process());
         long start = System.nanoTime();
         Child wrk = rig.start("wrk", command);
         Matcher answered = ANSWERED.matcher(wrk.awaitOutput());
         Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-        Duration spent = proxy.process().cpuTime().minus(cpuBefore);
+        Duration spent = Duration.ofNanos(CpuReading.of(proxy.process()).nanosSince(before));
         if (!answered.find()) {
             throw wrk.failure("had calls left unanswered");
         }

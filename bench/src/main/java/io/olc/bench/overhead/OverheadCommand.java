@@ -28,7 +28,7 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         description = {
             "CPU time a request, a streamed event and a refusal, and latency, beside nginx and Spring Cloud Gateway.",
-            "Needs Linux, two idle CPUs, wrk and nginx. Takes about eight minutes."
+            "Needs Linux, two idle CPUs, wrk and nginx. Takes about ten minutes."
         })
 public final class OverheadCommand implements Callable<Integer> {
     public static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
@@ -61,6 +61,7 @@ public final class OverheadCommand implements Callable<Integer> {
             jvmOptions.addAll(Profiler.JVM_OPTIONS);
         }
         try (var rig = new Rig(jvmOptions)) {
+            String machine = Machine.describe(rig);
             var loads = new ArrayList<Load>();
             for (Workload workload : Workload.values()) {
                 loads.add(new Load(rig, workload, cpus.get(0)));
@@ -73,7 +74,7 @@ public final class OverheadCommand implements Callable<Integer> {
                 warm(proxy, loads, peer == Peer.NGINX ? 0 : warmupSeconds);
                 if (peer == Peer.GATEWAY) {
                     loads.get(0).flood(proxy, Math.max(1, warmupSeconds / 8));
-                    loads.get(0).run(proxy, Math.max(1, warmupSeconds / 8));
+                    warm(proxy, loads, warmupSeconds / 4);
                 }
                 // The last CPU is the least likely to be the first one's other hardware thread.
                 proxy.process().pin(rig, cpus.get(cpus.size() - 1));
@@ -94,7 +95,7 @@ public final class OverheadCommand implements Callable<Integer> {
             System.out.println(Latencies.measure(proxies, loads.get(0), rounds, seconds));
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
-                    rounds, seconds, Machine.describe(rig), String.join(" ", jvmOptions));
+                    rounds, seconds, machine, String.join(" ", jvmOptions));
         }
         return ExitCode.OK;
     }
@@ -144,6 +145,8 @@ public final class OverheadCommand implements Callable<Integer> {
     }
 
     private Table refusals(Proxy gateway, Load calls) throws IOException, InterruptedException {
+        calls.flood(gateway, Math.max(1, warmupSeconds / 4));
+        calls.run(gateway, Math.max(1, warmupSeconds / 8));
         var admitted = new ArrayList<Double>();
         var refused = new ArrayList<Double>();
         for (int round = 0; round < rounds; round++) {

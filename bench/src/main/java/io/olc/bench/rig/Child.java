@@ -99,7 +99,7 @@ public final class Child {
         }
     }
 
-    private Stream<ProcessHandle> family() {
+    Stream<ProcessHandle> family() {
         return Stream.concat(Stream.of(process.toHandle()), process.descendants());
     }
 }

@@ -9,13 +9,20 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The CPU time of each of a JVM's threads. The compilers' are left out: they never rest in a run that moves from one
+ * The CPU time of each of a child's threads. The JIT compilers' are left out: they never rest in a run that moves from one
  * job to the next every second.
  */
 public record CpuReading(Map<Path, Long> nanosByThread) {
-    public static CpuReading of(Child jvm) throws IOException {
+    public static CpuReading of(Child child) throws IOException {
         var nanos = new HashMap<Path, Long>();
-        try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/" + jvm.pid() + "/task"))) {
+        for (ProcessHandle process : child.family().toList()) {
+            read(process, nanos);
+        }
+        return new CpuReading(nanos);
+    }
+
+    private static void read(ProcessHandle process, Map<Path, Long> nanos) throws IOException {
+        try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
             for (Path thread : threads) {
                 try {
                     if (!Files.readString(thread.resolve("comm")).contains("CompilerThre")) {
@@ -29,7 +36,6 @@ public record CpuReading(Map<Path, Long> nanosByThread) {
                 }
             }
         }
-        return new CpuReading(nanos);
     }
 
     public long nanosSince(CpuReading before) {

@@ -35,8 +35,20 @@ public final class Crowd {
             return served().average().orElseThrow() / 1e6;
         }
 
+        public double medianMillis() {
+            return percentileMillis(50);
+        }
+
         public double p99Millis() {
-            return served().sorted().skip(nanos.size() * 99L / 100).findFirst().orElseThrow() / 1e6;
+            return percentileMillis(99);
+        }
+
+        private double percentileMillis(long percent) {
+            return served().sorted()
+                            .skip(nanos.size() * percent / 100)
+                            .findFirst()
+                            .orElseThrow()
+                    / 1e6;
         }
 
         private LongStream served() {
