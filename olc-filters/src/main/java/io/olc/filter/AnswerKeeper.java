@@ -2,6 +2,7 @@ package io.olc.filter;
 
 import io.netty.buffer.ByteBuf;
 import io.olc.llm.AnswerRecorder;
+import io.olc.llm.Meter;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
@@ -23,28 +24,35 @@ final class AnswerKeeper {
     private final Call call;
     private final Turn turn;
     private final ClientFeed client;
-    private final boolean stream;
+    private final Meter meter;
+    private final Runnable onStored;
+    private final Consumer<Refusal> onFailure;
     private final AnswerRecorder recorder;
     private final Deque<ByteBuf> held = new ArrayDeque<>();
     private long heldBytes;
     private long seenBytes;
     private boolean storing;
+    private boolean done;
 
-    AnswerKeeper(Call call, Turn turn, ClientFeed client, boolean stream) {
+    /** One of the callbacks runs on the call's loop, some time after {@link #holdsEnd} has said yes. */
+    AnswerKeeper(Call call, Turn turn, ClientFeed client, Meter meter, Runnable onStored, Consumer<Refusal> onFailure) {
         this.call = call;
         this.turn = turn;
         this.client = client;
-        this.stream = stream;
-        this.recorder = turn.recorder(stream);
+        this.meter = meter;
+        this.onStored = onStored;
+        this.onFailure = onFailure;
+        this.recorder = turn.recorder(meter.isStream());
     }
 
-    /** @param complete whether the answer's end is in this piece or an earlier one */
-    void pass(ByteBuf piece, boolean complete) {
-        if (!storing) {
+    /** Takes over a piece that the meter has seen. */
+    void pass(ByteBuf piece) {
+        boolean stream = meter.isStream();
+        if (!storing && !done) {
             seenBytes += piece.readableBytes();
             recorder.see(piece);
         }
-        if (stream && !complete) {
+        if (done || (stream && !meter.complete())) {
             client.add(piece);
         } else if (!piece.isReadable() || (stream && heldBytes > MAX_HELD_BYTES)) {
             piece.release();
@@ -57,17 +65,27 @@ final class AnswerKeeper {
         }
     }
 
-    /** Only the first call counts. One of the two then runs on the call's loop, never before this returns. */
-    void store(Runnable onStored, Consumer<Refusal> onFailure) {
-        if (storing) {
-            return;
+    /** For an answer that has ended: starts to store a good one, and says whether its end must wait for that. */
+    boolean holdsEnd() {
+        if (!done && meter.failed()) {
+            done = true;
+            letGo();
         }
-        storing = true;
-        turn.commit(recorder, seenBytes, call.decision == null ? 0 : call.decision.sessionWindowMillis())
-                .subscribe(
-                        null,
-                        failure -> call.loop().execute(() -> onFailure.accept(refusal(failure))),
-                        () -> call.loop().execute(onStored));
+        if (!done && !storing) {
+            storing = true;
+            turn.commit(recorder, seenBytes, call.decision == null ? 0 : call.decision.sessionWindowMillis())
+                    .subscribe(
+                            null,
+                            failure -> call.loop().execute(() -> onFailure.accept(refusal(failure))),
+                            () -> call.loop().execute(this::stored));
+        }
+        return !done;
+    }
+
+    private void stored() {
+        done = true;
+        letGo();
+        onStored.run();
     }
 
     private static Refusal refusal(Throwable failure) {
@@ -78,13 +96,14 @@ final class AnswerKeeper {
         return NOT_STORED;
     }
 
-    void letGo() {
+    private void letGo() {
         heldBytes = 0;
         held.forEach(client::add);
         held.clear();
     }
 
     void discard() {
+        done = true;
         held.forEach(ByteBuf::release);
         held.clear();
     }

@@ -9,11 +9,8 @@ import io.olc.llm.LlmRequest;
 import io.olc.llm.Meter;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
-import io.olc.model.PoolConfig;
 import io.olc.model.Refusal;
-import io.olc.pool.http.BackendConnection;
 import io.olc.pool.http.BackendListener;
-import io.olc.pool.schedule.Ticket;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,27 +25,19 @@ import reactor.core.publisher.MonoSink;
 final class AnswerRelay implements BackendListener {
     private static final Refusal BROKEN = Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend broke off its answer.");
 
-    /** The backend that has the request. */
-    record Link(BackendConnection connection, Ticket ticket, PoolConfig.Timeouts timeouts, boolean streamUsage) {}
-
     private final Call call;
     private final LlmRequest request;
     private final ClientFeed client;
     private final Clock clock;
     private final Runnable onNotSent;
 
-    private @Nullable Link link;
+    private @Nullable BackendLink link;
     private @Nullable Heartbeat heartbeat;
     private @Nullable HttpResponse head;
     private @Nullable Meter meter;
-    /** Null unless the answer has yet to be stored in its session's history. */
     private @Nullable AnswerKeeper keeper;
-    /** A heartbeat has promised the client a stream. */
-    private boolean promised;
 
-    private boolean paused;
     private boolean over;
-    private boolean finishAwaitsKeeper;
     private boolean whole;
     private boolean refusedInstead;
     private boolean backendFailed;
@@ -73,21 +62,14 @@ final class AnswerRelay implements BackendListener {
 
     private void beat() {
         // A refusal may still be on its way to the client.
-        if (over || heartbeat == null) {
-            return;
-        }
-        heartbeat.putOff();
-        if (!client.behind() && (meter == null ? head == null : meter.takesComment())) {
-            promised |= head == null;
-            client.add(Heartbeat.comment());
+        if (!over && heartbeat != null && heartbeat.beat(client, head != null, meter)) {
             // Without keepPace, since a pause would start the backend's timeout afresh.
             sendPending();
         }
     }
 
-    void listenTo(Link backend) {
+    void listenTo(BackendLink backend) {
         link = backend;
-        paused = false;
     }
 
     @Override
@@ -98,7 +80,7 @@ final class AnswerRelay implements BackendListener {
             String type = received.headers().get(HttpHeaderNames.CONTENT_TYPE);
             meter = Meter.of(request, Objects.requireNonNull(link).streamUsage(), type);
             if (call.turn != null) {
-                keeper = new AnswerKeeper(call, call.turn, client, meter.isStream());
+                keeper = new AnswerKeeper(call, call.turn, client, meter, this::onStored, this::onNotStored);
             } else if (call.route().getFilters().isEmpty()) {
                 // Only a route's filter could have the request sent again.
                 request.dropBody();
@@ -113,10 +95,10 @@ final class AnswerRelay implements BackendListener {
     }
 
     private void pass(ByteBuf piece) {
-        if (heartbeat != null && promised && !streaming()) {
+        if (heartbeat != null && heartbeat.promised() && !streaming()) {
             heartbeat.quote(piece);
-        } else if (keeper != null && meter != null) {
-            keeper.pass(piece, meter.complete());
+        } else if (keeper != null) {
+            keeper.pass(piece);
         } else {
             client.add(piece);
         }
@@ -126,16 +108,20 @@ final class AnswerRelay implements BackendListener {
         return meter != null && meter.isStream();
     }
 
+    private boolean promised() {
+        return heartbeat != null && heartbeat.promised();
+    }
+
     @Override
     public void onReadComplete() {
-        Link backend = link;
+        BackendLink backend = link;
         if (head == null || backend == null) {
             return;
         }
         // A stream's comments and greetings do not put its first token off.
         boolean answering = noteOutput();
-        if (answering && !paused) {
-            backend.connection.expectMoreWithin(backend.timeouts.idle());
+        if (answering) {
+            backend.expectMore();
         }
         if (meter != null && meter.isStream()) {
             if (meter.complete() && !awaitsKeeper()) {
@@ -143,7 +129,7 @@ final class AnswerRelay implements BackendListener {
                 call.end(false);
             } else if (answering && !meter.complete()) {
                 long output = meter.outputSoFar();
-                backend.ticket.output(output);
+                backend.reportOutput(output);
                 topUp(output);
             }
         }
@@ -152,31 +138,15 @@ final class AnswerRelay implements BackendListener {
         }
     }
 
-    /** For an answer that has ended: starts to store a good one, and says whether its end must wait for that. */
     private boolean awaitsKeeper() {
-        if (keeper != null && meter != null && !meter.failed()) {
-            keeper.store(this::onStored, this::onNotStored);
-            return true;
-        }
-        dismissKeeper(true);
-        return false;
-    }
-
-    private void dismissKeeper(boolean sendWhatItHolds) {
-        if (keeper != null && sendWhatItHolds) {
-            keeper.letGo();
-        } else if (keeper != null) {
-            keeper.discard();
-        }
-        keeper = null;
+        return keeper != null && keeper.holdsEnd();
     }
 
     private void onStored() {
         if (over) {
             return;
         }
-        dismissKeeper(true);
-        if (finishAwaitsKeeper) {
+        if (link == null) {
             finish();
         } else {
             call.end(false);
@@ -211,7 +181,7 @@ final class AnswerRelay implements BackendListener {
         if (meter != null) {
             pass(meter.end());
         }
-        if (heartbeat != null && promised && !streaming()) {
+        if (heartbeat != null && heartbeat.promised() && !streaming()) {
             breakOff(heartbeat.explain(status()));
         } else if (meter != null && meter.isStream() && !meter.complete() && !meter.failed()) {
             onFailure(Failure.BROKEN);
@@ -245,12 +215,14 @@ final class AnswerRelay implements BackendListener {
     }
 
     private void fail(Refusal why) {
-        dismissKeeper(false);
+        if (keeper != null) {
+            keeper.discard();
+        }
         if (!client.headSent() && !(streaming() && client.hasPending())) {
             over = true;
             refusedInstead = true;
             client.refuse(why);
-        } else if (streaming() || promised) {
+        } else if (streaming() || promised()) {
             call.refusal = why;
             client.add(meter != null && meter.isStream() ? meter.errorEvent(why) : Heartbeat.errorEvent(request, why));
             finish();
@@ -263,15 +235,14 @@ final class AnswerRelay implements BackendListener {
     }
 
     private void finish() {
-        finishAwaitsKeeper = awaitsKeeper();
-        if (finishAwaitsKeeper) {
+        if (awaitsKeeper()) {
             return;
         }
         over = true;
         whole = call.refusal == null;
         noteOutput();
         // A route filter may yet retry an error.
-        if (meter != null || promised || call.route().getFilters().isEmpty()) {
+        if (meter != null || promised() || call.route().getFilters().isEmpty()) {
             call.end(false);
         }
         client.end();
@@ -292,21 +263,13 @@ final class AnswerRelay implements BackendListener {
         if (client.headSent()) {
             client.flush();
         } else {
-            client.sendHead(head == null ? Heartbeat.earlyHead() : head, streaming() || promised);
+            client.sendHead(head == null ? Heartbeat.earlyHead() : head, streaming() || promised());
         }
     }
 
     private void keepPace() {
-        Link backend = link;
-        if (backend == null || paused == client.behind()) {
-            return;
-        }
-        paused = !paused;
-        backend.ticket.paused(paused);
-        if (paused) {
-            backend.connection.pause();
-        } else {
-            backend.connection.resume(noteOutput() ? backend.timeouts.idle() : backend.timeouts.firstToken());
+        if (link != null) {
+            link.keepPace(client.behind(), noteOutput());
         }
     }
 
@@ -349,7 +312,9 @@ final class AnswerRelay implements BackendListener {
     void close() {
         over = true;
         abortBackend();
-        dismissKeeper(false);
+        if (keeper != null) {
+            keeper.discard();
+        }
         client.close();
         if (heartbeat != null) {
             heartbeat.stop();
@@ -361,7 +326,7 @@ final class AnswerRelay implements BackendListener {
 
     private void abortBackend() {
         if (link != null) {
-            link.connection.abort();
+            link.abort();
             link = null;
         }
     }

@@ -182,8 +182,7 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
         PoolConfig.Timeouts timeouts = Routes.timeouts(call.route(), config.timeouts());
         sent = true;
         sentAtNanos = clock.nanos();
-        relay.listenTo(
-                new AnswerRelay.Link(connection, Objects.requireNonNull(ticket), timeouts, config.streamUsage()));
+        relay.listenTo(new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, config.streamUsage()));
         connection.send(request, timeouts.firstToken(), relay);
     }
 

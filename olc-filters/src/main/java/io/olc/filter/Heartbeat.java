@@ -17,6 +17,7 @@ import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.http.Deadline;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Comments that keep a silent stream open behind a load balancer. The first may have to go before the backend has
@@ -30,6 +31,8 @@ final class Heartbeat {
     private final Deadline silence;
     private final ByteBuf quoted =
             Unpooled.wrappedBuffer(new byte[MAX_QUOTED_BYTES]).clear();
+
+    private boolean promised;
 
     Heartbeat(EventLoop loop, Duration interval, Runnable onSilence) {
         this.interval = interval;
@@ -45,8 +48,20 @@ final class Heartbeat {
         silence.cancel();
     }
 
-    static ByteBuf comment() {
-        return Unpooled.wrappedBuffer(": keep-alive\n\n".getBytes(US_ASCII));
+    /** Adds a comment to what the client is due, if one can go now. */
+    boolean beat(ClientFeed client, boolean backendAnswered, @Nullable Meter meter) {
+        putOff();
+        if (client.behind() || (meter == null ? backendAnswered : !meter.takesComment())) {
+            return false;
+        }
+        promised |= !backendAnswered;
+        client.add(Unpooled.wrappedBuffer(": keep-alive\n\n".getBytes(US_ASCII)));
+        return true;
+    }
+
+    /** Whether the client was promised a stream before the backend answered. */
+    boolean promised() {
+        return promised;
     }
 
     static HttpResponse earlyHead() {

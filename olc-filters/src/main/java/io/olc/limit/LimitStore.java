@@ -27,9 +27,16 @@ public interface LimitStore {
         CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation);
 
         /** Charges what was used in place of the reservation, and frees the slots. */
-        void settle(Tokens used);
+        default void settle(Tokens used) {
+            end(used, true);
+        }
 
         /** Gives everything back, the request itself included. */
-        void refund();
+        default void refund() {
+            end(Tokens.NONE, false);
+        }
+
+        /** @param counted whether request limits keep the call */
+        void end(Tokens used, boolean counted);
     }
 }

@@ -42,15 +42,9 @@ public final class Results {
         }
 
         @Override
-        public void settle(Tokens used) {
-            one.settle(used);
-            other.settle(used);
-        }
-
-        @Override
-        public void refund() {
-            one.refund();
-            other.refund();
+        public void end(Tokens used, boolean counted) {
+            one.end(used, counted);
+            other.end(used, counted);
         }
     }
 }

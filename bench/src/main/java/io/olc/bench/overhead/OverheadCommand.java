@@ -7,6 +7,7 @@ import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
 import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.Runs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code bin/bench overhead}. */
@@ -41,14 +43,8 @@ public final class OverheadCommand implements Callable<Integer> {
             description = "Some of nginx, stock, tuned and gateway.")
     private Set<Peer> peers = EnumSet.allOf(Peer.class);
 
-    @Option(names = "--warmup", paramLabel = "SECONDS", description = "Unmeasured load for each JVM.")
-    private int warmupSeconds = 48;
-
-    @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each workload through each peer.")
-    private int rounds = 5;
-
-    @Option(names = "--seconds", paramLabel = "N", description = "The length of a measured run.")
-    private int seconds = 3;
+    @Mixin
+    private Runs runs = new Runs(48, 5, 3);
 
     @Option(names = "--profile", description = "Afterwards, writes the gateway's collapsed stacks to bench/target.")
     private boolean profile;
@@ -71,10 +67,10 @@ public final class OverheadCommand implements Callable<Integer> {
             for (Peer peer : peers) {
                 System.err.println("Starting and warming " + peer.title);
                 Proxy proxy = peer.start(rig, backends);
-                warm(proxy, loads, peer == Peer.NGINX ? 0 : warmupSeconds);
+                warm(proxy, loads, peer == Peer.NGINX ? 0 : runs.warmupSeconds);
                 if (peer == Peer.GATEWAY) {
-                    loads.get(0).flood(proxy, Math.max(1, warmupSeconds / 8));
-                    warm(proxy, loads, warmupSeconds / 4);
+                    loads.get(0).flood(proxy, Math.max(1, runs.warmupSeconds / 8));
+                    warm(proxy, loads, runs.warmupSeconds / 4);
                 }
                 // The last CPU is the least likely to be the first one's other hardware thread.
                 proxy.process().pin(rig, cpus.get(cpus.size() - 1));
@@ -92,10 +88,10 @@ public final class OverheadCommand implements Callable<Integer> {
             }
             // Last, since its calls are not in the gateway's accounts.
             rig.pin(ProcessHandle.current(), cpus.get(0));
-            System.out.println(Latencies.measure(proxies, loads.get(0), rounds, seconds));
+            System.out.println(Latencies.measure(proxies, loads.get(0), runs.rounds, runs.seconds));
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
-                    rounds, seconds, machine, String.join(" ", jvmOptions));
+                    runs.rounds, runs.seconds, machine, String.join(" ", jvmOptions));
         }
         return ExitCode.OK;
     }
@@ -104,15 +100,12 @@ public final class OverheadCommand implements Callable<Integer> {
         if (profile && !peers.contains(Peer.GATEWAY)) {
             throw new BenchFailure("--profile needs the gateway among the peers.");
         }
-        return prerequisites(rounds, seconds, warmupSeconds, peers.contains(Peer.NGINX) ? List.of("nginx") : List.of());
+        return prerequisites(runs, peers.contains(Peer.NGINX) ? List.of("nginx") : List.of());
     }
 
     /** Returns the CPUs to run on. */
-    static List<Integer> prerequisites(int rounds, int seconds, int warmupSeconds, List<String> morePrograms)
-            throws IOException {
-        if (rounds < 1 || seconds < 1 || warmupSeconds < 0) {
-            throw new BenchFailure("--rounds and --seconds must be at least 1, and --warmup at least 0.");
-        }
+    static List<Integer> prerequisites(Runs runs, List<String> morePrograms) throws IOException {
+        runs.check();
         var programs = new ArrayList<>(List.of("wrk"));
         programs.addAll(morePrograms);
         Rig.require(programs);
@@ -120,11 +113,11 @@ public final class OverheadCommand implements Callable<Integer> {
     }
 
     /** Alternates the workloads, so that code compiled for one is not thrown away when the other is measured. */
-    private static void warm(Proxy proxy, List<Load> loads, int seconds) throws IOException, InterruptedException {
+    private static void warm(Proxy proxy, List<Load> loads, int total) throws IOException, InterruptedException {
         for (int pass = 0; pass < 2; pass++) {
             for (Load load : loads) {
                 int eighths = load.workload == Workload.CALLS ? 3 : 1;
-                load.run(proxy, Math.max(1, seconds * eighths / 8));
+                load.run(proxy, Math.max(1, total * eighths / 8));
             }
         }
     }
@@ -132,12 +125,12 @@ public final class OverheadCommand implements Callable<Integer> {
     /** The peers take turns, so that a slow spell of the machine falls on them all. */
     private List<Results> measure(Map<Peer, Proxy> proxies, List<Load> loads) throws IOException, InterruptedException {
         Map<Load, Results> results = new LinkedHashMap<>();
-        for (int round = 1; round <= rounds; round++) {
-            System.err.println("Round " + round + " of " + rounds);
+        for (int round = 1; round <= runs.rounds; round++) {
+            System.err.println("Round " + round + " of " + runs.rounds);
             for (Load load : loads) {
                 for (var proxy : proxies.entrySet()) {
                     results.computeIfAbsent(load, unused -> new Results(load.workload))
-                            .add(proxy.getKey(), load.run(proxy.getValue(), seconds));
+                            .add(proxy.getKey(), load.run(proxy.getValue(), runs.seconds));
                 }
             }
         }
@@ -145,13 +138,13 @@ public final class OverheadCommand implements Callable<Integer> {
     }
 
     private Table refusals(Proxy gateway, Load calls) throws IOException, InterruptedException {
-        calls.flood(gateway, Math.max(1, warmupSeconds / 4));
-        calls.run(gateway, Math.max(1, warmupSeconds / 8));
+        calls.flood(gateway, Math.max(1, runs.warmupSeconds / 4));
+        calls.run(gateway, Math.max(1, runs.warmupSeconds / 8));
         var admitted = new ArrayList<Double>();
         var refused = new ArrayList<Double>();
-        for (int round = 0; round < rounds; round++) {
-            admitted.add(calls.run(gateway, seconds).cpuMicrosPerUnit());
-            refused.add(calls.flood(gateway, seconds).cpuMicrosPerUnit());
+        for (int round = 0; round < runs.rounds; round++) {
+            admitted.add(calls.run(gateway, runs.seconds).cpuMicrosPerUnit());
+            refused.add(calls.flood(gateway, runs.seconds).cpuMicrosPerUnit());
         }
         var each = new Samples(admitted);
         var eachRefused = new Samples(refused);

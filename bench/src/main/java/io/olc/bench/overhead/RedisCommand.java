@@ -5,6 +5,7 @@ import io.olc.bench.report.Table;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Redis;
 import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.Runs;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,7 +14,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 
 /** {@code bin/bench redis}. */
 @Command(
@@ -27,14 +28,8 @@ public final class RedisCommand implements Callable<Integer> {
     private static final Callers MANY = new Callers(1000, 1);
     private static final List<Callers> CROWDS = List.of(Callers.ONE, MANY);
 
-    @Option(names = "--warmup", paramLabel = "SECONDS", description = "Unmeasured load for each JVM.")
-    private int warmupSeconds = 32;
-
-    @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each workload through each peer.")
-    private int rounds = 3;
-
-    @Option(names = "--seconds", paramLabel = "N", description = "The length of a measured run.")
-    private int seconds = 2;
+    @Mixin
+    private Runs runs = new Runs(32, 3, 2);
 
     /** One peer's measured runs for one set of callers. */
     private record Series(
@@ -44,9 +39,9 @@ public final class RedisCommand implements Callable<Integer> {
         }
 
         /** Returns the number of calls. */
-        long measure(Load load, int seconds) throws IOException, InterruptedException {
+        long measure(Load load, int length) throws IOException, InterruptedException {
             Duration before = redis.cpuTime();
-            Load.Run run = load.run(proxy, seconds, callers, Integer.MAX_VALUE);
+            Load.Run run = load.run(proxy, length, callers, Integer.MAX_VALUE);
             Duration spent = redis.cpuTime().minus(before);
             perProxySecond.add(1e6 / run.cpuMicrosPerUnit());
             perRedisSecond.add(run.units() * 1e9 / spent.toNanos());
@@ -66,7 +61,7 @@ public final class RedisCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException, ExecutionException {
-        List<Integer> cpus = OverheadCommand.prerequisites(rounds, seconds, warmupSeconds, Redis.PROGRAMS);
+        List<Integer> cpus = OverheadCommand.prerequisites(runs, Redis.PROGRAMS);
         try (var rig = new Rig(OverheadCommand.JVM_OPTIONS)) {
             var calls = new Load(rig, Workload.CALLS, cpus.get(0));
             compare(rig, calls, cpus);
@@ -87,7 +82,7 @@ public final class RedisCommand implements Callable<Integer> {
         var gateway = new SharingProxy(rig, load.backend, ownRedis, MANY.tenants());
         for (Proxy proxy : List.of(stock, gateway)) {
             for (Callers callers : CROWDS) {
-                load.run(proxy, Math.max(1, warmupSeconds / CROWDS.size()), callers, Integer.MAX_VALUE);
+                load.run(proxy, Math.max(1, runs.warmupSeconds / CROWDS.size()), callers, Integer.MAX_VALUE);
             }
             proxy.process().pin(rig, cpus.get(cpus.size() - 1));
         }
@@ -98,12 +93,12 @@ public final class RedisCommand implements Callable<Integer> {
             System.err.println("Measuring with tenants: " + callers.tenants());
             var ofStock = new Series(stock, stockRedis, callers);
             var ofGateway = new Series(gateway, ownRedis, callers);
-            for (int round = 0; round < rounds; round++) {
+            for (int round = 0; round < runs.rounds; round++) {
                 long scriptsBefore = stockRedis.scriptsRun();
-                if (ofStock.measure(load, seconds) > stockRedis.scriptsRun() - scriptsBefore) {
+                if (ofStock.measure(load, runs.seconds) > stockRedis.scriptsRun() - scriptsBefore) {
                     throw stock.process().failure("let calls through that Redis had not decided");
                 }
-                ofGateway.measure(load, seconds);
+                ofGateway.measure(load, runs.seconds);
                 gateway.checkNeverDegraded();
             }
             ofStock.addTo(table, "stock Spring Cloud Gateway with one RequestRateLimiter bucket", ofStock);
@@ -113,8 +108,8 @@ public final class RedisCommand implements Callable<Integer> {
         System.out.println(table);
         System.out.printf(
                 "Median (least–most) of %d runs of %d s on %d connections, each proxy on one CPU, Redis with the load on another. %s, Redis %s, %s.%n%n",
-                rounds,
-                seconds,
+                runs.rounds,
+                runs.seconds,
                 load.workload.connections,
                 Machine.describe(rig),
                 ownRedis.version(),

@@ -8,6 +8,7 @@ import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
 import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.Runs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code bin/bench scale}. */
@@ -41,14 +43,8 @@ public final class ScaleCommand implements Callable<Integer> {
     @Option(names = "--counters", paramLabel = "N", description = "Live counters to make before measuring.")
     private int counters = 1_000_000;
 
-    @Option(names = "--warmup", paramLabel = "SECONDS", description = "The least unmeasured load for each JVM.")
-    private int warmupSeconds = 35;
-
-    @Option(names = "--rounds", paramLabel = "N", description = "Measured runs through each gateway.")
-    private int rounds = 5;
-
-    @Option(names = "--seconds", paramLabel = "N", description = "The length of a measured run.")
-    private int seconds = 8;
+    @Mixin
+    private Runs runs = new Runs(35, 5, 8);
 
     @Option(names = "--profile", description = "Afterwards, writes both gateways' collapsed stacks to bench/target.")
     private boolean profile;
@@ -92,15 +88,15 @@ public final class ScaleCommand implements Callable<Integer> {
                     liveCounters(large), bytesEach, Files.size(large.gateway.config()));
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each gateway on one CPU. %s, %s.%n",
-                    rounds, seconds, Machine.describe(rig), String.join(" ", jvmOptions));
+                    runs.rounds, runs.seconds, Machine.describe(rig), String.join(" ", jvmOptions));
         }
         return ExitCode.OK;
     }
 
     private List<Integer> checkPrerequisites() throws IOException {
-        if (rounds < 1 || seconds < 1 || warmupSeconds < 1 || counters < 10 * KEYS) {
-            throw new BenchFailure(
-                    "--rounds, --seconds and --warmup must be at least 1, and --counters at least " + 10 * KEYS + ".");
+        runs.check();
+        if (counters < 10 * KEYS) {
+            throw new BenchFailure("--counters must be at least " + 10 * KEYS + ".");
         }
         Rig.require(List.of("wrk"));
         return Machine.twoCpus();
@@ -114,9 +110,9 @@ public final class ScaleCommand implements Callable<Integer> {
         double countersBefore = large.gateway.metric("olc_local_counters");
         large.run(MOST_FILL_SECONDS, users - large.calls());
         long filledSeconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
-        large.run((int) Math.max(1, warmupSeconds - filledSeconds));
-        small.run(warmupSeconds);
-        Thread.sleep(Math.max(0, SETTLING.minusSeconds(warmupSeconds).toMillis()));
+        large.run((int) Math.max(1, runs.warmupSeconds - filledSeconds));
+        small.run(runs.warmupSeconds);
+        Thread.sleep(Math.max(0, SETTLING.minusSeconds(runs.warmupSeconds).toMillis()));
         return Math.round((large.liveHeapBytes() - heapBefore) / (liveCounters(large) - countersBefore));
     }
 
@@ -136,10 +132,10 @@ public final class ScaleCommand implements Callable<Integer> {
         var largeCosts = new ArrayList<Double>();
         small.lap();
         large.lap();
-        for (int round = 1; round <= rounds; round++) {
-            System.err.println("Round " + round + " of " + rounds);
-            small.run(seconds);
-            large.run(seconds);
+        for (int round = 1; round <= runs.rounds; round++) {
+            System.err.println("Round " + round + " of " + runs.rounds);
+            small.run(runs.seconds);
+            large.run(runs.seconds);
             smallCosts.add(small.lap());
             largeCosts.add(large.lap());
         }

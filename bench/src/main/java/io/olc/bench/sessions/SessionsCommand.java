@@ -11,6 +11,7 @@ import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Poll;
 import io.olc.bench.rig.Redis;
 import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.Runs;
 import io.olc.bench.rig.Tokens;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code bin/bench sessions}. */
@@ -46,14 +48,8 @@ public final class SessionsCommand implements Callable<Integer> {
     private static final String ONE_A_SECOND = "messages: " + WINDOW_SECONDS;
     private static final String WITH_HISTORY = "messages: 100, history: true";
 
-    @Option(names = "--warmup", paramLabel = "SECONDS", description = "Unmeasured load for the gateway.")
-    private int warmupSeconds = 25;
-
-    @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each kind.")
-    private int rounds = 4;
-
-    @Option(names = "--seconds", paramLabel = "N", description = "The length of a measured run.")
-    private int seconds = 2;
+    @Mixin
+    private Runs runs = new Runs(25, 4, 2);
 
     @Option(names = "--live", paramLabel = "N", description = "Live sessions for measuring Redis's memory.")
     private int live = 100_000;
@@ -63,8 +59,9 @@ public final class SessionsCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (rounds < 1 || seconds < 1 || warmupSeconds < 1 || live < 1 || live > 1_000_000) {
-            throw new BenchFailure("Every number must be at least 1, and --live at most 1000000.");
+        runs.check();
+        if (live < 1 || live > 1_000_000) {
+            throw new BenchFailure("--live must be from 1 to 1,000,000.");
         }
         var conversation = new Conversation(prose);
         Rig.require(Redis.PROGRAMS);
@@ -77,7 +74,7 @@ public final class SessionsCommand implements Callable<Integer> {
                     sessions: {window: %2$ds, ttl: %2$ds, tokens: 1B, %3$s}
                     """.formatted(redis.url(), WINDOW_SECONDS, ROOMY));
             System.err.println("Warming the gateway");
-            new Crowd("warm", 5_000, BODY).flatOut(gateway.url(), warmupSeconds);
+            new Crowd("warm", 5_000, BODY).flatOut(gateway.url(), runs.warmupSeconds);
             // Meanwhile the sessions of the warm-up expire.
             new Crowd("chat", CROWDS.get(0), BODY)
                     .atRate(gateway.url(), CALLS_PER_SECOND, WINDOW_SECONDS)
@@ -122,8 +119,8 @@ public final class SessionsCommand implements Callable<Integer> {
             System.err.println("Measuring with sessions: " + sessions);
             var crowd = new Crowd("chat", sessions, BODY);
             Crowd.Run direct =
-                    crowd.atRate(backend.url(), CALLS_PER_SECOND, seconds).join();
-            Crowd.Run through = crowd.atRate(gateway.url(), CALLS_PER_SECOND, seconds * rounds)
+                    crowd.atRate(backend.url(), CALLS_PER_SECOND, runs.seconds).join();
+            Crowd.Run through = crowd.atRate(gateway.url(), CALLS_PER_SECOND, runs.seconds * runs.rounds)
                     .join();
             double added = through.meanMillis() - direct.meanMillis();
             table.row(
@@ -144,7 +141,7 @@ public final class SessionsCommand implements Callable<Integer> {
         System.err.println("Measuring Redis's CPU time");
         var crowd = new Crowd("chat", 5_000, BODY);
         Duration before = redis.cpuTime();
-        Crowd.Run run = crowd.flatOut(gateway.url(), seconds * rounds);
+        Crowd.Run run = crowd.flatOut(gateway.url(), runs.seconds * runs.rounds);
         double perSecond =
                 run.nanos().size() * 1e9 / redis.cpuTime().minus(before).toNanos();
         return List.of(
@@ -160,13 +157,15 @@ public final class SessionsCommand implements Callable<Integer> {
         int othersRate = 500;
         int floodRate = 10 * 100;
         // Spends the flooders' allowance, and warms the code that refuses them.
-        long errors = flooders.flatOut(gateway.url(), seconds).failed();
+        long errors = flooders.flatOut(gateway.url(), runs.seconds).failed();
         var calm = new ArrayList<Double>();
         var flooded = new ArrayList<Double>();
-        for (int round = 0; round < rounds; round++) {
-            Crowd.Run alone = others.atRate(gateway.url(), othersRate, seconds).join();
-            var flood = flooders.atRate(gateway.url(), floodRate, seconds);
-            Crowd.Run beside = others.atRate(gateway.url(), othersRate, seconds).join();
+        for (int round = 0; round < runs.rounds; round++) {
+            Crowd.Run alone =
+                    others.atRate(gateway.url(), othersRate, runs.seconds).join();
+            var flood = flooders.atRate(gateway.url(), floodRate, runs.seconds);
+            Crowd.Run beside =
+                    others.atRate(gateway.url(), othersRate, runs.seconds).join();
             if (flood.join().refused() == 0) {
                 throw new BenchFailure("The flood was not refused.");
             }

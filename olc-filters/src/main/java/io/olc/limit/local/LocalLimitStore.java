@@ -145,16 +145,7 @@ public final class LocalLimitStore implements LimitStore {
         }
 
         @Override
-        public void settle(Tokens used) {
-            end(used, true);
-        }
-
-        @Override
-        public void refund() {
-            end(Tokens.NONE, false);
-        }
-
-        private void end(Tokens used, boolean counted) {
+        public void end(Tokens used, boolean counted) {
             synchronized (tallies) {
                 long now = clock.epochMillis();
                 for (Held one : held) {

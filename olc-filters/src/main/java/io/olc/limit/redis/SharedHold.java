@@ -47,16 +47,7 @@ final class SharedHold implements LimitStore.Hold {
     }
 
     @Override
-    public void settle(Tokens used) {
-        end(used, true);
-    }
-
-    @Override
-    public void refund() {
-        end(Tokens.NONE, false);
-    }
-
-    private void end(Tokens used, boolean counted) {
+    public void end(Tokens used, boolean counted) {
         synchronized (lanes.lock) {
             for (Stake stake : stakes) {
                 stake.counter.leave();
