@@ -14,7 +14,10 @@ public final class LogTotals {
 
     private final RecordReader reader = new RecordReader();
     private final TotalsTable table;
+    private final SeenCalls seen =
+            new SeenCalls(Math.min(1 << 28, Runtime.getRuntime().maxMemory() / SeenCalls.HEAP_BYTES_EACH));
     private long records;
+    private long repeats;
     private long damaged;
     private long otherLines;
 
@@ -53,8 +56,9 @@ public final class LogTotals {
     private void addLine(String line) {
         // Before the brace there may be a byte order mark, or a container runtime's prefix.
         int start = line.indexOf('{');
-        if (start >= 0 && addRecord(line.getBytes(ISO_8859_1), start)) {
-            records++;
+        UsageRecord record = start < 0 ? null : reader.read(line.getBytes(ISO_8859_1), start, line.length());
+        if (record != null) {
+            addRecord(record);
         } else if (line.contains("{\"time\":\"")
                 && (line.contains("\"request_id\"") || !line.strip().endsWith("}"))) {
             damaged++;
@@ -63,12 +67,13 @@ public final class LogTotals {
         }
     }
 
-    private boolean addRecord(byte[] line, int start) {
-        UsageRecord record = reader.read(line, start, line.length);
-        if (record != null) {
+    private void addRecord(UsageRecord record) {
+        if (seen.add(record.requestId())) {
             table.add(record);
+            records++;
+        } else {
+            repeats++;
         }
-        return record != null;
     }
 
     public List<Total> totals() {
@@ -77,6 +82,16 @@ public final class LogTotals {
 
     public long records() {
         return records;
+    }
+
+    /** Records of calls that were already counted, as where logs overlap. */
+    public long repeats() {
+        return repeats;
+    }
+
+    /** Records past the number whose repeats the heap lets it find. */
+    public long unchecked() {
+        return seen.forgotten();
     }
 
     /** Lines that begin as a record does, and cannot be read. */

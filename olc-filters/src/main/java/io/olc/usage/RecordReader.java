@@ -35,6 +35,7 @@ final class RecordReader {
 
     private @Nullable UsageRecord read(JsonParser json) {
         String time = null;
+        String id = null;
         String tenant = null;
         String model = null;
         String outcome = null;
@@ -48,6 +49,7 @@ final class RecordReader {
             json.nextToken();
             switch (name) {
                 case "time" -> time = json.getValueAsString();
+                case "request_id" -> id = json.getValueAsString();
                 case "tenant" -> tenant = json.getValueAsString();
                 case "model" -> model = json.getValueAsString();
                 case "outcome" -> outcome = json.getValueAsString();
@@ -60,12 +62,16 @@ final class RecordReader {
                 default -> {}
             }
         }
-        if (json.nextToken() != null || time == null || outcome == null || (input | cached | output) < 0) {
+        if (json.nextToken() != null
+                || time == null
+                || id == null
+                || outcome == null
+                || (input | cached | output) < 0) {
             return null;
         }
         return new UsageRecord(
                 epochMillis(time),
-                "",
+                id,
                 tenant,
                 null,
                 model,

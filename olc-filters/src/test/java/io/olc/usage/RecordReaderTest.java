@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 
 class RecordReaderTest {
     private static final String LINE = """
-            {"time":"2030-01-31T23:59:59.999Z","tenant":"é","outcome":"completed","input_tokens":7,\
+            {"time":"2030-01-31T23:59:59.999Z","request_id":"a","tenant":"é","outcome":"completed","input_tokens":7,\
             "cached_tokens":0,"output_tokens":2,"tags":{"tenant":"other","input_tokens":"9"}}""";
 
     private final RecordReader reader = new RecordReader();

@@ -117,13 +117,6 @@ final class UsageCommand implements Callable<Integer> {
 
     private UsageReport fromLogs() {
         UsageQuery query = UsageQuery.of(parameters());
-        if (logs.stream()
-                        .map(log -> log.toAbsolutePath().normalize())
-                        .distinct()
-                        .count()
-                < logs.size()) {
-            throw new ParameterException(spec.commandLine(), "A log is named twice, and would count twice.");
-        }
         ZoneId days = Objects.requireNonNullElse(zone, ZoneId.of("UTC"));
         LogTotals totals = new LogTotals(days);
         for (Path log : logs) {
@@ -133,12 +126,19 @@ final class UsageCommand implements Callable<Integer> {
                 throw new CommandException("Cannot read " + log + ": " + e);
             }
         }
-        String summary = "Records: %d. Damaged records left out: %d. Other lines: %d."
-                .formatted(totals.records(), totals.damaged(), totals.otherLines());
+        String summary = "Records: %d. Damaged records left out: %d. Repeats left out: %d. Other lines: %d."
+                .formatted(totals.records(), totals.damaged(), totals.repeats(), totals.otherLines());
         if (totals.records() == 0 && totals.damaged() + totals.otherLines() > 0) {
             throw new CommandException(summary + " This is not a usage log.");
         }
         spec.commandLine().getErr().println(summary);
+        if (totals.unchecked() > 0) {
+            spec.commandLine()
+                    .getErr()
+                    .printf(
+                            "The heap is too small to find repeats among the last %d records. If the logs overlap, raise -Xmx.%n",
+                            totals.unchecked());
+        }
         return query.report(totals.totals(), days);
     }
 

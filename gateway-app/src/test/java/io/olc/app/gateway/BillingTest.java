@@ -38,9 +38,13 @@ class BillingTest {
     }
 
     private static String record(String model) {
+        return record(model, model);
+    }
+
+    private static String record(String model, String id) {
         return """
-                {"time":"2030-01-31T23:30:00.000Z","request_id":"req_1","tenant":"a","model":"%s","status":200,\
-                "outcome":"completed","input_tokens":7,"cached_tokens":2,"output_tokens":3,"estimated":false}""".formatted(model);
+                {"time":"2030-01-31T23:30:00.000Z","request_id":"%s","tenant":"a","model":"%s","status":200,\
+                "outcome":"completed","input_tokens":7,"cached_tokens":2,"output_tokens":3,"estimated":false}""".formatted(id, model);
     }
 
     @Test
@@ -98,14 +102,17 @@ class BillingTest {
     }
 
     @Test
-    void anUntidyLogIsCounted() throws IOException {
+    void untidyLogsThatOverlapCountEachCallOnce() throws IOException {
         String line = record("m");
-        String untidy = "\uFEFF" + line + "\r\nINFO Listening\n\n2030-01-31T23:30:01Z " + line
-                + "\n{\"level\":\"info\"}\n" + "x".repeat(3 << 20) + "\n" + line + "\n" + line.substring(0, 60);
+        String untidy = "\uFEFF" + line + "\r\nINFO Listening\n\n2030-01-31T23:30:01Z " + record("m", "second")
+                + "\n{\"level\":\"info\"}\n" + "x".repeat(3 << 20) + "\n" + record("m", "third") + "\n"
+                + line.substring(0, 60);
         Path plain = Files.writeString(directory.resolve("plain"), untidy);
         ByteArrayOutputStream zipped = new ByteArrayOutputStream();
         try (var out = new GZIPOutputStream(zipped)) {
-            out.write((line + "\n").repeat(1000).getBytes(UTF_8));
+            for (int i = 0; i < 1000; i++) {
+                out.write((record("m", "r" + i) + "\n").getBytes(UTF_8));
+            }
         }
         Path torn = Files.write(directory.resolve("torn.gz"), Arrays.copyOf(zipped.toByteArray(), zipped.size() - 4));
         InputStream stdin = System.in;
@@ -114,9 +121,9 @@ class BillingTest {
 
         Cli run = olc("usage", "--format", "json", "--from-log", plain.toString(), torn.toString(), "-");
 
-        assertThat(sum(run.json(), "input_tokens")).isEqualTo(7 * 2003);
-        assertThat(run.err()).contains("Records: 2003. Damaged records left out: 2. Other lines: 3.");
-        olc("usage", "--from-log", plain.toString(), plain.toString()).assertFails(2, "twice");
+        assertThat(sum(run.json(), "input_tokens")).isEqualTo(7 * 1003);
+        assertThat(run.err())
+                .contains("Records: 1003. Damaged records left out: 2. Repeats left out: 1000. Other lines: 3.");
         olc("usage", "--from-log", directory.resolve("missing").toString()).assertFails(1, "missing");
         olc("usage", "--from-log", Files.writeString(plain, "hello").toString()).assertFails(1, "not a usage log");
     }
