@@ -77,11 +77,12 @@ final class Charges {
         }
         Usage seen = meter == null ? new Usage(input, 0, 0, true) : meter.usage(input);
         boolean streamed = meter == null ? request.stream() : meter.isStream();
-        long output = streamed || !seen.estimated()
-                ? seen.outputTokens()
-                : Math.max(seen.outputTokens(), request.choices() * rates.tokensIn(rateKey(dispatch.target()), nanos));
-        long capped = seen.estimated() ? Math.min(output, call.demand.maxOutput()) : output;
-        return new Charge(outcome, true, new Usage(seen.inputTokens(), seen.cachedTokens(), capped, seen.estimated()));
+        long unseen = streamed || !seen.estimated()
+                ? 0
+                : request.choices() * rates.tokensIn(rateKey(dispatch.target()), nanos);
+        // The cap bounds only the guess: a backend may ignore it.
+        long output = Math.max(seen.outputTokens(), Math.min(unseen, call.demand.maxOutput()));
+        return new Charge(outcome, true, new Usage(seen.inputTokens(), seen.cachedTokens(), output, seen.estimated()));
     }
 
     private void learn(Target target, LlmRequest request, Usage usage, long nanos) {

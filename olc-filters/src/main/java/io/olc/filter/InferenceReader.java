@@ -62,6 +62,10 @@ public final class InferenceReader {
         call.model = model;
         Target target = Routes.toPool(route) ? target(call, model, pools) : new Target(model, null, null);
         requireAllowed(call, model);
+        String adapter = request.adapter();
+        if (adapter != null) {
+            requireAllowed(call, adapter);
+        }
         return adopt(call, request, target);
     }
 
@@ -87,6 +91,10 @@ public final class InferenceReader {
         if (alias == null) {
             Target target = new Target(model, pools.serving(model), null);
             call.modelKnown = target.known();
+            if (target.unlisted() && call.snapshot.rules().dependsOnModel()) {
+                // Most servers answer to any name or spelling, so a new one would get round those rules.
+                throw Pools.notServed(model).toException();
+            }
             return target;
         }
         call.modelKnown = alias.name().equals(model);

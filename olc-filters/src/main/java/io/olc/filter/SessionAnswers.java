@@ -5,6 +5,7 @@ import io.olc.model.Refusal;
 import io.olc.session.SessionKey;
 import io.olc.session.Sessions;
 import io.olc.session.history.Histories;
+import java.util.Objects;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.http.HttpMethod;
 import org.springframework.web.server.ServerWebExchange;
@@ -14,7 +15,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Lets a caller read and delete the history of its own session. It must be admitted, but costs nothing. */
 public final class SessionAnswers extends Stage {
-    private static final String PATH = "/olc/sessions/";
+    private static final String PATH = "/olc/sessions";
     private static final Refusal NONE = Refusal.of(ErrorCode.NOT_FOUND, "No history is kept for this session.");
 
     private final Histories histories;
@@ -26,7 +27,16 @@ public final class SessionAnswers extends Stage {
 
     static boolean serves(Call call) {
         HttpMethod method = call.exchange.getRequest().getMethod();
-        return (HttpMethod.GET.equals(method) || HttpMethod.DELETE.equals(method)) && call.path.startsWith(PATH);
+        return (HttpMethod.GET.equals(method) || HttpMethod.DELETE.equals(method))
+                && (call.path.equals(PATH) || call.path.startsWith(PATH + "/"));
+    }
+
+    /** The query can name any id, even one that no path may hold. */
+    private static String id(Call call) {
+        return call.path.equals(PATH)
+                ? Objects.requireNonNullElse(
+                        call.exchange.getRequest().getQueryParams().getFirst("id"), "")
+                : call.path.substring(PATH.length() + 1);
     }
 
     @Override
@@ -38,7 +48,7 @@ public final class SessionAnswers extends Stage {
         if (sessions == null || sessions.config().history() == null) {
             return OwnAnswers.refuse(call, NONE);
         }
-        SessionKey session = SessionFilter.identify(call, sessions, call.path.substring(PATH.length()));
+        SessionKey session = SessionFilter.identify(call, sessions, id(call));
         Mono<byte[]> answer = HttpMethod.GET.equals(exchange.getRequest().getMethod())
                 ? histories.read(session, sessions.config())
                 : Mono.fromFuture(histories.delete(session, sessions.config()).toFuture(), true)

@@ -37,4 +37,9 @@ record Target(String model, @Nullable Pool pool, @Nullable Target fallback) {
     boolean known() {
         return pool != null && pool.models().containsKey(model);
     }
+
+    /** Whether the pool has listed its models, and not this one. */
+    boolean unlisted() {
+        return pool != null && !pool.models().isEmpty() && !known();
+    }
 }

@@ -20,7 +20,7 @@ public record Decision(
     private static final Refusal UNDECIDED = new Refusal(
             ErrorCode.UNAVAILABLE,
             "The limits cannot be checked, because their store is away. Retry in 1s.",
-            null,
+            Refusal.REDIS_AWAY,
             null,
             1000);
 

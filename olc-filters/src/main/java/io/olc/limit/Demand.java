@@ -6,7 +6,7 @@ import io.olc.model.Unit;
  * What a call may come to cost.
  *
  * @param outputStep how much output to reserve at a time; 0 if it has none
- * @param maxOutput the most output that it can have
+ * @param maxOutput the most output that it has asked for
  * @param metered whether it can cost tokens at all
  */
 public record Demand(long inputTokens, long outputStep, long maxOutput, boolean metered) {

@@ -19,14 +19,18 @@ public final class Permit {
     }
 
     public boolean needsTopUp(long outputSoFar) {
-        return outputSoFar >= reservedOutput && reservedOutput < demand.maxOutput() && !ended;
+        boolean stopsAtCap = outputSoFar == reservedOutput && reservedOutput == demand.maxOutput();
+        return outputSoFar >= reservedOutput && !stopsAtCap && !ended;
     }
 
     /** Reserves a stream's next step. Yields a refusal if real use has spent a quota that the stream adds to. */
     public CompletableFuture<Optional<Refusal>> topUp(long outputSoFar) {
-        long output = Math.min(outputSoFar, demand.maxOutput());
-        reservedOutput = Math.min(output + demand.outputStep(), demand.maxOutput());
-        return hold.extend(new Tokens(demand.inputTokens(), output), new Tokens(demand.inputTokens(), reservedOutput))
+        // A backend that ignores the cap must not take a stream past its quota. Steps then double up to the usual size.
+        reservedOutput = outputSoFar > demand.maxOutput()
+                ? outputSoFar + Math.max(demand.outputStep(), Math.min(outputSoFar, Demand.OUTPUT_STEP))
+                : Math.min(outputSoFar + demand.outputStep(), demand.maxOutput());
+        return hold.extend(
+                        new Tokens(demand.inputTokens(), outputSoFar), new Tokens(demand.inputTokens(), reservedOutput))
                 .thenApply(Permit::spentQuota);
     }
 

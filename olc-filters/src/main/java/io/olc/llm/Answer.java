@@ -1,6 +1,7 @@
 package io.olc.llm;
 
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.cfg.JsonNodeFeature;
@@ -26,8 +27,17 @@ abstract sealed class Answer permits ChatAnswer, MessagesAnswer {
 
     abstract void readEvent(JsonNode event);
 
-    /** Null if there is nothing that the API would take back. */
+    /** Null if the response had no message. */
     abstract @Nullable ObjectNode message();
+
+    /** Backends parse past tool calls, so arguments that are cut short or malformed would fail every later turn. */
+    static @Nullable ObjectNode wellFormed(CharSequence arguments) {
+        try {
+            return JSON.readTree(arguments.toString()) instanceof ObjectNode object ? object : null;
+        } catch (JacksonException malformed) {
+            return null;
+        }
+    }
 
     final void append(StringBuilder text, JsonNode piece) {
         if (piece.isString()) {

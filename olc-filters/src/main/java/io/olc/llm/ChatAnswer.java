@@ -67,11 +67,7 @@ final class ChatAnswer extends Answer {
             reasoning.forEach((key, text) -> putIfAny(message, key, text));
         }
         for (ToolCall call : toolCalls.values()) {
-            String arguments = call.arguments.isEmpty() ? "{}" : call.arguments.toString();
-            // Backends parse past arguments, so ones that were cut short would fail every later turn.
-            if (!JSON.readTree(arguments).isObject()) {
-                return null;
-            }
+            String arguments = wellFormed(call.arguments) == null ? "{}" : call.arguments.toString();
             message.withArrayProperty("tool_calls")
                     .addObject()
                     .put("id", call.id.toString())

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An inference request as its backend will read it. Made by {@link Api#read}. */
 public final class LlmRequest {
-    /** The {@link #outputCap} of a call that states none, or one of zero or less. */
+    /** The {@link #outputCap} of a call that states none, only one that most backends ignore, or one of zero or less. */
     public static final long NO_CAP = -1;
 
     /** The most that {@link #outputCap} times {@link #choices} can be. */
@@ -46,7 +46,13 @@ public final class LlmRequest {
     /** The allowance for a video, whatever its length. */
     public static final int TOKENS_PER_VIDEO = 4096;
 
-    record Settings(@Nullable String model, boolean stream, boolean includeUsage, long choicesPerPrompt, long cap) {}
+    record Settings(
+            @Nullable String model,
+            @Nullable String adapter,
+            boolean stream,
+            boolean includeUsage,
+            long choicesPerPrompt,
+            long cap) {}
 
     private final Api api;
     private final Settings settings;
@@ -69,6 +75,11 @@ public final class LlmRequest {
     /** Null if missing, null or empty. */
     public @Nullable String model() {
         return settings.model;
+    }
+
+    /** SGLang's {@code lora_path}, which picks a fine-tuned model whatever {@code model} says. */
+    public @Nullable String adapter() {
+        return settings.adapter;
     }
 
     public boolean stream() {

@@ -7,6 +7,7 @@ final class OllamaDialect extends Dialect {
             .watch(Fact.TOOL_CALL, "message.tool_calls")
             .watch(Fact.FINISH, "done")
             .watch(Fact.INPUT, "prompt_eval_count")
+            .watch(Fact.CACHE_READ, "prompt_eval_cached_count")
             .watch(Fact.OUTPUT, "eval_count")
             .watch(Fact.ERROR, "error");
 
@@ -34,7 +35,7 @@ final class OllamaDialect extends Dialect {
     private void read(Facts facts, boolean done) {
         tally.addText(facts.textBytes() + facts.orZero(Fact.TOOL_CALL));
         if (done) {
-            tally.reportInput(facts.orZero(Fact.INPUT), 0, true);
+            tally.reportInput(facts.orZero(Fact.INPUT), facts.orZero(Fact.CACHE_READ), true);
             tally.reportOutput(facts.orZero(Fact.OUTPUT), true);
         }
     }

@@ -58,7 +58,7 @@ final class OpenAiDialect extends Dialect {
             finishedChoices += event.orZero(Fact.FINISH);
             tally.addText(event.textBytes());
         }
-        if (!event.has(Fact.USAGE) && !event.has(Fact.TIMED_OUTPUT)) {
+        if ((!event.has(Fact.USAGE) && !event.has(Fact.TIMED_OUTPUT)) || isPlaceholder(event)) {
             return;
         }
         if (event.orZero(Fact.CHOICE) == 1 || coversOneChoice(event)) {
@@ -66,6 +66,11 @@ final class OpenAiDialect extends Dialect {
         } else {
             reportTotal(event);
         }
+    }
+
+    /** Ollama puts a usage of zeros on every event of a completion. */
+    private static boolean isPlaceholder(Facts event) {
+        return event.has(Fact.CHOICE) && input(event) == 0 && output(event) == 0;
     }
 
     @Override

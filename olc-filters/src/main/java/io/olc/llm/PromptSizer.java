@@ -67,8 +67,14 @@ final class PromptSizer {
             case "IMAGES" -> mediaList(LlmRequest.TOKENS_PER_IMAGE);
             case "QUERY", "QUERIES", "TEXT_1", "DATA_1" -> query();
             case "DOCUMENTS", "ITEMS", "TEXTS", "TEXT_2", "DATA_2" -> documents += items();
-            case "SUFFIX", "CONTEXT", "CONTENT", "INSTRUCTION", "TEMPLATE", "CHAT_TEMPLATE", "KV_TRANSFER_PARAMS" ->
-                content();
+            case "SUFFIX",
+                    "CONTEXT",
+                    "CONTENT",
+                    "INSTRUCTION",
+                    "TEMPLATE",
+                    "CHAT_TEMPLATE",
+                    "INPUT_IDS",
+                    "KV_TRANSFER_PARAMS" -> content();
             case "TOOLS", "FUNCTIONS", "CHAT_TEMPLATE_KWARGS" -> verbatim();
             case "PREVIOUS_RESPONSE_ID", "CONVERSATION", "TRUNCATE_PROMPT_TOKENS" -> {
                 measurable &= cursor.token() == JsonToken.VALUE_NULL;

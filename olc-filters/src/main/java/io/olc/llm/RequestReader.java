@@ -21,10 +21,12 @@ final class RequestReader {
     private final Set<Setting> seen = EnumSet.noneOf(Setting.class);
 
     private @Nullable String model;
+    private @Nullable String adapter;
     private boolean stream;
     private boolean includeUsage;
     private long choicesPerPrompt = 1;
     private long largestCap;
+    private boolean capped;
     private boolean unlimited;
 
     private RequestReader(Api api, byte[] body, BodyCursor cursor) {
@@ -57,9 +59,10 @@ final class RequestReader {
     }
 
     private LlmRequest.Settings settings() {
-        long cap = unlimited || largestCap == 0 ? LlmRequest.NO_CAP : largestCap;
+        long cap = unlimited || !capped ? LlmRequest.NO_CAP : largestCap;
         return new LlmRequest.Settings(
                 model,
+                adapter,
                 stream && api.generates(),
                 includeUsage,
                 api.hasChoices() ? choicesPerPrompt : 1,
@@ -119,7 +122,11 @@ final class RequestReader {
 
     private void readSetting(Setting setting) {
         switch (setting) {
-            case MODEL -> readModel();
+            case MODEL -> {
+                model = readName(setting);
+                editor.modelAt(cursor.tokenStart(), cursor.valueEnd());
+            }
+            case LORA_PATH -> adapter = readName(setting);
             case STREAM -> stream = cursor.flag(setting.key, stream);
             case STREAM_OPTIONS -> {
                 editor.streamOptionsAt(cursor.tokenStart());
@@ -149,15 +156,16 @@ final class RequestReader {
         }
     }
 
-    private void readModel() {
-        if (cursor.token() != JsonToken.VALUE_NULL) {
-            String name = cursor.token() == JsonToken.VALUE_STRING ? cursor.text(LlmRequest.MAX_MODEL_BYTES) : null;
-            if (name == null) {
-                throw invalid("'model' must be a string of at most " + LlmRequest.MAX_MODEL_BYTES + " bytes.");
-            }
-            model = name.isEmpty() ? null : name;
+    private @Nullable String readName(Setting setting) {
+        if (cursor.token() == JsonToken.VALUE_NULL) {
+            return null;
         }
-        editor.modelAt(cursor.tokenStart(), cursor.valueEnd());
+        String name = cursor.token() == JsonToken.VALUE_STRING ? cursor.text(LlmRequest.MAX_MODEL_BYTES) : null;
+        if (name == null) {
+            throw invalid(
+                    "'" + setting.key + "' must be a string of at most " + LlmRequest.MAX_MODEL_BYTES + " bytes.");
+        }
+        return name.isEmpty() ? null : name;
     }
 
     private void readGroup(Setting group, List<Setting> members) {
@@ -186,6 +194,7 @@ final class RequestReader {
         if (setting.caps(api)) {
             // llama.cpp reads -1 as no limit, and Ollama reads 0 so too.
             unlimited |= cap <= 0;
+            capped |= setting.isWidelyObeyed(api);
             largestCap = Math.max(largestCap, cap);
         }
     }

@@ -12,6 +12,10 @@ final class ResponsesDialect extends Dialect {
             .watch(Fact.OUTPUT, "usage.output_tokens", "response.usage.output_tokens")
             .watch(Fact.CACHE_READ, "usage.input_tokens_details.cached_tokens")
             .watch(Fact.CACHE_READ, "response.usage.input_tokens_details.cached_tokens")
+            // SGLang gives an unstreamed response the usage of a chat.
+            .watch(Fact.INPUT, "usage.prompt_tokens")
+            .watch(Fact.OUTPUT, "usage.completion_tokens")
+            .watch(Fact.CACHE_READ, "usage.prompt_tokens_details.cached_tokens")
             .watch(Fact.ERROR, "error");
 
     private long nextSequenceNumber;

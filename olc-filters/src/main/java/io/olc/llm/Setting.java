@@ -18,6 +18,7 @@ enum Setting {
     N_PREDICT,
     BACKGROUND,
     PRIORITY,
+    LORA_PATH,
     OPTIONS,
     INCLUDE_USAGE,
     CONTINUOUS_USAGE_STATS,
@@ -49,5 +50,10 @@ enum Setting {
             case NUM_PREDICT -> api.isOllama();
             default -> false;
         };
+    }
+
+    /** Only llama.cpp knows {@code n_predict}, and vLLM's completions ignore {@code max_completion_tokens}. */
+    boolean isWidelyObeyed(Api api) {
+        return this != N_PREDICT && (this != MAX_COMPLETION_TOKENS || api == Api.CHAT);
     }
 }

@@ -18,6 +18,9 @@ public record Refusal(
 
     public static final long NEVER = Long.MAX_VALUE;
 
+    /** Stands for the rule where a call is refused for want of Redis. */
+    public static final String REDIS_AWAY = "gateway:redis";
+
     public record Overrun(Unit unit, long limit, long used) {}
 
     public static Refusal of(ErrorCode code, String message) {

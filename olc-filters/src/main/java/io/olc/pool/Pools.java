@@ -96,9 +96,13 @@ public final class Pools implements Signals {
                                 ErrorCode.UNAVAILABLE,
                                 "No pool is known to serve the model '" + model
                                         + "', and one has yet to list its models.")
-                        : Refusal.of(
-                                ErrorCode.MODEL_NOT_FOUND,
-                                "The model '" + model + "' is not served here. GET /v1/models lists those that are."))
+                        : notServed(model))
                 .toException();
+    }
+
+    public static Refusal notServed(String model) {
+        return Refusal.of(
+                ErrorCode.MODEL_NOT_FOUND,
+                "The model '" + model + "' is not served here. GET /v1/models lists those that are.");
     }
 }

@@ -70,6 +70,10 @@ public final class Rule {
         return per.names();
     }
 
+    boolean reads(String tag) {
+        return countedBy().contains(tag) || conditions.stream().anyMatch(condition -> condition.tag.equals(tag));
+    }
+
     /** Whether no two tenants can share one of its counters. */
     public boolean countsOneTenant() {
         return countedBy().contains(Tags.TENANT)

@@ -25,6 +25,7 @@ public final class RuleSet {
     private final List<AdaptiveAmount> amounts = new ArrayList<>();
     private final Set<String> scrapedPools = new HashSet<>();
     private final Signals signals;
+    private final boolean dependsOnModel;
 
     /** @param before the rules before a reload: gates and adaptive limits carry on from where they were */
     public RuleSet(List<RuleConfig> configs, Mode mode, ZoneId zone, Signals signals, @Nullable RuleSet before) {
@@ -39,6 +40,12 @@ public final class RuleSet {
             noteWhatFollowsLoad(rule);
         }
         index = new RuleIndex(rules);
+        dependsOnModel = rules.stream().anyMatch(rule -> !rule.shadow() && rule.reads(Tags.MODEL));
+    }
+
+    /** Whether an enforced rule matches or counts by the model's name. */
+    public boolean dependsOnModel() {
+        return dependsOnModel;
     }
 
     private void noteWhatFollowsLoad(Rule rule) {

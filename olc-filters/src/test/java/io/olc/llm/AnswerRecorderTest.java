@@ -75,11 +75,21 @@ class AnswerRecorderTest {
         assertThat(record(Api.CHAT, true, 1000, text + "data: {'error':{}}\n\n"))
                 .isNull();
         assertThat(record(Api.CHAT, true, 1000, text + "data: {'choi")).isNull();
-        assertThat(record(Api.CHAT, true, 1000, delta("'tool_calls':[{'id':'a','function':{'arguments':'{'}}]")))
-                .isNull();
+
         assertThat(record(Api.CHAT, false, 1000, "<html>")).isNull();
         assertThat(record(Api.CHAT, false, 1000, "{}")).isNull();
-        assertThat(record(Api.MESSAGES, false, 1000, "{'content':[]}")).isNull();
+        assertThat(record(Api.MESSAGES, false, 1000, "{}")).isNull();
+    }
+
+    @Test
+    void mendsWhatABackendWouldNotTakeBack() {
+        String chat = delta("'tool_calls':[{'id':'a','function':{'name':'f','arguments':'{\\'x'}}]");
+        String messages = start(0, "'type':'tool_use','id':'a','input':{}") + more(0, "'partial_json':'{\\'x'");
+
+        assertThat(record(Api.CHAT, true, 1000, chat)).endsWith("{'name':'f','arguments':'{}'}}]}");
+        assertThat(record(Api.MESSAGES, true, 1000, messages)).endsWith("[{'type':'tool_use','id':'a','input':{}}]}");
+        assertThat(record(Api.MESSAGES, false, 1000, "{'content':[]}"))
+                .endsWith("[{'type':'text','text':'(no content)'}]}");
     }
 
     private static String delta(String members) {

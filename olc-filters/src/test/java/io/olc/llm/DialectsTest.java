@@ -87,6 +87,21 @@ class DialectsTest {
     }
 
     @Test
+    void ollamasCachedCountIsPartOfItsInput() {
+        String body = json("{'done':true,'prompt_eval_count':9,'prompt_eval_cached_count':5,'eval_count':2}");
+
+        assertThat(play(Api.OLLAMA_CHAT, NDJSON, body).usage()).isEqualTo(new Usage(9, 5, 2, false));
+    }
+
+    @Test
+    void sglangsResponseHasTheUsageOfAChat() {
+        String body =
+                json("{'usage':{'prompt_tokens':9,'completion_tokens':2,'prompt_tokens_details':{'cached_tokens':5}}}");
+
+        assertThat(play(Api.RESPONSES, JSON, body).usage()).isEqualTo(new Usage(9, 5, 2, false));
+    }
+
+    @Test
     void ollamaFailsWithALine() {
         String body = OLLAMA_TEXT + json("{'error':'runner stopped'}\n");
 

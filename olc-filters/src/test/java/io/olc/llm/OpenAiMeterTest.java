@@ -45,6 +45,15 @@ class OpenAiMeterTest {
     }
 
     @Test
+    void ollamasZerosBesideEachChoiceAreNoCount() {
+        String body = events(running(0, 0, 0), running(0, 0, 0));
+
+        assertThat(atEverySplit(STREAM, true, SSE, body).usage()).isEqualTo(new Usage(ESTIMATED_INPUT, 0, 2, true));
+        assertThat(atEverySplit(STREAM, true, SSE, body + events(USAGE)).usage())
+                .isEqualTo(new Usage(12, 0, 3, false));
+    }
+
+    @Test
     void keepsUsageThatTheCallerOrNobodyAskedFor() {
         LlmRequest asked = request(Api.CHAT, "{'stream':true,'stream_options':{'include_usage':'yes'}}");
         String body = events(text("Hi"), USAGE, "[DONE]");
@@ -98,7 +107,7 @@ class OpenAiMeterTest {
     void batchedTokensAreEstimatedFromTheirSizeUpToTheCap() {
         String body = events(text(" word".repeat(10))).repeat(20);
         LlmRequest capped = request(Api.CHAT, "{'stream':true,'max_tokens':150}");
-        LlmRequest capIgnored = request(Api.CHAT, "{'stream':true,'n_predict':1}");
+        LlmRequest capIgnored = request(Api.CHAT, "{'stream':true,'max_completion_tokens':1}");
 
         assertThat(new Replay(STREAM, true, SSE).send(body).meter.outputSoFar()).isBetween(180L, 240L);
         assertThat(new Replay(capped, true, SSE).send(body).meter.outputSoFar()).isEqualTo(150);

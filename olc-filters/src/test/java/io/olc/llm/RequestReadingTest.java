@@ -43,6 +43,9 @@ class RequestReadingTest {
             CHAT        | {'max_tokens':5,'max_completion_tokens':9}            | 1 | 9
             CHAT        | {'max_tokens':5,'n_predict':50,'n':2,'n_cmpl':3}      | 3 | 50
             CHAT        | {'max_tokens':5,'n_predict':-1}                       | 1 | -1
+            CHAT        | {'n_predict':1}                                       | 1 | -1
+            CHAT        | {'max_completion_tokens':9}                           | 1 | 9
+            COMPLETIONS | {'max_completion_tokens':1}                           | 1 | -1
             CHAT        | {'max_output_tokens':5,'options':{'num_predict':5}}   | 1 | -1
             CHAT        | {'max_tokens':99999999999999999999999,'n':4}          | 4 | 250000000000
             CHAT        | {'max_tokens':1e99,'n':1e99}                    | 1000000 | 1000000
@@ -78,6 +81,11 @@ class RequestReadingTest {
     }
 
     @Test
+    void sglangsTokenIdsAreInput() {
+        assertThat(request(Api.CHAT, "{'input_ids':[1,2,3]}").fixedTokens()).isEqualTo(3);
+    }
+
+    @Test
     void readsTheTopLevelModel() {
         assertThat(request(Api.CHAT, "\uFEFF{'x':{'model':'a'},'mod\\u0065l':'\\u0062'}")
                         .model())
@@ -102,6 +110,7 @@ class RequestReadingTest {
             {'\\u017Ftream':true}                                       | must be spelled 'stream'
             {'max_to\\u212Aens':1}                                      | must be spelled 'max_tokens'
             {'model':5}                                                 | 'model' must be a string
+            {'lora_path':['a']}                                         | 'lora_path' must be a string
             {'stream':2}                                                | 'stream' must be true or false
             {'stream':'maybe'}                                          | 'stream' must be true or false
             {'stream_options':[]}                                       | 'stream_options' must be an object

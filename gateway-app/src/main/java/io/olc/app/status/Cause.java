@@ -40,8 +40,7 @@ enum Cause {
     }
 
     private static Cause ofUnavailable(UsageRecord record, Refusal refusal) {
-        // Of the 503s, only those for a store that is away name a time to retry.
-        if (refusal.retryAfterMillis() > 0) {
+        if (Refusal.REDIS_AWAY.equals(refusal.rule())) {
             return REDIS;
         }
         boolean noEndpoint = record.pool() != null && record.endpoint() == null;

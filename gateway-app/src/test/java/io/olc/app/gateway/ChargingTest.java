@@ -212,6 +212,22 @@ class ChargingTest {
     }
 
     @Test
+    void aCapThatTheBackendIgnoresNeitherLowersTheChargeNorPassesAQuota() {
+        gateway.reload(Ledger.file(backend.url()) + "  - {name: small, limits: [{tokens: 500, reset: day}]}");
+        RawClient leaving = gateway.open(stream("'max_completion_tokens':1"));
+        BackendCall left = backend.next().beginStream().chunk(token("a").repeat(99) + token("last"));
+        leaving.readUntil("last").close();
+        left.awaitClose();
+        gateway.awaitIdle();
+
+        RawClient staying = gateway.open(stream("'max_completion_tokens':1"));
+        backend.next().beginStream().chunk(token("a").repeat(1024));
+
+        assertThat(staying.response().body()).contains("insufficient_quota");
+        assertThat(gateway.charges()).hasSize(2).startsWith("200 cancelled ~10+100");
+    }
+
+    @Test
     void aStreamThatSpendsItsQuotaIsCut() {
         gateway.reload(Ledger.file(backend.url()) + "  - {name: small, limits: [{tokens: 500, reset: day}]}");
         RawClient client = gateway.open(stream());

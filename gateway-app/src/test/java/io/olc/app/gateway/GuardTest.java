@@ -105,6 +105,7 @@ class GuardTest {
             gateway.send(request.key(KEY)
                     .header("x-api-key", KEY)
                     .header("X-vLLM-Priority", -5)
+                    .header("X-Override-Priority", 9)
                     .header("X-Own", "kept"));
         }
 

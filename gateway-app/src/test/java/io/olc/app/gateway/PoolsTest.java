@@ -72,6 +72,37 @@ class PoolsTest {
         assertThat(second.requests()).isOne();
     }
 
+    @Test
+    void aSolePoolTakesAnyNameUnlessThatWouldGetRoundARule() {
+        ScriptedBackend backend = rig.backend()
+                .always(call -> call.complete(1, 1))
+                .page("/v1/models", probe -> probe.answer(200, "{\"data\":[{\"id\":\"m\"}]}"));
+        String file =
+                "pools: {main: {endpoints: ['%s']}}\nrules: [{name: r, %s, limits: [{requests: 9, every: 1s}]}]\n";
+        TestGateway gateway = rig.gateway(file.formatted(backend.url(), "per: model, mode: shadow"));
+        eventually(() -> assertThat(models(gateway, "any")).containsExactly("m"));
+        assertThat(gateway.send(chat().model("M")).status()).isEqualTo(200);
+
+        for (String byModel : List.of("per: model", "match: {model: m}")) {
+            gateway.reload(file.formatted(backend.url(), byModel));
+            assertThat(gateway.send(chat().model("M")).verdict()).isEqualTo("404 model_not_found");
+            assertThat(gateway.send(chat()).status()).isEqualTo(200);
+        }
+    }
+
+    @Test
+    void anAdapterMustBeAmongTheTenantsModels() {
+        ScriptedBackend backend = rig.backend().always(call -> call.complete(1, 1));
+        TestGateway gateway =
+                rig.gateway("pools: {main: {endpoints: ['%s']}}\ntenants: {a: {keys: [sk-a], models: [m, ours]}}\n"
+                        .formatted(backend.url()));
+
+        assertThat(gateway.send(chat("'lora_path':'theirs'").key("sk-a")).verdict())
+                .isEqualTo("403 access_denied");
+        assertThat(gateway.send(chat("'lora_path':'ours'").key("sk-a")).status())
+                .isEqualTo(200);
+    }
+
     private static List<String> models(TestGateway gateway, String key) {
         return gateway.send(Request.get("/v1/models").key(key))
                 .json()

@@ -191,6 +191,43 @@ class SessionHistoryTest {
     }
 
     @Test
+    void theQueryNamesAnIdThatNoPathMayHold() {
+        start("sessions: {history: true}");
+        turn(ask("a/..;\\+", "one"));
+        String target = "/olc/sessions?id=a%2F..%3B%5C%2B";
+
+        assertThat(Talk.said(gateway.send(Request.get(target)).json())).containsExactly("one", "re:one");
+        assertThat(gateway.send(new Request("DELETE", target, "", "")).status()).isEqualTo(200);
+        assertThat(gateway.send(Request.get("/olc/sessions")).verdict()).isEqualTo("400 invalid_request");
+    }
+
+    @Test
+    void aToolCallCutOffByItsCapReachesTheClientAndIsKeptWithoutArguments() {
+        start("sessions: {history: true}");
+        String answer = "{'choices':[{'message':{'tool_calls':[{'id':'a','function':{'name':'f','arguments':'{'}}]}}]}"
+                .replace('\'', '"');
+        backend.always(call -> call.answer(200, answer));
+
+        assertThat(gateway.send(ask("s", "one")).body()).isEqualTo(answer);
+        assertThat(gateway.send(Talk.read("s"))
+                        .json()
+                        .at("/messages/1/tool_calls/0/function/arguments")
+                        .asString())
+                .isEqualTo("{}");
+    }
+
+    @Test
+    void anAnswerTooLargeToKeepIsNotRetried() {
+        start("sessions: {history: {max-size: 1KiB}}");
+        backend.always(call -> call.answer(200, BackendCall.completion("x".repeat(2000), 1, 1)));
+
+        Response response = gateway.send(ask("s", "one"));
+
+        assertThat(response.verdict()).isEqualTo("502 upstream_error");
+        assertThat(response.header("x-should-retry")).isEqualTo("false");
+    }
+
+    @Test
     void whatHistoryCannotTakeIsRefusedAndLeavesTheSessionFree() {
         start("sessions: {history: true}");
         turn(ask("s", "one"));

@@ -2,6 +2,7 @@ package io.olc.filter.http;
 
 import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.util.AsciiString;
 import java.util.stream.Stream;
 
 /** The headers that the gateway does not copy between a client and a model server. */
@@ -20,6 +21,9 @@ public final class HopHeaders {
 
     /** A caller's way to jump the backend's queue, or to keep it generating after a disconnect. */
     private static final String[] STEERING = {"x-vllm-priority", "x-data-parallel-rank", "x-conversation-id"};
+
+    /** SGLang's headers for a call's priority, rank, id and prefill server. */
+    private static final String OVERRIDES = "x-override-";
 
     // Netty's headers are a set that ignores case without making a lower-case copy.
     private static final HttpHeaders STEERING_SET = setOf(STEERING);
@@ -44,7 +48,7 @@ public final class HopHeaders {
     private HopHeaders() {}
 
     public static boolean goesToBackend(CharSequence name) {
-        return !NOT_TO_BACKEND.contains(name);
+        return !NOT_TO_BACKEND.contains(name) && !overrides(name);
     }
 
     public static boolean goesToClient(CharSequence name) {
@@ -52,7 +56,11 @@ public final class HopHeaders {
     }
 
     public static boolean steersBackend(CharSequence name) {
-        return STEERING_SET.contains(name);
+        return STEERING_SET.contains(name) || overrides(name);
+    }
+
+    private static boolean overrides(CharSequence name) {
+        return AsciiString.regionMatchesAscii(name, true, 0, OVERRIDES, 0, OVERRIDES.length());
     }
 
     private static HttpHeaders setOf(String[]... names) {
