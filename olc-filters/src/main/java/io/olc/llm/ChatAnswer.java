@@ -5,6 +5,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.StringNode;
 
 /** The answer of a chat completion. */
 final class ChatAnswer extends Answer {
@@ -49,7 +50,9 @@ final class ChatAnswer extends Answer {
             if (name.isString() && !name.stringValue().contentEquals(call.name)) {
                 append(call.name, name);
             }
-            append(call.arguments, piece.path("function").path("arguments"));
+            // TGI has given an unstreamed call's arguments as an object, where the API has a string.
+            JsonNode arguments = piece.path("function").path("arguments");
+            append(call.arguments, arguments.isObject() ? StringNode.valueOf(arguments.toString()) : arguments);
         }
     }
 

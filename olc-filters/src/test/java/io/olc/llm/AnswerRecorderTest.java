@@ -86,6 +86,12 @@ class AnswerRecorderTest {
         String chat = delta("'tool_calls':[{'id':'a','function':{'name':'f','arguments':'{\\'x'}}]");
         String messages = start(0, "'type':'tool_use','id':'a','input':{}") + more(0, "'partial_json':'{\\'x'");
 
+        assertThat(record(
+                        Api.CHAT,
+                        false,
+                        1000,
+                        "{'choices':[{'message':{'tool_calls':[{'function':{'arguments':{'x':1}}}]}}]}"))
+                .endsWith("'arguments':'{\\'x\\':1}'}}]}");
         assertThat(record(Api.CHAT, true, 1000, chat)).endsWith("{'name':'f','arguments':'{}'}}]}");
         assertThat(record(Api.MESSAGES, true, 1000, messages)).endsWith("[{'type':'tool_use','id':'a','input':{}}]}");
         assertThat(record(Api.MESSAGES, false, 1000, "{'content':[]}"))

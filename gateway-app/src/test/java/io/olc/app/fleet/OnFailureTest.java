@@ -82,7 +82,9 @@ class OnFailureTest {
     @Test
     void denyRefusesOnlyCallsThatNeedRedis() {
         TestGateway gateway = startedWithoutRedis("deny");
-        assertThat(gateway.send(Request.chat().model("quota")).verdict()).isEqualTo("503 unavailable");
+        var refused = gateway.send(Request.chat().model("quota"));
+        assertThat(refused.verdict()).isEqualTo("503 unavailable");
+        assertThat(refused.header("x-olc-rule")).isEqualTo("gateway:redis");
         assertThat(admitted(gateway, "node", 3)).isEqualTo(2);
         assertThat(admitted(gateway, "unlimited", 1)).isOne();
 
