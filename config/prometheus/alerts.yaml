@@ -62,6 +62,14 @@ groups:
           summary: "{{ $labels.instance }} cannot write its state-dir."
           description: Mend the disk first. A restart now loses the spending since the last save.
 
+      - alert: OlcUsageLogFailing
+        expr: olc_usage_log_failing == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its usage log."
+          description: Mend the disk under usage-log, or the reader of standard output. A restart now loses the waiting records.
+
       - alert: OlcUsageRecordsDropped
         expr: increase(olc_usage_records_dropped_total[10m]) > 0
         labels: {severity: critical}

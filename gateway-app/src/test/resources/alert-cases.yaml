@@ -32,6 +32,7 @@ tests:
       - {series: 'olc_config_valid{instance="a"}', values: 0x10}
       - {series: 'olc_keys_file_valid{instance="a"}', values: 0x10}
       - {series: 'olc_jwks_failing{instance="a"}', values: 1x10}
+      - {series: 'olc_usage_log_failing{instance="a"}', values: 1x10}
       - {series: 'olc_state_failing{instance="a"}', values: 1x10}
       - {series: 'olc_usage_records_dropped_total{instance="a"}', values: 0x5 7x5}
       - {series: 'olc_counter_overflows_total{instance="a"}', values: 0+1x10}
@@ -46,6 +47,7 @@ tests:
           - {labels: '{alertname="OlcKeysFileInvalid", instance="a"}', value: 1}
           - {labels: '{alertname="OlcIssuerKeysFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcStateFailing", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcUsageLogFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcUsageRecordsDropped", instance="a"}', value: 1}
           - {labels: '{alertname="OlcCountersOverflow", instance="a"}', value: 1}
           - {labels: '{alertname="OlcRedisDegraded", instance="a"}', value: 1}

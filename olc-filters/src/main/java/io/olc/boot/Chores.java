@@ -24,8 +24,8 @@ public final class Chores implements AutoCloseable {
         Runnable guarded = () -> {
             try {
                 chore.run();
-            } catch (RuntimeException e) {
-                // An exception would end the schedule without a word.
+            } catch (RuntimeException | Error e) {
+                // Either would end the schedule without a word.
                 log.error("The {} chore failed", name, e);
             }
         };

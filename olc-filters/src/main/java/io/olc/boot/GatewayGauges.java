@@ -36,6 +36,7 @@ final class GatewayGauges {
         gauge("olc.buffered.body.bytes", "Request bodies held in memory", bodies::usedBytes);
         gauge("olc.local.counters", "Limit counters in this process", stores::counters);
         gauge("olc.state.failing", "1 while state-dir cannot be written", () -> stores.stateFailing() ? 1 : 0);
+        gauge("olc.usage.log.failing", "1 while usage records cannot be written", () -> usageLog.failing() ? 1 : 0);
         gauge("olc.redis.degraded", "1 while limits are decided without Redis", () -> stores.degraded() ? 1 : 0);
         FunctionCounter.builder("olc.counter.overflows", stores, Stores::overflows)
                 .description("Calls that shared a counter because there were too many")

@@ -44,6 +44,7 @@ final class Upkeep implements SmartLifecycle {
         identities.start(chores);
         chores.every(Duration.ofMillis(400), "config", config.watcher()::poll);
         chores.every(Duration.ofMillis(50), "usage-log", usageLog::flush);
+        chores.every(Duration.ofSeconds(2), "usage-log-watch", usageLog::lookForBlock);
         running = true;
     }
 
@@ -61,6 +62,7 @@ final class Upkeep implements SmartLifecycle {
         CompletableFuture.runAsync(usageLog::flush)
                 .completeOnTimeout(null, LAST_WRITES.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
+        usageLog.reportUnwritten();
     }
 
     @Override

@@ -12,6 +12,8 @@ final class Problems {
     // A search for a spelling visits every name, so a file of nothing but mistakes would take quadratic time.
     private static final int MAX_WITH_SUGGESTIONS = 100;
 
+    private static final int MAX_KEPT = 1000;
+
     private final String source;
     private final Set<Problem> found = new LinkedHashSet<>();
 
@@ -23,7 +25,10 @@ final class Problems {
 
     void add(int line, String message) {
         reported++;
-        found.add(new Problem(source, line, message.replaceAll("\\p{Cc}", "?")));
+        found.add(
+                found.size() < MAX_KEPT
+                        ? new Problem(source, line, message.replaceAll("\\p{Cc}", "?"))
+                        : new Problem(source, 0, "only the first " + MAX_KEPT + " errors are shown"));
     }
 
     Optional<String> nearest(String typed, Collection<String> valid) {

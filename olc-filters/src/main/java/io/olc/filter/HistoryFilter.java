@@ -2,6 +2,7 @@ package io.olc.filter;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.RequestBodies;
 import io.olc.limit.Decision;
 import io.olc.llm.Conversation;
@@ -15,7 +16,6 @@ import io.olc.session.history.Histories;
 import io.olc.session.history.HistoryStore;
 import io.olc.session.history.Turn;
 import java.util.List;
-import java.util.Objects;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -116,9 +116,14 @@ public final class HistoryFilter extends Stage {
 
     private Mono<Asked> ask(Call call, HistoryStore.Lease lease, LlmRequest request, SessionConfig config) {
         long keptBytes = lease.kept().size();
-        // The turn has its own copy of all that the new body has.
-        if (call.ended || !Objects.requireNonNull(call.bodyClaim).growBy(2 * keptBytes + request.body().length)) {
-            return Mono.error(RequestBodies.NO_ROOM.toException());
+        // The turn has its own copy of all that the new body has, and taking the question apart makes two more.
+        long copies = 2 * keptBytes + 3L * request.body().length;
+        BodyBudget.Claim claim = call.bodyClaim;
+        if (call.ended || claim == null) {
+            return Mono.empty();
+        }
+        if (!claim.growBy(copies)) {
+            return Mono.error(RequestBodies.noRoom(claim, copies).toException());
         }
         List<String> pointers = call.snapshot.bodyPointers();
         return Histories.work(keptBytes + request.body().length, () -> {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,19 +16,26 @@ public final class Conversation {
      * What a call adds to its conversation. Each part is the UTF-8 JSON of messages, joined by commas, or empty.
      *
      * @param system the system and developer messages; for Messages, the value of {@code system}
+     * @param continues whether the messages need the turn before: they give a tool's result ahead of any call, or there
+     *     are none
      */
     @SuppressWarnings("ArrayRecordComponent")
-    public record Question(byte[] system, byte[] messages) {}
+    public record Question(byte[] system, byte[] messages, boolean continues) {}
 
     private record Span(int from, int to) {}
+
+    private record Message(String role, boolean givesResult) {}
 
     @SuppressWarnings("ArrayRecordComponent")
     private record Edit(Span replaced, byte[] with) {}
 
     private final byte[] body;
     private final boolean systemIsAMessage;
-    private final List<byte[]> system = new ArrayList<>();
-    private final List<byte[]> messages = new ArrayList<>();
+    // Joined as they are read, since a body may have millions of messages.
+    private final ByteArrayOutputStream system = new ByteArrayOutputStream();
+    private final ByteArrayOutputStream messages = new ByteArrayOutputStream();
+    private boolean sawAssistant;
+    private boolean resultComesFirst;
     private @Nullable Span systemValue;
     private final Span insideList;
 
@@ -51,7 +57,10 @@ public final class Conversation {
     /** @throws io.olc.model.RefusedException if history cannot take the call */
     public static Question read(LlmRequest request) {
         Conversation call = new Conversation(request);
-        return new Question(joined(call.system), joined(call.messages));
+        return new Question(
+                call.system.toByteArray(),
+                call.messages.toByteArray(),
+                call.resultComesFirst || call.messages.size() == 0);
     }
 
     /** The call's body with the whole conversation in it. A system prompt in the call replaces the kept one. */
@@ -63,8 +72,8 @@ public final class Conversation {
         List<byte[]> all = new ArrayList<>();
         List<Edit> edits = new ArrayList<>();
         if (systemIsAMessage) {
-            all.addAll(system.isEmpty() ? List.of(keptSystem) : system);
-        } else if (system.isEmpty() && keptSystem.length > 0) {
+            all.add(system.size() == 0 ? keptSystem : system.toByteArray());
+        } else if (system.size() == 0 && keptSystem.length > 0) {
             if (systemValue == null) {
                 Span afterList = new Span(insideList.to + 1, insideList.to + 1);
                 edits.add(new Edit(afterList, ",\"system\":".getBytes(UTF_8)));
@@ -74,7 +83,7 @@ public final class Conversation {
             }
         }
         all.addAll(keptTurns);
-        all.addAll(messages);
+        all.add(messages.toByteArray());
         edits.add(new Edit(insideList, joined(all)));
         edits.sort(Comparator.comparingInt(edit -> edit.replaced.from));
 
@@ -103,7 +112,7 @@ public final class Conversation {
                 cursor.skipValue();
                 systemValue = new Span(from, cursor.valueEnd());
                 if (stated) {
-                    system.add(Arrays.copyOfRange(body, from, systemValue.to));
+                    system.write(body, from, systemValue.to - from);
                 }
             } else {
                 cursor.skipValue();
@@ -136,22 +145,50 @@ public final class Conversation {
                 throw notAList();
             }
             int start = cursor.tokenStart();
-            String role = readRole(cursor);
+            Message message = readMessage(cursor);
+            String role = message.role;
             boolean instructs = systemIsAMessage && (role.equals("system") || role.equals("developer"));
-            (instructs ? system : messages).add(Arrays.copyOfRange(body, start, cursor.tokenStart() + 1));
+            ByteArrayOutputStream kept = instructs ? system : messages;
+            if (kept.size() > 0) {
+                kept.write(',');
+            }
+            kept.write(body, start, cursor.tokenStart() + 1 - start);
+            sawAssistant |= role.equals("assistant");
+            resultComesFirst |= !instructs && !sawAssistant && message.givesResult;
         }
         return new Span(from, cursor.tokenStart());
     }
 
-    private static String readRole(BodyCursor cursor) {
+    private static Message readMessage(BodyCursor cursor) {
         String role = "";
+        boolean result = false;
         for (String key = cursor.nextKey(); key != null; key = cursor.nextKey()) {
-            if (cursor.next() == JsonToken.VALUE_STRING && key.equals("role")) {
+            JsonToken value = cursor.next();
+            if (value == JsonToken.VALUE_STRING && key.equals("role")) {
                 role = cursor.shortText();
+            } else if (value == JsonToken.START_ARRAY && key.equals("content")) {
+                while (cursor.nextElement()) {
+                    result |= readBlockType(cursor).equals("tool_result");
+                }
             }
             cursor.skipValue();
         }
-        return role;
+        return new Message(role, result || role.equals("tool") || role.equals("function"));
+    }
+
+    private static String readBlockType(BodyCursor cursor) {
+        String type = "";
+        if (cursor.token() != JsonToken.START_OBJECT) {
+            cursor.skipValue();
+            return type;
+        }
+        for (String key = cursor.nextKey(); key != null; key = cursor.nextKey()) {
+            if (cursor.next() == JsonToken.VALUE_STRING && key.equals("type")) {
+                type = cursor.shortText();
+            }
+            cursor.skipValue();
+        }
+        return type;
     }
 
     private static RuntimeException notAList() {

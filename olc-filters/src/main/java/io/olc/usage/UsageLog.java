@@ -26,8 +26,8 @@ import org.slf4j.LoggerFactory;
 public final class UsageLog {
     private static final Logger log = LoggerFactory.getLogger(UsageLog.class);
 
-    /** Past this many waiting records, new ones are dropped and counted. */
-    static final int MAX_WAITING = 100_000;
+    /** Past this many waiting records, new ones are dropped and counted. A small heap has room for fewer. */
+    static final int MAX_WAITING = (int) Math.min(100_000, Runtime.getRuntime().maxMemory() / 4096);
 
     /** Callers choose the length of some fields, so a record counts once more for each this many characters. */
     private static final int CHARS_PER_RECORD = 512;
@@ -39,11 +39,16 @@ public final class UsageLog {
     private final AtomicLong dropped = new AtomicLong();
     private final RecordJson json = new RecordJson();
     private final ByteArrayOutputStream unwritten = new ByteArrayOutputStream();
+    private final Object looking = new Object();
     private final PrintStream stdout;
     private volatile UsageLogTarget target = new UsageLogTarget.Off();
-    private int unwrittenRecords;
-    private boolean failing;
-    private boolean stdoutFailed;
+    private volatile int unwrittenRecords;
+    private volatile boolean failing;
+    private volatile boolean blocked;
+    /** Set by each look for a block, and cleared whenever the writer gets anywhere. */
+    private boolean stillSinceLook;
+
+    private volatile boolean stdoutFailed;
 
     public UsageLog(PrintStream stdout) {
         this.stdout = stdout;
@@ -92,19 +97,56 @@ public final class UsageLog {
         return dropped.get();
     }
 
+    /** Whether records cannot be written, or the write is blocked. */
+    public boolean failing() {
+        return failing || blocked || (stdoutFailed && target instanceof UsageLogTarget.Stdout);
+    }
+
+    /** A blocked writer cannot report itself. This does, if it has written nothing since the last look. */
+    public void lookForBlock() {
+        synchronized (looking) {
+            boolean writing = unwrittenRecords > 0;
+            if (writing && stillSinceLook && !failing()) {
+                log.error("Writing the usage log is blocked, by its reader or its disk; records wait in memory");
+                blocked = true;
+            }
+            stillSinceLook = writing;
+        }
+    }
+
+    /** For the end of the process. */
+    public void reportUnwritten() {
+        int lost = unwrittenRecords + waiting.size();
+        if (lost > 0) {
+            log.error("Stopping with up to {} usage records unwritten", lost);
+        }
+    }
+
     /** Writes what is waiting, and blocks while it does. A batch that a file refuses is kept for the next call. */
     public synchronized void flush() {
         try {
             while (unwritten.size() > 0 || encodeBatch()) {
                 write();
                 unwritten.reset();
-                failing = false;
+                wrote();
             }
         } catch (IOException e) {
             if (!failing) {
                 log.error("Cannot write the usage log; records wait in memory: {}", e.toString());
             }
             failing = true;
+        }
+    }
+
+    private void wrote() {
+        synchronized (looking) {
+            if (failing || blocked) {
+                log.info("Writing the usage log works again");
+            }
+            unwrittenRecords = 0;
+            stillSinceLook = false;
+            blocked = false;
+            failing = false;
         }
     }
 

@@ -8,13 +8,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.olc.model.UsageLogTarget;
+import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.nio.channels.Channels;
+import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +68,29 @@ class UsageLogTest {
     }
 
     @Test
+    void aBlockedReaderIsReportedUntilItReadsAgain() throws IOException {
+        Pipe pipe = Pipe.open();
+        try (InputStream reader = Channels.newInputStream(pipe.source());
+                OutputStream writer = Channels.newOutputStream(pipe.sink())) {
+            UsageLog piped = printingTo(writer);
+            piped.lookForBlock();
+            piped.lookForBlock();
+            assertThat(piped.failing()).isFalse();
+            piped.add(refused("/".repeat(2 << 20)));
+            CompletableFuture<Void> writing = CompletableFuture.runAsync(piped::flush);
+            assertThat(reader.read()).isEqualTo('{');
+            piped.lookForBlock();
+            assertThat(piped.failing()).isFalse();
+            piped.lookForBlock();
+            assertThat(piped.failing()).isTrue();
+            assertThat(new BufferedReader(new InputStreamReader(reader, UTF_8)).readLine())
+                    .endsWith("}");
+            writing.join();
+            assertThat(piped.failing()).isFalse();
+        }
+    }
+
+    @Test
     void offWritesNothing() {
         log.writeTo(new UsageLogTarget.Off());
         write(refused("/"));
@@ -75,6 +104,7 @@ class UsageLogTest {
         log.writeTo(new UsageLogTarget.File(file));
         write(refused("/1"));
         write(refused("/2"));
+        assertThat(log.failing()).isTrue();
         Files.delete(file);
         log.flush();
         Path rotated = Files.move(file, directory.resolve("usage.1"));

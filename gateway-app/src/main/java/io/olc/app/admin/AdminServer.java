@@ -45,6 +45,8 @@ public final class AdminServer implements AutoCloseable {
                 .bindAddress(() -> socket)
                 .runOn(loop)
                 .idleTimeout(Duration.ofMinutes(5))
+                // A browser sends the cookies of everything else on the same host.
+                .httpRequestDecoder(decoder -> decoder.maxHeaderSize(64 * 1024))
                 .handle(this::handle)
                 .bindNow();
     }

@@ -43,6 +43,7 @@ final class Framework {
         settings.put("spring.reactor.netty.shutdown-quiet-period", "0s");
         settings.put("server.http2.enabled", false);
         settings.put("server.max-http-request-header-size", "64KB");
+        settings.put("server.netty.max-initial-line-length", "64KB");
         settings.put("spring.web.resources.add-mappings", false);
         settings.put(GATEWAY + "route-filter-cache-enabled", true);
         settings.put(GATEWAY + "httpclient.connect-timeout", 2000);

@@ -53,6 +53,7 @@ public final class GatewayServer implements AutoCloseable {
         new JvmMemoryMetrics().bindTo(registry);
         new ProcessorMetrics().bindTo(registry);
         new UptimeMetrics().bindTo(registry);
+        LogQueue.bindTo(registry);
 
         GatewayServer server =
                 new GatewayServer(config, new AdminServer(config.adminListen(), config.adminToken(), registry));

@@ -1,6 +1,5 @@
 package io.olc.app.server;
 
-import ch.qos.logback.classic.AsyncAppender;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.LoggerContext;
@@ -25,9 +24,9 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
         console.setEncoder(encoder);
         console.start();
 
-        AsyncAppender async = new AsyncAppender();
+        LogQueue async = new LogQueue();
         async.setContext(logs);
-        async.setNeverBlock(true);
+        async.setName(LogQueue.NAME);
         async.addAppender(console);
         async.start();
 

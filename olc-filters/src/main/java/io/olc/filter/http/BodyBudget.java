@@ -51,6 +51,13 @@ public final class BodyBudget {
             }
         }
 
+        /** Whether it could grow by this much if no other body were held. */
+        boolean couldEverGrowBy(long more) {
+            synchronized (BodyBudget.this) {
+                return bytes + more <= totalBytes;
+            }
+        }
+
         public void release() {
             synchronized (BodyBudget.this) {
                 released = true;

@@ -15,14 +15,23 @@ import reactor.core.publisher.Mono;
 
 /** Reads or passes on a request's body, within a cap. Past it they fail with a {@link RefusedException}. */
 public final class RequestBodies {
-    public static final Refusal NO_ROOM = new Refusal(
+    private static final Refusal NO_ROOM = new Refusal(
             ErrorCode.OVERLOADED,
             "Too many request bodies are held in memory. Retry in 1s.",
             "gateway:memory",
             null,
             1000);
 
+    private static final Refusal NEVER_ROOM = Refusal.of(
+            ErrorCode.REQUEST_TOO_LARGE,
+            "The request is too large for this gateway's memory. Send less, or give the gateway a larger heap.");
+
     private RequestBodies() {}
+
+    /** Why the claim did not grow. A retry is advised only if it can help. */
+    public static Refusal noRoom(BodyBudget.Claim claim, long more) {
+        return claim.couldEverGrowBy(more) ? NO_ROOM : NEVER_ROOM;
+    }
 
     public static Refusal tooLarge(long maxBytes) {
         return Refusal.of(ErrorCode.REQUEST_TOO_LARGE, "The request body is over the limit of " + maxBytes + " bytes.");
@@ -95,7 +104,7 @@ public final class RequestBodies {
             if (needed > bytes.length) {
                 long capacity = declaredBytes >= needed ? stepTowardsDeclared(needed) : Math.min(2 * needed, maxBytes);
                 if (!claim.growBy(capacity - bytes.length)) {
-                    throw NO_ROOM.toException();
+                    throw noRoom(claim, capacity - bytes.length).toException();
                 }
                 bytes = Arrays.copyOf(bytes, (int) capacity);
             }

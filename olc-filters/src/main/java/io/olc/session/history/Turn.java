@@ -7,13 +7,10 @@ import io.olc.llm.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.SessionConfig;
 import io.olc.model.WindowConfig;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import reactor.core.publisher.Mono;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
 
 /** One question, put after what its session has kept and waiting for its answer. */
 public final class Turn {
@@ -42,35 +39,12 @@ public final class Turn {
         }
         List<Transcript.Entry> turns = new ArrayList<>(kept.turns());
         turns.add(new Transcript.Entry(
-                ThreadLocalRandom.current().nextInt(), now, continues(question.messages()), question.messages()));
+                ThreadLocalRandom.current().nextInt(), now, question.continues(), question.messages()));
         byte[] system = question.system().length > 0 ? question.system() : kept.system();
         asked = fitted(new Transcript(api, now, kept.windowMillis(), system, turns));
         if (asked.bytes() + Packed.OVERHEAD_BYTES > lease.room()) {
             throw HistoryRefusals.TENANT_FULL.toException();
         }
-    }
-
-    /** Whether the messages need the turn before: they give a tool's result ahead of any call, or there are none. */
-    private static boolean continues(byte[] messages) {
-        byte[] array = ByteBuffer.allocate(messages.length + 2)
-                .put((byte) '[')
-                .put(messages)
-                .put((byte) ']')
-                .array();
-        for (JsonNode message : JsonMapper.shared().readTree(array)) {
-            String role = message.path("role").asString("");
-            if (role.equals("assistant")) {
-                return false;
-            }
-            if (role.equals("tool")
-                    || role.equals("function")
-                    || message.path("content")
-                            .valueStream()
-                            .anyMatch(block -> block.path("type").asString("").equals("tool_result"))) {
-                return true;
-            }
-        }
-        return messages.length == 0;
     }
 
     private Transcript fitted(Transcript transcript) {
