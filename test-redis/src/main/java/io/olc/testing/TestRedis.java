@@ -30,8 +30,10 @@ public final class TestRedis implements AutoCloseable {
     /** The password of the ACL user {@code olc}. */
     public static final String PASSWORD = "olc-secret";
 
-    private static final String PERMISSIONS =
+    /** What the manual says that the user needs. */
+    public static final String PERMISSIONS =
             "~olc:* +@read +@write -@dangerous +eval +evalsha +time +ping +select +info +cluster|slots +asking";
+
     private static final String GROUP = "olc";
 
     public enum Option {

@@ -40,7 +40,7 @@ final class LogReport implements Job {
             for (int i = 0; i < records; i++) {
                 record.put("time", START.plusMillis(i * millisApart + 1).toString())
                         .put("request_id", "req_%024x".formatted(random.nextLong()))
-.put("tenant", "team-" + random.nextInt(TENANTS))
+                        .put("tenant", "team-" + random.nextInt(TENANTS))
                         .put("model", "model-" + random.nextInt(MODELS))
                         .put("input_tokens", random.nextInt(8000))
                         .put("output_tokens", random.nextInt(1000));

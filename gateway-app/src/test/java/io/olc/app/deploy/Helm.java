@@ -14,11 +14,11 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Real Helm: the one on the PATH, or else the one that bin/install-tools keeps. */
-final class Helm {
+public final class Helm {
     static final Path REPOSITORY = Path.of("..").toAbsolutePath().normalize();
     private static final String CHART = REPOSITORY.resolve("helm/olc-gateway").toString();
 
-    record Result(int exit, String out, String err) {}
+    public record Result(int exit, String out, String err) {}
 
     private Helm() {}
 
@@ -36,7 +36,7 @@ final class Helm {
         return Release.parse(result.out());
     }
 
-    private static Result run(String values, String... arguments) {
+    public static Result run(String values, String... arguments) {
         List<String> command = new ArrayList<>(List.of(executable(), "--values", "-"));
         command.addAll(1, List.of(arguments));
         return Io.get(() -> {
