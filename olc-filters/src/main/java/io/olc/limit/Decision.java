@@ -29,7 +29,7 @@ public record Decision(
         Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
         return hold == null
                 ? new Decision(null, worst == null ? UNDECIDED : worst, null, result.readings())
-                : new Decision(new Permit(hold, demand), null, worst, result.readings());
+                : new Decision(new Permit(hold, demand, result.readings()), null, worst, result.readings());
     }
 
     /** The one with the longest wait, so that a retry at the advertised time can pass them all. */

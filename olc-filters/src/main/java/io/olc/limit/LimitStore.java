@@ -23,7 +23,7 @@ public interface LimitStore {
 
     /** What one call has taken. It is ended once, by {@link #settle} or {@link #refund}. */
     interface Hold {
-        /** Raises the reservation, into debt if need be, and counts {@code used} of it as really spent. */
+        /** Keeps the reservation or raises it, into debt if need be, and counts {@code used} of it as really spent. */
         CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation);
 
         /** Charges what was used in place of the reservation, and frees the slots. */

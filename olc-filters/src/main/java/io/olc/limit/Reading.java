@@ -38,6 +38,10 @@ public record Reading(
         return new Reading(limit, used, reserved, periodLeftMillis, true, windowMillis, granted);
     }
 
+    Reading withoutReservations() {
+        return new Reading(limit, (double) spent(), 0, periodLeftMillis, fits, windowMillis, granted);
+    }
+
     public long usedWhole() {
         return Math.max(0, (long) Math.ceil(used - EPSILON));
     }

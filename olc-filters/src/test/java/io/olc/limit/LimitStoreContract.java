@@ -337,7 +337,8 @@ public abstract class LimitStoreContract {
     void aStreamIsToppedUpUntilRealUseSpendsItsQuota() {
         Counter quota = quota(TOKENS, 2000);
         Permit stream = admitted(Demand.ofGeneration(10, 1, 3000, true), quota);
-        assertThat(stream.needsTopUp(1023)).isFalse();
+        assertThat(stream.topUp(1023).join()).isEmpty();
+        assertThat(tokensUsed(store, quota)).isEqualTo(1034);
         assertThat(stream.needsTopUp(1024)).isTrue();
         assertThat(stream.topUp(1024).join()).isEmpty();
         assertThat(tokensUsed(store, quota)).isEqualTo(2058);
@@ -345,6 +346,56 @@ public abstract class LimitStoreContract {
         assertThat(tokensUsed(store, quota)).isEqualTo(3010);
         stream.settle(new Tokens(10, 2050));
         assertThat(tokensUsed(store, quota)).isEqualTo(2060);
+    }
+
+    @Test
+    void aLoneStreamIsCutAtTheTokenThatSpendsItsQuota() {
+        assertThat(streamUntilCut(1, -1, quota(TOKENS, 1500))).isEqualTo(1500);
+        assertThat(streamUntilCut(1, 500, quota(OUTPUT_TOKENS, 300))).isEqualTo(10 + 300);
+    }
+
+    @Test
+    void parallelStreamsAreCutWithinAFewTokensEach() {
+        assertThat(streamUntilCut(4, -1, quota(TOKENS, 3500))).isBetween(3500L, 3500L + 4 * 16);
+    }
+
+    /** Streams that each have 10 tokens of input yield a token in turn. Returns all their input and output. */
+    private long streamUntilCut(int count, long cap, Counter quota) {
+        List<Permit> streams = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            streams.add(admitted(Demand.ofGeneration(10, 1, cap, true), quota));
+        }
+        long total = 10L * count;
+        for (long output = 1; !streams.isEmpty() && output < 5000; output++) {
+            total += streams.size();
+            for (Permit stream : List.copyOf(streams)) {
+                if (stream.needsTopUp(output) && stream.topUp(output).join().isPresent()) {
+                    stream.settle(new Tokens(10, output));
+                    streams.remove(stream);
+                }
+            }
+        }
+        return total;
+    }
+
+    @Test
+    void aStreamFarFromItsQuotaOrAtItsCapAsksNothingOfTheStore() {
+        Permit roomy = admitted(Demand.ofGeneration(10, 1, -1, true), quota(TOKENS, 1_000_000));
+        assertThat(roomy.needsTopUp(1023)).isFalse();
+        Permit exact = admitted(Demand.ofGeneration(10, 1, 5, true), quota(OUTPUT_TOKENS, 5));
+        assertThat(exact.needsTopUp(5)).isFalse();
+    }
+
+    @Test
+    void aLookAtTheQuotaDoesNotRenewAReservationThatHasDrainedAway() {
+        Counter bucket = rate(TOKENS, 1000, 1000, 1000);
+        Permit slow = admitted(Demand.ofGeneration(1, 1, 999, true), bucket, quota(TOKENS, 500));
+        advance(Duration.ofSeconds(2));
+        spend(store, bucket, 800);
+        advance(Duration.ofMillis(100));
+        slow.topUp(30).join();
+        slow.settle(new Tokens(1, 30));
+        assertThat(tokensUsed(store, bucket)).isEqualTo(700);
     }
 
     @Test
@@ -457,7 +508,8 @@ public abstract class LimitStoreContract {
             long output = random.nextInt(1300);
             if (call.permit.needsTopUp(output)) {
                 call.permit.topUp(output).join();
-                running.add(new Running(call.permit, call.input, call.input + output + 1024));
+                long reserved = call.input + output < call.reserved ? call.reserved : call.input + output + 1024;
+                running.add(new Running(call.permit, call.input, reserved));
             } else {
                 call.permit.settle(new Tokens(call.input, output));
                 spent += call.input + output;

@@ -122,6 +122,17 @@ class ChargingTest {
     }
 
     @Test
+    void leavingBetweenTheFinishReasonAndTheUsageCostsTheOutput() {
+        RawClient client = gateway.open(stream());
+        backend.next()
+                .beginStream()
+                .chunk(token("a").repeat(200) + "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\n");
+        client.readUntil("stop").close();
+
+        assertCharged(1, CHAT_ESTIMATE + 200, "200 cancelled ~10+200");
+    }
+
+    @Test
     void leavingAtTheEndMarkerIsACompletion() {
         RawClient client = gateway.open(stream());
         backend.next().beginStream().chunk(token("a")).endStream(60, 40);
@@ -231,11 +242,13 @@ class ChargingTest {
     void aStreamThatSpendsItsQuotaIsCut() {
         gateway.reload(Ledger.file(backend.url()) + "  - {name: small, limits: [{tokens: 500, reset: day}]}");
         RawClient client = gateway.open(stream());
-        BackendCall call = backend.next().beginStream().chunk(token("a").repeat(1024));
+        BackendCall call = backend.next().beginStream().chunk(token("a").repeat(490));
 
-        assertThat(client.response().body()).contains("insufficient_quota").doesNotContain(DONE);
+        assertThat(client.response().body())
+                .contains("insufficient_quota", ": 500 used.")
+                .doesNotContain(DONE);
         call.awaitClose();
-        assertThat(gateway.charges()).containsExactly("200 failed ~10+1024");
+        assertThat(gateway.charges()).containsExactly("200 failed ~10+490");
         assertThat(gateway.send(chat()).verdict()).isEqualTo("429 insufficient_quota");
     }
 }

@@ -137,9 +137,9 @@ public final class LocalLimitStore implements LimitStore {
                     one.tally.reserved += unspent(one.limit, used, reservation);
                     readings.add(one.tally.read(one.limit, 0, now, true));
                 }
+                chargedAtMillis = reservation.equals(charged) ? chargedAtMillis : now;
                 charged = reservation;
                 spent = used;
-                chargedAtMillis = now;
                 return CompletableFuture.completedFuture(readings);
             }
         }

@@ -27,6 +27,7 @@ final class SharedHold implements LimitStore.Hold {
         synchronized (lanes.lock) {
             TopUp topUp = new TopUp();
             for (Stake stake : stakes) {
+                topUp.raises |= reservation.in(stake.limit.unit()) > stake.charged;
                 recharge(stake, reservation.in(stake.limit.unit()), used.in(stake.limit.unit()), false);
                 if (stake.limit.kind() != Limit.Kind.WINDOW) {
                     topUp.add(stake.counter, stake.limit);
@@ -68,13 +69,17 @@ final class SharedHold implements LimitStore.Hold {
 
     /** Reads the counters once the top-up is in them. */
     private final class TopUp extends Peek {
+        boolean raises;
+
         TopUp() {
             super(lanes, Tokens.NONE);
         }
 
         @Override
         List<Reading> answered(List<Reading> readings, long nowMillis, boolean late) {
-            stakes.forEach(stake -> stake.counter.toppedUp(stake, nowMillis));
+            if (raises) {
+                stakes.forEach(stake -> stake.counter.toppedUp(stake, nowMillis));
+            }
             return readings.stream().map(Reading::fitting).toList();
         }
     }
