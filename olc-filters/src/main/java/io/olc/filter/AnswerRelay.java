@@ -79,7 +79,13 @@ final class AnswerRelay implements BackendListener {
         if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
             String type = received.headers().get(HttpHeaderNames.CONTENT_TYPE);
             meter = Meter.of(request, Objects.requireNonNull(link).streamUsage(), type);
-            if (call.turn != null) {
+            if (heartbeat != null && heartbeat.promised() && !meter.isStream()) {
+                // The client gets none of this answer, so it costs nothing, and need not be waited for.
+                meter.discard();
+                meter = null;
+                backendFailed = true;
+                breakOff(Heartbeat.NO_STREAM);
+            } else if (call.turn != null) {
                 keeper = new AnswerKeeper(call, call.turn, client, meter, this::onStored, this::onNotStored);
             } else if (call.route().getFilters().isEmpty()) {
                 // Only a route's filter could have the request sent again.

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * answered; the client then has a 200, and anything but a stream has to reach it as an error event.
  */
 final class Heartbeat {
+    static final Refusal NO_STREAM = Refusal.of(
+            ErrorCode.UPSTREAM_ERROR, "The backend did not stream its answer, and a heartbeat had begun a stream.");
+
     private static final String EVENT_STREAM = "text/event-stream";
     private static final int MAX_QUOTED_BYTES = 1024;
 

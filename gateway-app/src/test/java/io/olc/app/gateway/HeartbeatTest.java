@@ -157,6 +157,16 @@ class HeartbeatTest {
         assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(3, 0));
     }
 
+    @Test
+    void anUnstreamedSuccessAfterACommentIsAFailure() {
+        start("concurrency: 1");
+
+        assertSdksRaise("did not stream", () -> backend.next().complete(5, 7));
+
+        assertThat(gateway.charges()).hasSize(3).containsOnly("200 failed 0+0");
+        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(3, 0));
+    }
+
     /** Each SDK returns its stream when the first comment brings the head. */
     private void assertSdksRaise(String message, Runnable afterHead) {
         var openAi = OpenAIOkHttpClient.builder()
