@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 /** Complete answers are charged exactly, and reach the client unchanged. */
@@ -114,6 +116,18 @@ class MeteringTest {
 
     private static String recording(String file) throws IOException {
         return Files.readString(RECORDINGS.resolve(file), UTF_8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPoolDecidesWhetherItsBackendIsAskedForUsage(boolean ask) {
+        ScriptedBackend backend = rig.backend();
+        rig.gateway("pools: {main: {endpoints: ['%s'], models: [m], stream-usage: %s}}".formatted(backend.url(), ask))
+                .open(Request.stream());
+        BackendCall call = backend.next();
+
+        assertThat(call.body().contains("include_usage")).isEqualTo(ask);
+        call.beginStream().endStream(1, 1);
     }
 
     @Test

@@ -7,7 +7,9 @@ import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -85,6 +87,22 @@ public final class Rig implements BeforeAllCallback, AfterEachCallback, AfterAll
         Socket bound = closing(new Socket());
         Io.run(() -> bound.bind(new InetSocketAddress(LOOPBACK, 0)));
         return URI.create("http://" + LOOPBACK.getHostAddress() + ":" + bound.getLocalPort());
+    }
+
+    /** A port that answers no attempt to connect, like a host that has gone: its listener's backlog is full. */
+    public URI silent() {
+        ServerSocket listener = closing(Io.get(() -> new ServerSocket(0, 1, LOOPBACK)));
+        Io.run(() -> {
+            try {
+                for (int queued = 0; queued < 10; queued++) {
+                    closing(new Socket()).connect(listener.getLocalSocketAddress(), queued < 2 ? 0 : 100);
+                }
+                throw new AssertionError("The backlog does not fill");
+            } catch (SocketTimeoutException full) {
+                // As every later attempt will.
+            }
+        });
+        return URI.create("http://" + LOOPBACK.getHostAddress() + ":" + listener.getLocalPort());
     }
 
     /** Closes it after the test, in reverse order. */
