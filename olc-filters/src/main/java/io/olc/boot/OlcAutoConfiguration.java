@@ -25,6 +25,7 @@ import io.olc.filter.UrlRoutingFilter;
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.ConnectionGuard;
 import io.olc.filter.http.GatheredFlushes;
+import io.olc.filter.http.UnreadableRequests;
 import io.olc.limit.LimitStore;
 import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
@@ -196,6 +197,7 @@ public class OlcAutoConfiguration {
         return server -> server.doOnChannelInit((observer, channel, address) -> {
             ConnectionGuard.install(channel, timeout);
             GatheredFlushes.install(channel);
+            UnreadableRequests.install(channel);
         });
     }
 }

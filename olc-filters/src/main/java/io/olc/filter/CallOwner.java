@@ -5,6 +5,7 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.timeout.ReadTimeoutException;
 import io.olc.filter.http.CanonicalPath;
+import io.olc.filter.http.UnreadableRequests;
 import io.olc.llm.Api;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
@@ -31,6 +32,7 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
 import reactor.netty.Connection;
+import reactor.netty.http.server.HttpServerRequest;
 import reactor.netty.http.server.HttpServerResponse;
 
 /** Begins a {@link Call} for each request, outside all other filters, and sees that it ends however the request does. */
@@ -80,15 +82,25 @@ public final class CallOwner implements WebFilter, Ordered {
         // While the server drains, it does not cancel the work of a connection that closes.
         ChannelFutureListener onClose = closed -> call.loop().execute(() -> close(call, SignalType.CANCEL));
         channel.closeFuture().addListener(onClose);
-        return Mono.defer(() -> Cors.isOurPreflight(call)
-                        ? Cors.answerPreflight(call)
-                        : chain.filter(withCanonicalPath(exchange, call)))
+        return Mono.defer(() -> answer(call, chain))
                 .onErrorResume(error -> answerError(call, error))
                 .doFinally(signal -> {
                     channel.closeFuture().removeListener(onClose);
                     drain.end(call);
                     close(call, signal);
                 });
+    }
+
+    private static Mono<Void> answer(Call call, WebFilterChain chain) {
+        HttpServerRequest request = ServerHttpRequestDecorator.getNativeRequest(call.exchange.getRequest());
+        if (request.requestHeaders() instanceof UnreadableRequests.StandIn unreadable) {
+            call.path = unreadable.path();
+            call.api = Api.endingOf(call.path);
+            return OwnAnswers.refuse(call, unreadable.refusal());
+        }
+        return Cors.isOurPreflight(call)
+                ? Cors.answerPreflight(call)
+                : chain.filter(withCanonicalPath(call.exchange, call));
     }
 
     /** HTTP/1.0 has none: a body of unknown length ends with the connection. */

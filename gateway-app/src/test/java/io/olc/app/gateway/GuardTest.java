@@ -16,6 +16,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What reaches a backend, and what does not. */
 class GuardTest {
@@ -49,6 +50,16 @@ class GuardTest {
                 arguments("400 invalid_request", good.to("/v1/chat/completions;x=1")),
                 arguments("400 invalid_request", good.to("/v1%2Fchat/completions")),
                 arguments("400 invalid_request", good.to("/../v1/chat/completions")),
+                arguments("400 invalid_request", good.to("/files/%zz")),
+                arguments("400 invalid_request", good.to("/files/%ff")),
+                arguments("400 invalid_request", good.to("/files/{a|b}")),
+                arguments("400 invalid_request", good.to("/files/é")),
+                arguments("400 invalid_request", good.to("/files/a b")),
+                arguments("400 invalid_request", good.to("/v1/chat/completions?a=100%")),
+                arguments("400 invalid_request", good.header("Bad Name", "a")),
+                arguments("400 invalid_request", good.header("Content-Length", "many")),
+                arguments("413 request_too_large", good.to("/files/" + padding.repeat(14))),
+                arguments("413 request_too_large", good.header("X-Padding", padding.repeat(14))),
                 arguments("401 invalid_api_key", chat()),
                 arguments("401 invalid_api_key", chat().key("sk-wrong").header("Content-Length", 4000)),
                 arguments("401 invalid_api_key", Request.get("/v1/models")),
@@ -84,6 +95,31 @@ class GuardTest {
 
         assertThat(client.response().status()).isEqualTo(401);
         assertThat(client.write(chat().key(KEY)).response().status()).isEqualTo(200);
+    }
+
+    @Test
+    void anUnreadableTargetOrHostIsRefusedInItsTurnAndRecordedWithoutItsQuery() {
+        RawClient client = gateway.open(chat().to("/a|b?key=secret"))
+                .write("GET /files/a HTTP/1.1\r\nHost: a:port\r\n\r\n")
+                .write(chat().key(KEY).to("http://[::1]:80/v1/chat/completions"));
+
+        assertThat(client.response().body()).contains("percent-encoded");
+        assertThat(client.response().body()).contains("Host header");
+        assertThat(client.response().status()).isEqualTo(200);
+        assertThat(gateway.records())
+                .extracting(record -> record.get("path").asString())
+                .containsExactly("/a|b", "/files/a", "/v1/chat/completions");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/v1/chat/completions", "/files/a"})
+    void aBadChunkIsRefusedAndEndsTheConnection(String path) {
+        RawClient client = gateway.open(
+                chat().key(KEY).to(path).header("Transfer-Encoding", "chunked").withBody("1\r\n{\r\nzz\r\n"));
+
+        assertThat(client.response().verdict()).isEqualTo("400 invalid_request");
+        client.awaitClose();
+        assertThat(gateway.charges()).containsExactly("400 refused 0+0");
     }
 
     @Test

@@ -18,6 +18,8 @@ import org.springframework.web.util.UriUtils;
  */
 public record CanonicalPath(String text, String encoded) {
 
+    private static final char UNDECODABLE = '\uFFFD';
+
     /** @throws RefusedException if servers would disagree about what the path means */
     public static CanonicalPath of(String raw) {
         if (isPlain(raw)) {
@@ -28,6 +30,9 @@ public record CanonicalPath(String text, String encoded) {
             String segment = UriUtils.decode(encoded, UTF_8);
             if (segment.chars().anyMatch(c -> c == '/' || c == '\\' || c == ';' || Character.isISOControl(c))) {
                 throw invalid("has a semicolon, a backslash, a control character or an encoded slash");
+            }
+            if (segment.indexOf(UNDECODABLE) >= 0) {
+                throw invalid("is not UTF-8");
             }
             if (segment.equals("..")) {
                 if (segments.pollLast() == null) {
