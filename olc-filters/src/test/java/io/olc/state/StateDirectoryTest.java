@@ -105,6 +105,29 @@ class StateDirectoryTest {
     }
 
     @Test
+    void debtThatARaisedRatePaidOffDoesNotComeBack() throws IOException {
+        Counter raised = rate(TOKENS, 1000, 1000, 1000);
+        spend(store, rate(TOKENS, 1, 1000, 1), 10_000);
+        state.save();
+        assertThat(ask(store, Demand.ofInput(1), raised).refusal()).isNotNull();
+        clock.advance(Duration.ofSeconds(10));
+        store.sweep();
+        state.save();
+        assertThat(tokensUsed(afterCrash(), raised)).isZero();
+    }
+
+    @Test
+    void debtUnderALoweredRateIsNotForgiven() throws IOException {
+        Counter lowered = rate(TOKENS, 1, 1000, 1);
+        spend(store, rate(TOKENS, 1000, 1000, 1000), 10_000);
+        state.save();
+        assertThat(ask(store, Demand.ofInput(1), lowered).refusal()).isNotNull();
+        state.save();
+        clock.advance(Duration.ofSeconds(10));
+        assertThat(tokensUsed(afterCrash(), lowered)).isEqualTo(9990);
+    }
+
+    @Test
     void aRefundIsSavedEvenIfItsCounterWasSweptFirst() throws IOException {
         Permit permit = ask(store, Demand.ofInput(500), QUOTA).permit();
         state.save();
@@ -233,5 +256,7 @@ class StateDirectoryTest {
         churnWithoutSaving();
         state.save();
         assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
+        spendAndSave(2);
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(42);
     }
 }

@@ -32,6 +32,14 @@ final class Tallies extends TallyTable implements Durable {
         }
     }
 
+    /** Otherwise a restart would drain its entry at the old rate, and so bring back paid debt or forgive unpaid. */
+    @Override
+    void rateChanged(Tally tally) {
+        if (tally.journalled) {
+            changed(tally);
+        }
+    }
+
     @Override
     public void sweep() {
         super.sweep();

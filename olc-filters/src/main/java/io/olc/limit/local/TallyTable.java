@@ -61,9 +61,15 @@ public class TallyTable {
             tally = full ? tally(group, "") : add(group, counter.values());
         }
         tally.drain(nowMillis);
-        tally.drainPerMilli = limit.drainPerMilli();
+        if (tally.drainPerMilli != limit.drainPerMilli()) {
+            tally.drainPerMilli = limit.drainPerMilli();
+            rateChanged(tally);
+        }
         return tally;
     }
+
+    /** The caller holds the lock. */
+    void rateChanged(Tally tally) {}
 
     Shelf shelf(String rule, String tenant) {
         Shelf.Id id = new Shelf.Id(rule, tenant);
