@@ -15,6 +15,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code bin/olc}, in a checkout whose jar is a {@link JvmProbe}. */
 class LauncherTest {
@@ -83,10 +85,11 @@ class LauncherTest {
         assertThat(unfit.err()).isEmpty();
     }
 
-    @Test
-    void javaOptsChooseTheCollectorAndTheHeap() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"JAVA_OPTS", "_JAVA_OPTIONS"})
+    void theEnvironmentChoosesTheCollectorAndTheHeap(String variable) throws IOException {
         checkOut("a checkout");
-        Printed printed = serve(Map.of("JAVA_OPTS", "-XX:+UseSerialGC -Xmx48m", "PROBE_FAILS", "rehearse"))
+        Printed printed = serve(Map.of(variable, "-XX:+UseSerialGC -Xmx48m", "PROBE_FAILS", "rehearse"))
                 .succeeds();
 
         assertThat(printed.out()).matches("serve with Copy and MiB: 4\\d\n");
