@@ -20,11 +20,11 @@ public final class LocalLimitStore implements LimitStore {
     private final Tallies tallies;
 
     public LocalLimitStore(Clock clock) {
-        this(clock, Math.multiplyExact(WindowTally.WEIGHT, TallyTable.maxForHeap()));
+        this(clock, WindowTally.WEIGHT * TallyTable.maxForHeap());
     }
 
     /** @param maxCounters past this, new {@code per} values share their tenant's spare counter */
-    public LocalLimitStore(Clock clock, int maxCounters) {
+    public LocalLimitStore(Clock clock, long maxCounters) {
         this.clock = clock;
         this.tallies = new Tallies(clock, maxCounters);
     }

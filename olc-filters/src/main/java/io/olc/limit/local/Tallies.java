@@ -20,8 +20,7 @@ final class Tallies extends TallyTable implements Durable {
     private List<Tally> unsaved = new ArrayList<>();
     private boolean changesForgotten;
 
-    Tallies(Clock clock, int maxTallies) {
-        super(clock, maxTallies, Tally::of);
+    Tallies(Clock clock, long maxWeight) { super(clock, maxWeight, Tally::of);
     }
 
     /** The caller holds the lock. */

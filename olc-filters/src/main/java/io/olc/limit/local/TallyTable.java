@@ -20,11 +20,11 @@ public class TallyTable {
     /** What a group may have however full the process is, so that one tenant's flood merges nobody else's counters. */
     static final int GUARANTEED_VALUES = 1000;
 
-    /** A shared counter or a session takes about a quarter of this, and so they take about a quarter of the heap at most. */
+    /** About four times the size of a shared counter or a session, which keeps them to a quarter of the heap. */
     private static final int HEAP_BYTES_PER_COUNTER = 1024;
 
     final Clock clock;
-    private final int maxTallies;
+    private final long maxWeight;
     private final BiFunction<TallyGroup, String, Tally> maker;
     private final Map<Shelf.Id, Shelf> shelves = new ConcurrentHashMap<>();
     /** Every tally is either on the agenda or fresh. One sweep at a time holds the agenda's monitor. */
@@ -35,15 +35,16 @@ public class TallyTable {
     private long weight;
     private long overflows;
 
-    /** @param maxTallies past this, new {@code per} values share their tenant's spare counter */
-    public TallyTable(Clock clock, int maxTallies, BiFunction<TallyGroup, String, Tally> maker) {
+    /** @param maxWeight past this sum of {@link Tally#weight}, new {@code per} values share their tenant's spare counter */
+    public TallyTable(Clock clock, long maxWeight, BiFunction<TallyGroup, String, Tally> maker) {
         this.clock = clock;
-        this.maxTallies = maxTallies;
+        this.maxWeight = maxWeight;
         this.maker = maker;
     }
 
-    public static int maxForHeap() {
-        return (int) Math.min(Integer.MAX_VALUE, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_COUNTER);
+    /** How many of the largest tallies the heap has room for. */
+    public static long maxForHeap() {
+        return Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_COUNTER;
     }
 
     /** The counter's tally, drained up to now. The caller holds the lock. */
@@ -56,7 +57,7 @@ public class TallyTable {
         group.periodEndMillis = period.endMillis();
         Tally tally = group.shelf.get(group, counter.values());
         if (tally == null) {
-            boolean full = weight >= maxTallies && group.size >= GUARANTEED_VALUES;
+            boolean full = weight >= maxWeight && group.size >= GUARANTEED_VALUES;
             overflows += full ? 1 : 0;
             tally = full ? tally(group, "") : add(group, counter.values());
         }
