@@ -17,7 +17,9 @@ import io.olc.limit.Demand;
 import io.olc.limit.Permit;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.ManualClock;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -28,6 +30,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -248,6 +251,31 @@ class StateDirectoryTest {
         ByteArrayOutputStream kept = new ByteArrayOutputStream();
         assertThat(store.state().writeChanges(new DataOutputStream(kept))).isFalse();
         assertThat(kept.size()).isZero();
+    }
+
+    @Test
+    void changesDuringAFullWriteAreSaved() throws IOException {
+        List<Counter> users =
+                IntStream.range(0, 20).mapToObj(user -> per(QUOTA, "", user)).toList();
+        users.forEach(user -> spend(store, user, 1));
+        ByteArrayOutputStream entries = new ByteArrayOutputStream() {
+            @Override
+            public synchronized void write(byte[] bytes, int from, int length) {
+                if (size() == 0) {
+                    users.forEach(user -> spend(store, user, 1));
+                }
+                super.write(bytes, from, length);
+            }
+        };
+        store.state().writeAll(new DataOutputStream(entries));
+        assertThat(store.state().writeChanges(new DataOutputStream(entries))).isTrue();
+
+        LocalLimitStore next = new LocalLimitStore(clock);
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(entries.toByteArray()));
+        while (in.available() > 0) {
+            next.state().readEntry(in);
+        }
+        assertThat(users).allSatisfy(user -> assertThat(tokensUsed(next, user)).isEqualTo(2));
     }
 
     @Test

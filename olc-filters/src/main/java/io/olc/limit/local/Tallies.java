@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The counters of this process alone, which it saves. */
+/** The counters of this process alone, and their entries in the journal. */
 final class Tallies extends TallyTable implements Durable {
     /** How far the unsaved may outnumber the live. Only a disk that takes nothing lets dropped ones pile up so. */
     static final int MAX_UNSAVED_DROPPED = 10_000;
@@ -18,14 +18,17 @@ final class Tallies extends TallyTable implements Durable {
     private static final int AMOUNTS_BYTES = 5 * Long.BYTES;
 
     private List<Tally> unsaved = new ArrayList<>();
-    private boolean changesForgotten;
 
-    Tallies(Clock clock, long maxWeight) { super(clock, maxWeight, Tally::of);
+    /** False until {@link #writeAll} begins, and again once the list was given up. Tallies' marks may then be stale. */
+    private boolean listsChanges;
+
+    Tallies(Clock clock, long maxWeight) {
+        super(clock, maxWeight, Tally::of);
     }
 
     /** The caller holds the lock. */
     void changed(Tally tally) {
-        if (tally.group.durable() && !tally.unsaved) {
+        if (listsChanges && tally.group.durable() && !tally.unsaved) {
             tally.unsaved = true;
             unsaved.add(tally);
         }
@@ -52,9 +55,8 @@ final class Tallies extends TallyTable implements Durable {
 
     private synchronized void boundUnsaved() {
         if (unsaved.size() - size() > MAX_UNSAVED_DROPPED) {
-            unsaved.forEach(tally -> tally.unsaved = false);
             unsaved = new ArrayList<>();
-            changesForgotten = true;
+            listsChanges = false;
         }
     }
 
@@ -77,8 +79,7 @@ final class Tallies extends TallyTable implements Durable {
     public boolean writeChanges(DataOutput out) throws IOException {
         List<Tally> changed;
         synchronized (this) {
-            if (changesForgotten) {
-                changesForgotten = false;
+            if (!listsChanges) {
                 return false;
             }
             changed = unsaved;
@@ -86,26 +87,30 @@ final class Tallies extends TallyTable implements Durable {
         }
         long now = clock.epochMillis();
         for (Tally tally : changed) {
-            write(tally, true, now, out);
+            write(tally, now, out);
         }
         return true;
     }
 
     @Override
     public void writeAll(DataOutput out) throws IOException {
+        // A change from here on is listed, unless its tally is still marked; the walk has then yet to write it.
+        synchronized (this) {
+            unsaved = new ArrayList<>();
+            listsChanges = true;
+        }
         long now = clock.epochMillis();
         walk(tally -> {
             if (tally.group.durable()) {
-                write(tally, false, now, out);
+                write(tally, now, out);
             }
         });
     }
 
-    /** A tally that stays on the list of the unsaved must stay marked so. */
-    private void write(Tally tally, boolean offTheList, long nowMillis, DataOutput out) throws IOException {
+    private void write(Tally tally, long nowMillis, DataOutput out) throws IOException {
         byte[] amounts;
         synchronized (this) {
-            tally.unsaved &= !offTheList;
+            tally.unsaved = false;
             // Most rates have drained by now, and an empty one needs an entry only to replace an older one.
             if (!tally.journalled && tally.granted == 0 && tally.usedAt(nowMillis) == 0) {
                 return;
