@@ -12,7 +12,7 @@ import java.util.Map;
 final class RuleIndex {
     private static final Comparator<Rule> FILE_ORDER = Comparator.comparingInt(Rule::position);
 
-    /** A pattern with no clue, whose verdicts are remembered, is taken to be as rare as a clue in so many rules. */
+    /** A pattern with no clue is cheap on a tag whose answers are remembered. It ranks as a clue that four rules share. */
     private static final long REMEMBERED_PATTERN = 4;
 
     private record Option(Rule.Condition condition, List<Clue> clues) {}
@@ -74,6 +74,7 @@ final class RuleIndex {
             }
         }
         matched.sort(FILE_ORDER);
+        // A rule is found once for each of its clues that the value has.
         for (int i = matched.size() - 1; i > 0; i--) {
             if (matched.get(i).equals(matched.get(i - 1))) {
                 matched.remove(i);

@@ -18,12 +18,10 @@ import reactor.netty.Connection;
  * then a client that has it all may have closed its connection or begun its next call.
  */
 public final class LastByteWatch extends ChannelOutboundHandlerAdapter {
-
     private final Runnable onLastByte;
     private long bytesLeft = Long.MAX_VALUE;
 
     private LastByteWatch(Runnable onLastByte) {
-
         this.onLastByte = onLastByte;
     }
 

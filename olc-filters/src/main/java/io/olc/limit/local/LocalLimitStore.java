@@ -49,7 +49,6 @@ public final class LocalLimitStore implements LimitStore {
             LocalHold hold = enforcedFit ? new LocalHold(count, reservation, now) : null;
             for (int i = 0; i < count; i++) {
                 Limit limit = counters.get(i).limit();
-
                 if (hold != null && (allFit || !limit.shadow())) {
                     hold.take(limit, found[i]);
                 }

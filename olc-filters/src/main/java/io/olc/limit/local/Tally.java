@@ -27,6 +27,8 @@ public class Tally {
     protected long filledSinceMillis;
 
     protected int holders;
+
+    /** Whether a change to it is already noted for the next save. */
     boolean unsaved;
 
     /** Whether the journal may hold an entry for it. */

@@ -71,7 +71,7 @@ public final class Origin {
         return idleOn(loop).poll();
     }
 
-    /** A new connection, delivered on the given loop. */
+    /** A new connection, delivered on the given loop. Subscribe on that loop, and do not cancel. */
     public Mono<BackendConnection> connect(EventLoop loop, int timeoutMillis) {
         // A connection keeps its subscriber, and so would keep its first call. A future forgets who waited for it.
         return Mono.fromFuture(() -> open(loop, timeoutMillis).toFuture());
