@@ -102,6 +102,10 @@ public final class MockServer implements AutoCloseable {
     /** Stops at once and drops every connection, as a crash would. */
     @Override
     public void close() {
+        // Stopping the loop does not always close the listener.
+        if (server.channel().isOpen()) {
+            server.channel().close().awaitUninterruptibly();
+        }
         connections.close().awaitUninterruptibly();
         stopLoop();
     }

@@ -145,6 +145,17 @@ class MockServerTest {
         }
     }
 
+    @Test
+    void closingFreesThePort() {
+        mock = MockServer.start(INSTANT);
+        int port = mock.port();
+        for (int restart = 0; restart < 20; restart++) {
+            mock.close();
+            mock = MockServer.start(INSTANT.withPort(port));
+        }
+        assertThat(mock.port()).isEqualTo(port);
+    }
+
     private List<Integer> streamedUsage(String call) throws Exception {
         String body = post(CHAT, call).body();
         assertThat(body).endsWith("data: [DONE]\n\n");
