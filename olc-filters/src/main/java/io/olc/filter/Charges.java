@@ -65,7 +65,8 @@ final class Charges {
         if (meter != null && !meter.failed() && (meter.complete() || relay.whole())) {
             Usage usage = request.api().costsTokens() ? meter.usage(input) : Usage.NONE;
             learn(dispatch.target(), request, usage, nanos);
-            return new Charge(Outcome.COMPLETED, true, usage);
+            // A turn that could not be stored costs its tokens, but its client got an error.
+            return new Charge(call.refusal == null ? Outcome.COMPLETED : Outcome.FAILED, true, usage);
         }
         boolean backendAtFault = !clientLeft || (meter == null ? relay.status() != 0 : meter.failed());
         if (backendAtFault && (meter == null || !meter.sawOutput())) {

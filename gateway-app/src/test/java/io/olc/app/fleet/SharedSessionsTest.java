@@ -124,6 +124,7 @@ class SharedSessionsTest {
         assertThat(gateway.send(ask("s", "one", "'stream':true")).body())
                 .contains("re:", "\"code\":\"unavailable\"")
                 .doesNotContain("[DONE]");
+        assertThat(gateway.onlyRecord().get("outcome").asString()).isEqualTo("failed");
     }
 
     @Test
