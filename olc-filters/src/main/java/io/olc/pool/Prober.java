@@ -66,7 +66,8 @@ public final class Prober {
                     }
                     Exchange exchange = new Exchange(endpoint, request);
                     loop.execute(exchange::start);
-                    return Mono.fromFuture(exchange.done, true);
+                    // Cancelled with its subscriber, or Reactor would log a later failure as an error.
+                    return Mono.fromFuture(exchange.done);
                 })
                 .publishOn(Schedulers.boundedElastic())
                 .map(exchange -> new Answer(exchange.status, exchange.body.toString(UTF_8)));
