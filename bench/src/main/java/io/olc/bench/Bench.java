@@ -10,6 +10,7 @@ import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.scale.ScaleCommand;
 import io.olc.bench.sessions.SessionsCommand;
 import io.olc.bench.sizes.SizesCommand;
+import io.olc.bench.soak.SoakCommand;
 import io.olc.bench.wide.WideCommand;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
@@ -33,6 +34,7 @@ import picocli.CommandLine.ScopeType;
             ScaleCommand.class,
             SessionsCommand.class,
             SizesCommand.class,
+            SoakCommand.class,
             StartupCommand.class,
             StreamsCommand.class,
             WideCommand.class

@@ -5,14 +5,14 @@ import java.net.URI;
 import java.net.http.HttpRequest;
 
 /** One scrape of a Prometheus page. */
-record Metrics(String page) {
-    static Metrics scrape(URI server) throws IOException, InterruptedException {
+public record Metrics(String page) {
+    public static Metrics scrape(URI server) throws IOException, InterruptedException {
         return new Metrics(
                 Http.send(HttpRequest.newBuilder(server.resolve("/metrics"))).body());
     }
 
     /** A gauge that has no labels. */
-    double gauge(String name) {
+    public double gauge(String name) {
         return page.lines()
                 .filter(line -> line.startsWith(name + " "))
                 .mapToDouble(Metrics::value)
@@ -25,7 +25,7 @@ record Metrics(String page) {
     }
 
     /** The sum of a counter's series whose labels contain this text. */
-    long sum(String name, String labels) {
+    public long sum(String name, String labels) {
         return page.lines()
                 .filter(line -> line.startsWith(name + "{") && line.contains(labels))
                 .mapToLong(line -> Math.round(value(line)))

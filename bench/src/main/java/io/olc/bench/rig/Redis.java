@@ -23,7 +23,10 @@ public record Redis(Rig rig, URI url, Child process) {
     public record Usage(long keys, long bytes) {}
 
     public static Redis start(Rig rig, String... options) throws IOException, InterruptedException {
-        URI url = URI.create("redis://" + rig.freeAddress().getAuthority());
+        return start(rig, URI.create("redis://" + rig.freeAddress().getAuthority()), options);
+    }
+
+    private static Redis start(Rig rig, URI url, String... options) throws IOException, InterruptedException {
         var command = new ArrayList<>(
                 List.of("redis-server", "--bind", url.getHost(), "--port", "" + url.getPort(), "--save", ""));
         command.addAll(List.of(options));
@@ -52,6 +55,15 @@ public record Redis(Rig rig, URI url, Child process) {
             }
         }
         return masters;
+    }
+
+    public void kill() {
+        process.kill();
+    }
+
+    /** An empty server at this one's address, with no options. */
+    public Redis startAgain() throws IOException, InterruptedException {
+        return start(rig, url);
     }
 
     /** The answer as {@code redis-cli} prints it. */
