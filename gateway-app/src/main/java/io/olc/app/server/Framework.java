@@ -44,9 +44,14 @@ final class Framework {
         settings.put("server.http2.enabled", false);
         settings.put("server.max-http-request-header-size", "64KB");
         settings.put("server.netty.max-initial-line-length", "64KB");
+        // For route filters that read a whole body. The framework's 256 KiB is less than a long prompt.
+        settings.put("spring.http.codecs.max-in-memory-size", "8MB");
         settings.put("spring.web.resources.add-mappings", false);
         settings.put(GATEWAY + "route-filter-cache-enabled", true);
         settings.put(GATEWAY + "httpclient.connect-timeout", 2000);
+        settings.put(GATEWAY + "httpclient.max-header-size", "64KB");
+        // The framework's 64 KiB is a second of audio.
+        settings.put(GATEWAY + "httpclient.websocket.max-frame-payload-length", 4 << 20);
         settings.put(GATEWAY + "httpclient.pool.max-idle-time", "4s");
 
         ConfigurableEnvironment environment = context.getEnvironment();

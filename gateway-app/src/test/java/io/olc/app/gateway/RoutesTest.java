@@ -29,7 +29,9 @@ import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.netty.DisposableServer;
 import reactor.netty.http.client.HttpClient;
+import reactor.netty.http.client.WebsocketClientSpec;
 import reactor.netty.http.server.HttpServer;
+import reactor.netty.http.server.WebsocketServerSpec;
 
 /** Routes that the file declares. */
 class RoutesTest {
@@ -237,25 +239,47 @@ class RoutesTest {
     }
 
     @Test
-    void aWebSocketIsOneCall() {
+    void aFilterMayReadALongBodyWhole() {
+        backend.always(call -> call.answer(200, "{}"));
+        route(URL, "filters: [{name: CacheRequestBody, args: {bodyClass: java.lang.String}}]");
+
+        assertThat(gateway.send(Request.post("/x/y", "a".repeat(300_000))).status()).isEqualTo(200);
+    }
+
+    @Test
+    void anAnswerMayHaveLargeHeaders() {
+        backend.always(call -> call.answer(200, "{}", "X-Large: " + "a".repeat(60_000)));
+        route(URL, "filters: [RemoveResponseHeader=X-Large]");
+
+        assertThat(gateway.send(Request.get("/x/y")).status()).isEqualTo(200);
+    }
+
+    @Test
+    void aWebSocketIsOneCallAndCarriesLargeFrames() {
+        String audio = "a".repeat(200_000);
         DisposableServer echo = HttpServer.create()
                 .host("127.0.0.1")
                 .port(0)
                 .handle((request, response) -> response.sendWebsocket(
-                        (in, out) -> out.sendString(in.receive().asString())))
+                        (in, out) -> out.sendString(in.receive().asString()),
+                        WebsocketServerSpec.builder()
+                                .maxFramePayloadLength(audio.length())
+                                .build()))
                 .bindNow();
         rig.closing(echo::disposeNow);
         route("ws://127.0.0.1:" + echo.port(), "metadata: {cost: 5}");
 
         String echoed = HttpClient.newConnection()
-                .websocket()
+                .websocket(WebsocketClientSpec.builder()
+                        .maxFramePayloadLength(audio.length())
+                        .build())
                 .uri(URI.create("ws://" + gateway.url().getAuthority() + "/x/live"))
-                .handle((in, out) -> out.sendString(Mono.just("hello"))
+                .handle((in, out) -> out.sendString(Mono.just(audio))
                         .then()
                         .then(in.receive().asString().next()))
                 .blockLast(Duration.ofSeconds(20));
 
-        assertThat(echoed).isEqualTo("hello");
+        assertThat(echoed).isEqualTo(audio);
         assertThat(gateway.records()).hasSize(1);
         assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(1, 5));
     }
