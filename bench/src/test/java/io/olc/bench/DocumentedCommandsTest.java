@@ -18,9 +18,11 @@ class DocumentedCommandsTest {
     @Test
     void theManualsBenchmarksParse() throws IOException {
         List<String> commands = new ArrayList<>();
-        try (Stream<Path> pages = Stream.concat(Files.list(Path.of("..")), Files.list(Path.of("../docs")))) {
-            for (Path page :
-                    pages.filter(file -> file.toString().endsWith(".md")).toList()) {
+        try (Stream<Path> top = Files.list(Path.of(".."));
+                Stream<Path> docs = Files.list(Path.of("../docs"))) {
+            for (Path page : Stream.concat(top, docs)
+                    .filter(file -> file.toString().endsWith(".md"))
+                    .toList()) {
                 COMMAND.matcher(Files.readString(page)).results().forEach(found -> commands.add(found.group(1)));
             }
         }

@@ -243,7 +243,8 @@ class RoutesTest {
         backend.always(call -> call.answer(200, "{}"));
         route(URL, "filters: [{name: CacheRequestBody, args: {bodyClass: java.lang.String}}]");
 
-        assertThat(gateway.send(Request.post("/x/y", "a".repeat(300_000))).status()).isEqualTo(200);
+        assertThat(gateway.send(Request.post("/x/y", "a".repeat(300_000))).status())
+                .isEqualTo(200);
     }
 
     @Test
