@@ -3,6 +3,7 @@ package io.olc.config;
 import io.netty.util.NetUtil;
 import io.olc.model.Address;
 import io.olc.model.Cidr;
+import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
@@ -36,6 +37,15 @@ final class Addresses {
 
     static Cidr range(Value value) {
         return asRange(value.text()).orElseThrow(() -> value.isNot("an IP address or a range, such as 10.0.0.0/8"));
+    }
+
+    /** Spelt as the tag {@code ip} is. */
+    static String oneAddress(String text, Value where) {
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(text);
+        if (address == null) {
+            throw where.isNot("an IP address");
+        }
+        return NetUtil.toAddressString(address);
     }
 
     static Optional<Cidr> asRange(String text) {

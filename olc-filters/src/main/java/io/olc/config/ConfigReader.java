@@ -71,7 +71,7 @@ public final class ConfigReader {
     GatewayConfig read(ConfigSource source, Snapshot snapshot) {
         String text;
         try {
-            text = snapshot.text(source);
+            text = PastedText.tidy(snapshot.text(source));
         } catch (IOException e) {
             throw new ConfigException(source.name(), 0, String.valueOf(e.getMessage()));
         }
@@ -127,7 +127,7 @@ public final class ConfigReader {
         IdentityConfig identity = IdentityReader.read(file, declared);
         var tagsReader = new TagsReader(declared, file.has("jwt"));
         var poolsReader = new PoolsReader(declared);
-        List<PoolConfig> pools = declaring(file, "pools", poolsReader::read, declared.pools(), poolsReader.models())
+        List<PoolConfig> pools = declaring(file, "pools", poolsReader::read, declared.pools(), declared.models())
                 .orElse(List.of());
         List<RouteConfig> routes = file.list("routes", new RoutesReader(declared)::route);
         List<TenantConfig> tenants = declaring(
@@ -158,8 +158,7 @@ public final class ConfigReader {
                 file.get("max-body", Quantities::bodySize).orElse(DEFAULT_MAX_BODY_BYTES),
                 file.get("drain", drain -> Quantities.duration(drain, 0)).orElse(Duration.ofMinutes(10)),
                 pools,
-                file.get("aliases", new AliasesReader(poolsReader.models())::read)
-                        .orElse(List.of()),
+                file.get("aliases", new AliasesReader(declared.models())::read).orElse(List.of()),
                 routes,
                 tenants,
                 tags,
@@ -170,7 +169,8 @@ public final class ConfigReader {
                 file.get("redis", RedisReader::read).orElse(null),
                 file.get("sessions", new SessionsReader(declared, tagsReader)::read)
                         .orElse(null),
-                identity,
+                // By now every reference to a key or a tenant has been read.
+                new IdentityConfig(identity.keysFile(), identity.jwt(), declared.leftToKeysFile()),
                 file.get("tls", TlsReader::listener).orElse(null),
                 file.get("cors", CorsReader::origins).orElse(List.of()));
     }

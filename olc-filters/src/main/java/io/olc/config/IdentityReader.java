@@ -17,14 +17,17 @@ final class IdentityReader {
     static IdentityConfig read(Section file, Declared declared) {
         if (file.has("keys-file")) {
             // Revoking a key that a rule names must not break the main file.
-            declared.keys().markIncomplete();
+            declared.keys().markContinued();
         }
-        if (isUsed(file) && !file.has("tenants")) {
+        if (file.has("jwt") && !file.has("tenants")) {
             declared.tenants().markIncomplete();
+        } else if (isUsed(file) && !file.has("tenants")) {
+            declared.tenants().markContinued();
         }
         return new IdentityConfig(
                 file.get("keys-file", Scalars::path).orElse(null),
-                file.get("jwt", IdentityReader::jwt).orElse(null));
+                file.get("jwt", IdentityReader::jwt).orElse(null),
+                List.of());
     }
 
     private static IdentityConfig.Jwt jwt(Value value) {

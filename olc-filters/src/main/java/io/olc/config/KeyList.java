@@ -1,6 +1,8 @@
 package io.olc.config;
 
 import io.olc.model.GatewayConfig;
+import io.olc.model.IdentityConfig;
+import io.olc.model.Tags;
 import io.olc.model.TenantConfig;
 import io.olc.tenant.ListedKey;
 import java.util.ArrayList;
@@ -74,6 +76,31 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
                 .results()
                 .map(MatchResult::group)
                 .collect(Collectors.toSet());
+    }
+
+    /** The lines of the main file that name a key or a tenant that neither file has. */
+    List<Problem> unmetReferences(GatewayConfig config, String source) {
+        List<IdentityConfig.Reference> references = config.identity().leftToKeysFile();
+        if (references.isEmpty()) {
+            return List.of();
+        }
+        Set<String> ids =
+                entries.values().stream().map(entry -> entry.key().id()).collect(Collectors.toSet());
+        Set<String> tenants =
+                entries.values().stream().map(entry -> entry.key().tenant()).collect(Collectors.toSet());
+        var unmet = new Problems(config.source());
+        for (IdentityConfig.Reference reference : references) {
+            boolean isKey = reference.tag().equals(Tags.KEY);
+            Set<String> known = isKey ? ids : tenants;
+            if (!known.contains(reference.name())) {
+                // People put the key itself where its id belongs, so an id is not quoted.
+                String what = isKey ? "the key id here" : "the tenant \"" + reference.name() + "\"";
+                unmet.add(
+                        reference.line(),
+                        what + " is neither in this file nor in " + source + unmet.suggestion(reference.name(), known));
+            }
+        }
+        return unmet.all();
     }
 
     /** Without the entries that disagree with the main file. */

@@ -27,6 +27,7 @@ public final class KeysFile {
     private GatewayConfig config;
     private volatile Map<String, ListedKey> keys = Map.of();
     private volatile List<Problem> problems = List.of();
+    private List<Problem> unmet = List.of();
 
     /**
      * Has no keys until {@link #follow} is called.
@@ -43,10 +44,10 @@ public final class KeysFile {
     public static void check(GatewayConfig config, boolean mayBeMissing) {
         Path path = config.identity().keysFile();
         if (path != null && !(mayBeMissing && Files.notExists(path))) {
-            List<Problem> found = new KeysFile(path, config)
-                    .read
-                    .under(config, path.toString())
-                    .problems();
+            KeyList list = new KeysFile(path, config).read.under(config, path.toString());
+            // A bad entry would make a second error of each rule that names it.
+            List<Problem> found =
+                    list.problems().isEmpty() ? list.unmetReferences(config, path.toString()) : list.problems();
             if (!found.isEmpty()) {
                 throw new ConfigException(found);
             }
@@ -101,7 +102,7 @@ public final class KeysFile {
 
     private String text() {
         try {
-            return lastSeen.text(source);
+            return PastedText.tidy(lastSeen.text(source));
         } catch (IOException e) {
             throw new ConfigException(source.name(), 0, String.valueOf(e.getMessage()));
         }
@@ -124,9 +125,16 @@ public final class KeysFile {
                     source.name(),
                     next.size(),
                     found.size(),
-                    new ConfigException(
-                                    found.stream().limit(MAX_LOGGED_PROBLEMS).toList())
-                            .getMessage());
+                    firstOf(found));
         }
+        List<Problem> nowUnmet = list.unmetReferences(config, source.name());
+        if (!nowUnmet.isEmpty() && !nowUnmet.equals(unmet)) {
+            log.warn("These match nobody:\n{}", firstOf(nowUnmet));
+        }
+        unmet = nowUnmet;
+    }
+
+    private static String firstOf(List<Problem> found) {
+        return found.stream().limit(MAX_LOGGED_PROBLEMS).map(Problem::toString).collect(Collectors.joining("\n"));
     }
 }

@@ -106,16 +106,26 @@ final class LimitsReader {
         if (text.contains("*")) {
             throw key.isNot("an exact value; for a pattern, write another rule");
         }
+
         List<String> parts = new ArrayList<>(List.of(text.split("/", -1)));
         int extra = parts.size() - tags.size();
         if (extra < 0 || (extra > 0 && SLASH_FREE_TAGS.containsAll(tags))) {
             throw key.isNot("of the form " + String.join("/", tags));
         }
+        List<String> slashed =
+                tags.stream().filter(tag -> !SLASH_FREE_TAGS.contains(tag)).toList();
+        if (slashed.size() == 1) {
+            int at = tags.indexOf(slashed.get(0));
+            List<String> pieces = parts.subList(at, at + extra + 1);
+            String whole = String.join("/", pieces);
+            pieces.clear();
+            parts.add(at, whole);
+        }
         for (int i = 0; i < tags.size(); i++) {
-            boolean fromStart = SLASH_FREE_TAGS.containsAll(tags.subList(0, i + 1));
+            boolean fromStart = slashed.size() == 1 || SLASH_FREE_TAGS.containsAll(tags.subList(0, i + 1));
             if (fromStart || SLASH_FREE_TAGS.containsAll(tags.subList(i, tags.size()))) {
                 int at = fromStart ? i : i + extra;
-                parts.set(at, matchers.exact(tags.get(i), parts.get(at), key));
+                parts.set(at, matchers.exact(tags.get(i), parts.get(at).strip(), key));
             }
         }
         return String.join("/", parts);

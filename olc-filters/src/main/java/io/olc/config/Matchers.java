@@ -52,7 +52,14 @@ final class Matchers {
     /** One value of a tag as calls spell it. Fails if no call can have it. */
     String exact(String tag, String text, Value where) {
         declared.valuesOf(tag).ifPresent(names -> names.resolve(text, where));
-        return normalised(tag, text, where);
+        if (tag.equals(Tags.MODEL)) {
+            declared.models().checkLetterCase(text, where);
+        }
+        return switch (tag) {
+            case Tags.IP -> Addresses.oneAddress(text, where);
+            case Tags.PATH -> normalised(tag, text, where).replaceFirst("(?<=.)/$", "");
+            default -> normalised(tag, text, where);
+        };
     }
 
     private TextMatcher text(String tag, Value value) {

@@ -2,8 +2,10 @@ package io.olc.config;
 
 import io.olc.model.TenantConfig;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -13,8 +15,11 @@ final class Names {
 
     private final String kind;
     private final Set<String> known = new LinkedHashSet<>();
+    private final Map<String, String> byLowerCase = new HashMap<>();
     private final Map<String, Value> declared = new HashMap<>();
+    private final Map<String, Integer> unresolved = new LinkedHashMap<>();
     private boolean complete = true;
+    private boolean continued;
 
     /** The kind reads as in "a tenant". */
     Names(String kind, List<String> builtIn) {
@@ -30,6 +35,7 @@ final class Names {
     }
 
     void add(String name, Value where) {
+        byLowerCase.put(name.toLowerCase(Locale.ROOT), name);
         Value first = declared.putIfAbsent(name, where);
         if (first != null) {
             where.report("\"" + name + "\" is already " + kind + ", on line " + first.line());
@@ -43,6 +49,24 @@ final class Names {
         complete = false;
     }
 
+    /** Another file declares more, so references that this one cannot resolve are kept for later. */
+    void markContinued() {
+        continued = true;
+    }
+
+    /** Each with its first line. */
+    Map<String, Integer> unresolved() {
+        return unresolved;
+    }
+
+    /** For names that others may add to: fails if this one is a known one but for its letter case. */
+    void checkLetterCase(String name, Value where) {
+        String meant = byLowerCase.get(name.toLowerCase(Locale.ROOT));
+        if (meant != null && !known.contains(name)) {
+            throw where.fail(where.shown() + " differs only in letter case from " + kind + ", \"" + meant + "\"");
+        }
+    }
+
     /** The name that the value refers to. */
     String resolve(Value value) {
         return resolve(value.text(), value);
@@ -50,7 +74,10 @@ final class Names {
 
     String resolve(String name, Value where) {
         if (complete && !known.contains(name)) {
-            throw where.fail(where.shown() + " does not name " + kind + where.suggestion(name, known));
+            if (!continued) {
+                throw where.fail(where.shown() + " does not name " + kind + where.suggestion(name, known));
+            }
+            unresolved.putIfAbsent(name, where.line());
         }
         return name;
     }

@@ -19,15 +19,11 @@ import java.util.Set;
 /** Reads {@code pools}. */
 final class PoolsReader {
     private final Names pools;
-    private final Names models = new Names("a pool's model", List.of());
+    private final Names models;
 
     PoolsReader(Declared declared) {
         this.pools = declared.pools();
-    }
-
-    /** Those that the pools name; incomplete if a pool learns its own. */
-    Names models() {
-        return models;
+        this.models = declared.models();
     }
 
     List<PoolConfig> read(Value all) {

@@ -38,6 +38,12 @@ final class Problems {
         return Spelling.nearest(typed, valid);
     }
 
+    String suggestion(String typed, Collection<String> valid) {
+        return nearest(typed, valid)
+                .map(near -> "; did you mean \"" + near + "\"?")
+                .orElse("");
+    }
+
     /** Counts repeats too. */
     int reported() {
         return reported;

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 import org.yaml.snakeyaml.DumperOptions.FlowStyle;
 import org.yaml.snakeyaml.nodes.CollectionNode;
@@ -28,6 +29,7 @@ import org.yaml.snakeyaml.nodes.Tag;
  */
 record Value(Node node, int line, String path, boolean secret, Problems problems, Placeholders placeholders) {
     private static final int MAX_SHOWN_CHARS = 80;
+    private static final Pattern CURLY_QUOTED = Pattern.compile("[“”„‘’‚][^“”‘’]*[“”‘’]");
 
     record Entry(Value key, Value value) {}
 
@@ -66,6 +68,11 @@ record Value(Node node, int line, String path, boolean secret, Problems problems
     }
 
     String text() {
+        if (node instanceof ScalarNode scalar
+                && scalar.isPlain()
+                && CURLY_QUOTED.matcher(scalar.getValue()).matches()) {
+            throw fail(shown() + " is in curly quotes, which YAML takes as text; use straight ones");
+        }
         return placeholders.fill(this, Set.of()).strip();
     }
 
@@ -169,9 +176,7 @@ record Value(Node node, int line, String path, boolean secret, Problems problems
 
     /** The end of a message: the valid spelling nearest to what was typed, if one is near. */
     String suggestion(String typed, Collection<String> valid) {
-        return problems.nearest(typed, valid)
-                .map(near -> "; did you mean \"" + near + "\"?")
-                .orElse("");
+        return problems.suggestion(typed, valid);
     }
 
     private Skipped mismatch(String expected) {

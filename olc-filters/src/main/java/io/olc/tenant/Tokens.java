@@ -7,6 +7,7 @@ import io.olc.model.Digests;
 import io.olc.model.ErrorCode;
 import io.olc.model.IdentityConfig;
 import io.olc.model.Refusal;
+import java.text.Normalizer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -124,6 +125,11 @@ public final class Tokens {
         }
         Map<String, String> claims = new HashMap<>();
         claimNames.forEach(name -> claims.computeIfAbsent(name, token::claim));
-        return new Verified(tenant, Map.copyOf(claims), token.expiresMillis(), generation);
+        // The file's names are in this form.
+        return new Verified(
+                Normalizer.normalize(tenant, Normalizer.Form.NFC),
+                Map.copyOf(claims),
+                token.expiresMillis(),
+                generation);
     }
 }
