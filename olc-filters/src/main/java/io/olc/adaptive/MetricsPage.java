@@ -6,12 +6,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /** A page in Prometheus's text format. Most of it is histograms, so only the lines that are asked for are parsed. */
 public final class MetricsPage {
     private static final Pattern LABEL = Pattern.compile("[\\s,]*+(\\w++)\\s*+=\\s*+\"((?:[^\"\\\\]++|\\\\.)*+)\"");
     private static final Pattern VALUE =
-            Pattern.compile("(?:[\\s,]*+})?+\\s*+\\+?(\\d++(?:\\.\\d*+)?+(?:[eE][-+]?\\d++)?+)(?:\\s|$)");
+            Pattern.compile("(?:[\\s,]*+})?+\\s*+([-+]?(?:\\d++(?:\\.\\d*+)?+|\\.\\d++)(?:[eE][-+]?\\d++)?+)(?:\\s|$)");
 
     /**
      * One series.
@@ -40,7 +41,7 @@ public final class MetricsPage {
             int end = newline < 0 ? text.length() : newline;
             int after = at + name.length();
             if ((at == 0 || text.charAt(at - 1) == '\n') && after < end && "{ \t".indexOf(text.charAt(after)) >= 0) {
-                samples.add(sample(text.substring(after + 1, end)));
+                samples.add(sample(StringUtils.stripStart(text.substring(after, end), " \t{")));
             }
             at = text.indexOf(name, end);
         }
@@ -68,6 +69,6 @@ public final class MetricsPage {
             matcher.region(matcher.end(), rest.length());
         }
         double value = matcher.usePattern(VALUE).lookingAt() ? Double.parseDouble(matcher.group(1)) : Double.NaN;
-        return new Sample(labels, Double.isFinite(value) ? value : Double.NaN);
+        return new Sample(labels, value >= 0 && Double.isFinite(value) ? value : Double.NaN);
     }
 }

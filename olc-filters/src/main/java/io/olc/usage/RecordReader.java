@@ -5,6 +5,8 @@ import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
@@ -18,6 +20,7 @@ final class RecordReader {
     private static final int TIME_LENGTH = "2030-01-31T23:59:59.999Z".length();
 
     private final JsonFactory factory = new JsonFactory();
+    private final Matcher seconds = Pattern.compile("[0-5]\\d\\.\\d{3}Z").matcher("");
 
     // Parsing a date costs as much as the rest of a record, and neighbours share their minute.
     private String minuteText = "1970-01-01T00:00:";
@@ -56,9 +59,9 @@ final class RecordReader {
                 case "model_listed" -> modelListed = json.getBooleanValue();
                 case "estimated" -> estimated = json.getBooleanValue();
                 case "status" -> status = json.getIntValue();
-                case "input_tokens" -> input = json.getLongValue();
-                case "cached_tokens" -> cached = json.getLongValue();
-                case "output_tokens" -> output = json.getLongValue();
+                case "input_tokens" -> input = count(json);
+                case "cached_tokens" -> cached = count(json);
+                case "output_tokens" -> output = count(json);
                 default -> {}
             }
         }
@@ -90,8 +93,13 @@ final class RecordReader {
                 Map.of());
     }
 
+    private static long count(JsonParser json) {
+        return json.isExpectedNumberIntToken() ? json.getLongValue() : -1;
+    }
+
     private long epochMillis(String time) {
-        if (time.length() != TIME_LENGTH || time.charAt(MINUTE_LENGTH + 2) != '.' || !time.endsWith("Z")) {
+        if (time.length() != TIME_LENGTH
+                || !seconds.reset(time).region(MINUTE_LENGTH, TIME_LENGTH).matches()) {
             return Instant.parse(time).toEpochMilli();
         }
         if (!time.startsWith(minuteText)) {
