@@ -94,6 +94,9 @@ final class YamlTree {
                 ? ""
                 : e.getContext() + " from line " + (e.getContextMark().getLine() + 1) + ", ";
         String problem = e.getProblem().replaceFirst("(?s)(undefined alias|undefined tag handle|not allowed).*", "$1");
+        if (line.startsWith("```")) {
+            return new ConfigException(source, index + 1, "not valid YAML: remove the Markdown code fence");
+        }
         String hint = "";
         if (line.contains(Cipher.PREFIX)) {
             hint = "; put \"{cipher}...\" in quotes";

@@ -39,7 +39,7 @@ final class RequestReader {
 
     static LlmRequest read(Api api, byte[] body, Collection<String> pointers) {
         if (!BodyCursor.isUtf8(body)) {
-            throw invalid("The request body must be UTF-8.");
+            throw invalid("The request body must be UTF-8, and not compressed.");
         }
         try (BodyCursor cursor = new BodyCursor(body)) {
             RequestReader reader = new RequestReader(api, body, cursor);

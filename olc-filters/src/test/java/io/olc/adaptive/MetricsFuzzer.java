@@ -15,7 +15,7 @@ public final class MetricsFuzzer {
     private static final String LABEL = "_*[a-zA-Z]\\w*_*=_*\"(?:[^\"\\\\]|\\\\[\\\\\"n])*\"_*";
     /** Here an underscore stands for a blank or a tab. */
     private static final Pattern AFTER_NAME = Pattern.compile(
-            ("(?:_*\\{(?:LABEL(?:,LABEL)*,?)?_*\\}_*|_+)([-+]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][-+]?\\d+)?)(?:_+-?\\d+)?_*")
+            "(?:_*\\{(?:LABEL(?:,LABEL)*,?)?_*\\}_*|_+)([-+]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][-+]?\\d+)?)(?:_+-?\\d+)?_*"
                     .replace("LABEL", LABEL)
                     .replace("_", "[ \t]"));
 

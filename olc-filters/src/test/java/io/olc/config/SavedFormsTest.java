@@ -72,6 +72,14 @@ class SavedFormsTest {
     }
 
     @Test
+    void aCodeFenceIsNamed() {
+        assertThat(problems("```yaml\n" + POOL + "```\n"))
+                .singleElement()
+                .asString()
+                .contains("code fence");
+    }
+
+    @Test
     void anEscapeGivesAnyCharacter() {
         assertThat(parse(rule("admission: deny, match: {model: \"e\\u0301\\u00A0x\"}"))
                         .rules()
