@@ -3,6 +3,7 @@ package io.olc.filter.http;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.DefaultHttpRequest;
@@ -112,6 +113,11 @@ public final class UnreadableRequests extends ChannelInboundHandlerAdapter {
 
     /** The codec reads nothing more from this connection, so the stand-in has no body and ends it. */
     private static void replaceUndecoded(ChannelHandlerContext context, HttpRequest request) {
+        if (request.decoderResult().cause() instanceof PrematureChannelClosureException) {
+            // The client left inside the head, so there is no request to refuse.
+            ReferenceCountUtil.release(request);
+            return;
+        }
         // Other causes may quote a header, and with it a key.
         Refusal refusal = request.decoderResult().cause() instanceof TooLongFrameException tooLong
                 ? Refusal.of(ErrorCode.REQUEST_TOO_LARGE, String.valueOf(tooLong.getMessage()))
