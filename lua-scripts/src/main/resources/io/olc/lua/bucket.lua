@@ -1,40 +1,87 @@
--- A rate. It stores what was spent, which drains away; the arithmetic is Tally.java's.
+-- A rate. It stores what was spent, which drains away; the arithmetic is Tally.java's and LowPoints.java's.
 --
--- key     a string: used, drain per ms, when it was drained to, when it was last empty
--- batch   drain per ms, more to charge, what to give back, when that was taken
--- answer  used, when it was last empty
+-- key     a string: used, drain per ms, when it was drained to; then its low points, oldest first: time, level
+-- batch   drain per ms, more to charge, the number of refunds; for each: the amount, and when that was taken
+-- answer  used
+
+local BUCKET_HEAD_BYTES, MAX_LOW_POINTS = 24, 16
+
+-- By their count, the formats of so many numbers.
+local doubles = setmetatable({}, {
+  __index = function(formats, count)
+    formats[count] = '>' .. string.rep('d', count)
+    return formats[count]
+  end,
+})
+
+-- `lows` is flat: a time at each odd index, and its level after it.
+local function note_low(lows, level)
+  local last = #lows
+  while last > 0 and lows[last] >= level do
+    lows[last], lows[last - 1], last = nil, nil, last - 2
+  end
+  if last == 0 or lows[last - 1] ~= now then
+    lows[last + 1], lows[last + 2], last = now, level, last + 2
+  end
+  if last > 2 * MAX_LOW_POINTS then
+    local least = 4
+    for i = 6, last - 2, 2 do
+      if lows[i + 2] - lows[i] < lows[least + 2] - lows[least] then
+        least = i
+      end
+    end
+    table.remove(lows, least)
+    table.remove(lows, least - 1)
+  end
+end
+
+local function give_back(lows, amount, taken_at)
+  local before = #lows
+  while before > 0 and lows[before - 1] > taken_at do
+    amount, before = min(amount, lows[before]), before - 2
+  end
+  for i = before + 2, #lows, 2 do
+    lows[i] = lows[i] - amount
+  end
+  return amount
+end
+
+local function fill(bucket, amount)
+  if amount > 0 then
+    note_low(bucket.lows, bucket.used)
+    bucket.used = min(MAX_USED, bucket.used + amount)
+  end
+end
 
 kinds[1] = {
   load = function(key)
-    local drain, charge, refund, taken_at = read('>dddd')
+    local drain, charge, refunds = read('>ddd')
     local stored = redis.call('GET', key)
-    local used, filled_since = 0, now
+    local bucket = { used = 0, reserved = 0, drain = drain, lows = {}, stored = stored }
     if stored then
-      local old_drain, drained_at
-      used, old_drain, drained_at, filled_since = unpack_at('>dddd', stored)
-      used = max(0, used - max(0, now - drained_at) * old_drain)
-      if used == 0 then
-        filled_since = now
-      end
+      local used, old_drain, drained_at = unpack_at('>ddd', stored)
+      bucket.used = max(0, used - max(0, now - drained_at) * old_drain)
+      bucket.lows = { unpack_at(doubles[(#stored - BUCKET_HEAD_BYTES) / 8], stored, BUCKET_HEAD_BYTES + 1) }
+      -- struct.unpack ends with the position that it reached.
+      table.remove(bucket.lows)
     end
-    used = min(MAX_USED, used + charge)
-    -- If it has been empty since, what it holds now is other calls' and is not ours to give back.
-    if filled_since <= taken_at then
-      used = max(0, used - refund)
+    fill(bucket, charge)
+    for _ = 1, refunds do
+      local amount, taken_at = read('>dd')
+      bucket.used = bucket.used - give_back(bucket.lows, min(amount, bucket.used), taken_at)
     end
-    return { used = used, reserved = 0, drain = drain, filled_since = filled_since, stored = stored }
+    return bucket
   end,
 
-  take = function(bucket, amount)
-    bucket.used = min(MAX_USED, bucket.used + amount)
-  end,
+  take = fill,
 
   save = function(bucket, key)
     if bucket.used > 0 then
-      set_for(key, pack('>dddd', bucket.used, bucket.drain, now, bucket.filled_since), bucket.used / bucket.drain)
+      local value = pack(doubles[3 + #bucket.lows], bucket.used, bucket.drain, now, unpack(bucket.lows))
+      set_for(key, value, bucket.used / bucket.drain)
     elseif bucket.stored then
       write('DEL', key)
     end
-    answer('>dd', bucket.used, bucket.filled_since)
+    answer('>d', bucket.used)
   end,
 }

@@ -427,6 +427,53 @@ public abstract class LimitStoreContract {
     }
 
     @Test
+    void callsGetBackOnlyWhatHasNotDrainedOfTheirReservations() {
+        Counter bucket = rate(TOKENS, 1000, 1000, 1000);
+        List<Permit> slow = fill(Demand.ofGeneration(1, 1, 499, false), bucket);
+        advance(Duration.ofMillis(400));
+        spend(store, bucket, 400);
+        slow.forEach(permit -> permit.settle(new Tokens(1, 0)));
+        assertThat(tokensUsed(store, bucket)).isEqualTo(400);
+    }
+
+    @Test
+    void aBucketThatStaysBusyGivesWholeReservationsBack() {
+        Counter bucket = rate(TOKENS, 1000, 1000, 100_000);
+        spend(store, bucket, 1000);
+        List<Permit> running = new ArrayList<>();
+        for (int i = 0; i < 50; i++) {
+            running.add(admitted(Demand.ofGeneration(20, 1, 500, false), bucket));
+            advance(Duration.ofMillis(10));
+        }
+        running.forEach(permit -> permit.settle(new Tokens(20, 0)));
+        assertThat(tokensUsed(store, bucket)).isEqualTo(1000 + 50 * (20 - 10));
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void aBucketEndsAsIfEachCallHadReservedWhatItUsed(long seed) {
+        Random random = new Random(seed);
+        Counter bucket = rate(TOKENS, 1000, 1000, 100_000);
+        long level = 0;
+        for (int round = 0; round < 10; round++) {
+            List<Runnable> ends = new ArrayList<>();
+            for (int call = 0; call < 12; call++) {
+                int used = 1 + random.nextInt(200);
+                Permit permit = admitted(Demand.ofGeneration(used, 1, 1 + random.nextInt(600), false), bucket);
+                ends.add(() -> permit.settle(new Tokens(used, 0)));
+                int millis = 1 + random.nextInt(250);
+                advance(Duration.ofMillis(millis));
+                level = Math.max(0, level + used - millis);
+                if (random.nextBoolean()) {
+                    ends.remove(random.nextInt(ends.size())).run();
+                }
+            }
+            ends.forEach(Runnable::run);
+            assertThat(tokensUsed(store, bucket)).as("round %d", round).isEqualTo(level);
+        }
+    }
+
+    @Test
     void raisingASpentFiveToTenGrantsExactlyFive() {
         fill(REQUEST, quota(REQUESTS, 5), rate(REQUESTS, 5, 3_600_000, 5), slots(5));
         for (Counter raised : List.of(quota(REQUESTS, 10), rate(REQUESTS, 10, 3_600_000, 10), slots(10))) {

@@ -115,7 +115,7 @@ public final class LocalLimitStore implements LimitStore {
         }
 
         void take(Limit limit, Tally tally) {
-            tally.holders++;
+            tally.join();
             if (tally instanceof WindowTally session) {
                 held.add(new Held(limit, tally, session.window.take(limit, charged.in(limit.unit()), chargedAtMillis)));
                 return;
@@ -150,7 +150,7 @@ public final class LocalLimitStore implements LimitStore {
                 for (Held one : held) {
                     boolean stays = counted && one.limit.kind() != Limit.Kind.CONCURRENCY;
                     recharge(one, stays ? used.in(one.limit.unit()) : 0, now);
-                    one.tally.holders--;
+                    one.tally.leave();
                 }
             }
         }

@@ -23,8 +23,8 @@ public class Tally {
     protected double drainPerMilli;
 
     protected long drainedAtMillis;
-    /** When it was last empty. */
-    protected long filledSinceMillis;
+    /** Of a bucket, and only while calls overlap in it. */
+    private @Nullable LowPoints lows;
 
     protected int holders;
 
@@ -45,9 +45,6 @@ public class Tally {
     protected final void drain(long nowMillis) {
         used = usedAt(nowMillis);
         drainedAtMillis = nowMillis;
-        if (used == 0) {
-            filledSinceMillis = nowMillis;
-        }
     }
 
     final double usedAt(long nowMillis) {
@@ -59,11 +56,27 @@ public class Tally {
         return used + (double) needed <= (double) (limit.capacity() + granted) + Reading.EPSILON;
     }
 
-    /** Takes more, or gives back part of what was taken at the given time. */
+    /** For a call that has joined: takes more, or gives back part of what it took at the given time. Drain it first. */
     protected final void change(long by, long takenAtMillis) {
-        // If a bucket has been empty since, what it holds now is other calls' and is not ours to give back.
-        if (by > 0 || drainPerMilli == 0 || filledSinceMillis <= takenAtMillis) {
-            used = Math.max(0, Math.min(MAX_USED, used + (double) by));
+        if (by < 0) {
+            double amount = Math.min(used, (double) -by);
+            used -= lows == null ? amount : lows.giveBack(amount, takenAtMillis);
+        } else if (by > 0) {
+            if (drainPerMilli > 0 && holders > 1) {
+                lows = lows == null ? new LowPoints() : lows;
+                lows.note(drainedAtMillis, used);
+            }
+            used = Math.min(MAX_USED, used + (double) by);
+        }
+    }
+
+    public final void join() {
+        holders++;
+    }
+
+    public final void leave() {
+        if (--holders == 0) {
+            lows = null;
         }
     }
 

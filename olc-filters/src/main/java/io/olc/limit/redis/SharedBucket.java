@@ -4,18 +4,21 @@ import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.local.TallyGroup;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A rate; see {@code bucket.lua}. */
 final class SharedBucket extends SharedCounter {
     private static final int KIND = 1;
 
+    private record Refund(long amount, long takenAtMillis) {}
+
     private double charge;
-    private double refund;
-    private long refundTakenAtMillis = Long.MAX_VALUE;
     private double sentCharge;
-    private double sentRefund;
-    private long sentTakenAtMillis;
-    private long emptyThereAtMillis;
+    /** Only of calls that Redis admitted, so an outage cannot make it grow far. */
+    private List<Refund> refunds = List.of();
+
+    private List<Refund> sentRefunds = List.of();
 
     /** What was used without Redis and has not yet drained from this replica's share. Only that is written back. */
     private double owed;
@@ -51,17 +54,17 @@ final class SharedBucket extends SharedCounter {
             stake.since = more > 0 ? nowMillis : stake.since;
         } else if (more > 0) {
             charge += (double) more;
-        } else {
-            giveBack((double) -more, stake.since);
+            // Until Redis has it, none of it has drained.
+            stake.since = Long.MAX_VALUE;
+        } else if (more < 0) {
+            giveBack(new Refund(-more, stake.since));
         }
         return more != 0;
     }
 
-    private void giveBack(double amount, long takenAtMillis) {
-        if (amount > 0 && emptyThereAtMillis <= takenAtMillis) {
-            refund += amount;
-            refundTakenAtMillis = Math.min(refundTakenAtMillis, takenAtMillis);
-        }
+    private void giveBack(Refund refund) {
+        refunds = refunds.isEmpty() ? new ArrayList<>(2) : refunds;
+        refunds.add(refund);
     }
 
     private void drainOwed(long nowMillis) {
@@ -86,33 +89,24 @@ final class SharedBucket extends SharedCounter {
     public void writeTo(Batch batch) {
         drainOwed(batch.sentAtMillis());
         sentCharge = charge + owed;
-        sentRefund = refund;
-        sentTakenAtMillis = refundTakenAtMillis;
-        batch.add(KIND).add(drainPerMilli).add(sentCharge).add(sentRefund).add((double) sentTakenAtMillis);
+        sentRefunds = refunds;
+        batch.add(KIND).add(drainPerMilli).add(sentCharge).add(refunds.size());
+        refunds.forEach(refund -> batch.add((double) refund.amount).add((double) refund.takenAtMillis));
         charge = 0;
         owed = 0;
-        dropRefund();
-    }
-
-    private void dropRefund() {
-        refund = 0;
-        refundTakenAtMillis = Long.MAX_VALUE;
+        refunds = List.of();
     }
 
     @Override
     public void applied(ByteBuffer reply, long nowMillis) {
         used = reply.getDouble() + owed;
-        emptyThereAtMillis = (long) reply.getDouble();
-        filledSinceMillis = emptyThereAtMillis;
         drainedAtMillis = nowMillis;
-        if (emptyThereAtMillis > refundTakenAtMillis) {
-            dropRefund();
-        }
+        sentRefunds = List.of();
     }
 
     @Override
     public void notApplied() {
         charge += sentCharge;
-        giveBack(sentRefund, sentTakenAtMillis);
+        sentRefunds.forEach(this::giveBack);
     }
 }

@@ -94,14 +94,6 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
     @Override
     public void notApplied() {}
 
-    final void join() {
-        holders++;
-    }
-
-    final void leave() {
-        holders--;
-    }
-
     final boolean held() {
         return holders > 0;
     }

@@ -51,9 +51,9 @@ final class SharedHold implements LimitStore.Hold {
     public void end(Tokens used, boolean counted) {
         synchronized (lanes.lock) {
             for (Stake stake : stakes) {
-                stake.counter.leave();
                 long charged = counted ? used.in(stake.limit.unit()) : 0;
                 recharge(stake, charged, charged, true);
+                stake.counter.leave();
             }
         }
     }
