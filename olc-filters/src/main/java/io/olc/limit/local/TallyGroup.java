@@ -4,12 +4,18 @@ import io.olc.limit.Limit;
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.BitSet;
 import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The counters of one limit, tenant and period. Guarded by its store's lock. */
 public final class TallyGroup {
     public record Id(String rule, String limit, String period, String tenant) {}
+
+    private static final int FILTER_BITS = 1 << 18;
+    private static final int BITS_PER_VALUE = 3;
 
     public final Id id;
     public final Limit.Kind kind;
@@ -17,6 +23,8 @@ public final class TallyGroup {
     int size;
     long periodEndMillis = Long.MAX_VALUE;
     private volatile byte @Nullable [] encodedId;
+    /** A Bloom filter of the values that have used the spare counter. */
+    private @Nullable BitSet overflowed;
 
     TallyGroup(Shelf shelf, Id id, Limit.Kind kind) {
         this.shelf = shelf;
@@ -27,6 +35,22 @@ public final class TallyGroup {
     /** {@link Long#MAX_VALUE} if it has no end. */
     public long periodEndMillis() {
         return periodEndMillis;
+    }
+
+    /** Only a quota remembers: a counter of its own would let the value spend the period's amount again. */
+    void noteOverflow(String values) {
+        if (kind == Limit.Kind.QUOTA) {
+            overflowed = overflowed == null ? new BitSet(FILTER_BITS) : overflowed;
+            bitsOf(values).forEach(overflowed::set);
+        }
+    }
+
+    boolean mayHaveOverflowed(String values) {
+        return overflowed != null && bitsOf(values).allMatch(overflowed::get);
+    }
+
+    private static IntStream bitsOf(String values) {
+        return new SplittableRandom(values.hashCode()).ints(BITS_PER_VALUE, 0, FILTER_BITS);
     }
 
     /** As each of its entries in the journal starts. */

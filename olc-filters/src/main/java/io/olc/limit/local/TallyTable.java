@@ -58,8 +58,13 @@ public class TallyTable {
         Tally tally = group.shelf.get(group, counter.values());
         if (tally == null) {
             boolean full = weight >= maxWeight && group.size >= GUARANTEED_VALUES;
-            overflows += full ? 1 : 0;
-            tally = full ? tally(group, "") : add(group, counter.values());
+            if (full || group.mayHaveOverflowed(counter.values())) {
+                overflows++;
+                group.noteOverflow(counter.values());
+                tally = tally(group, "");
+            } else {
+                tally = add(group, counter.values());
+            }
         }
         tally.drain(nowMillis);
         if (tally.drainPerMilli != limit.drainPerMilli()) {

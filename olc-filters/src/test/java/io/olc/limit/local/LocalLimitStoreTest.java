@@ -59,6 +59,21 @@ class LocalLimitStoreTest extends LimitStoreContract {
     }
 
     @Test
+    void aValueThatSpentFromASharedQuotaGetsNoFreshOneInThatPeriod() {
+        Counter quota = quota(TOKENS, 10, Reset.DAY, "UTC");
+        for (int user = 0; user < 1000; user++) {
+            spend(local, per(quota, "flood", user), 1);
+            spend(local, per(rate(TOKENS, 1, 1000, 1), "flood", user), 1);
+        }
+        spend(local, per(quota, "flood", "late"), 10);
+        advance(Duration.ofSeconds(5));
+        assertThat(tokensUsed(local, per(quota, "flood", "late"))).isEqualTo(10);
+        assertThat(tokensUsed(local, per(quota, "flood", "new"))).isZero();
+        advance(Duration.ofMinutes(1));
+        assertThat(tokensUsed(local, per(quota, "flood", "late"))).isZero();
+    }
+
+    @Test
     void theSweepDropsWhatIsOverButNeitherDebtNorARunningCall() {
         Counter bucket = rate(TOKENS, 1, 1000, 1);
         spend(local, per(bucket, "", "light"), 1);
