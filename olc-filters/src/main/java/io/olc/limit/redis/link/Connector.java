@@ -2,6 +2,7 @@ package io.olc.limit.redis.link;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
@@ -25,6 +26,9 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +48,8 @@ final class Connector implements AutoCloseable {
     private final EventExecutor loop;
     private final ClientResources resources;
     private final RedisClient client;
+    private final List<CompletableFuture<?>> attempts = new ArrayList<>();
+    private boolean closing;
 
     Connector(RedisConfig config) {
         url = parse(config);
@@ -106,9 +112,31 @@ final class Connector implements AutoCloseable {
     }
 
     Mono<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI server) {
-        return Mono.<StatefulRedisConnection<byte[], byte[]>>fromCompletionStage(
-                        () -> client.connectAsync(ByteArrayCodec.INSTANCE, server))
-                .publishOn(Schedulers.fromExecutor(loop));
+        return Mono.fromFuture(() -> begin(server), true).publishOn(Schedulers.fromExecutor(loop));
+    }
+
+    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> begin(RedisURI server) {
+        if (closing) {
+            return CompletableFuture.failedFuture(new RedisConnectionException("the gateway is stopping"));
+        }
+        var attempt = client.connectAsync(ByteArrayCodec.INSTANCE, server).toCompletableFuture();
+        attempts.removeIf(CompletableFuture::isDone);
+        attempts.add(attempt);
+        return attempt;
+    }
+
+    /** A channel that joins the loop while that shuts down is never closed, and keeps its buffer. */
+    private void finishAttempts() {
+        CompletableFuture.supplyAsync(
+                        () -> {
+                            closing = true;
+                            return attempts.toArray(CompletableFuture<?>[]::new);
+                        },
+                        loop)
+                .thenCompose(CompletableFuture::allOf)
+                .orTimeout(2 * CONNECT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .exceptionally(failed -> null)
+                .join();
     }
 
     <T> Mono<T> within(Duration limit, Mono<T> reply) {
@@ -124,6 +152,7 @@ final class Connector implements AutoCloseable {
 
     @Override
     public void close() {
+        finishAttempts();
         client.shutdown(0, 1, TimeUnit.SECONDS);
         resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
         threads.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
