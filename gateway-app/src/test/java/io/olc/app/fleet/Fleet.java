@@ -1,7 +1,10 @@
 package io.olc.app.fleet;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Request;
+import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.testing.TestRedis;
 import java.io.IOException;
@@ -17,6 +20,8 @@ import java.util.stream.IntStream;
 /** Two gateway processes with one file, one Redis and one backend. The clock of {@code b} is off. */
 final class Fleet implements AutoCloseable {
     static final String DEGRADED = "olc_redis_degraded";
+
+    static final String USAGE = "/api/usage";
 
     final TestRedis redis;
     final CountingBackend backend = new CountingBackend();
@@ -74,6 +79,17 @@ final class Fleet implements AutoCloseable {
                 .toList();
         running.forEach(CompletableFuture::join);
         return verdicts;
+    }
+
+    /** A model's total, from the answer to {@link #USAGE}. */
+    static long outputTokens(Response usage, String model) {
+        assertThat(usage.status()).as(usage.body()).isEqualTo(200);
+        return usage.json()
+                .get("rows")
+                .valueStream()
+                .filter(row -> row.get("model").asString().equals(model))
+                .mapToLong(row -> row.get("output_tokens").asLong())
+                .sum();
     }
 
     static CompletableFuture<Void> inBackground(Runnable work) {

@@ -44,13 +44,12 @@ public final class GatewayProcess implements AutoCloseable {
     private final Thread reaper;
 
     private GatewayProcess(String yaml, Function<String, List<String>> mainFor) {
-        Path file = Io.get(() ->
-                Files.writeString(directory.resolve("olc.yaml"), yaml + """
+        Path file = Io.get(() -> Files.writeString(directory.resolve("olc.yaml"), yaml + """
 
                 listen: 127.0.0.1:0
                 admin: {listen: "127.0.0.1:0"}
                 state-dir: %s
-                """.formatted(directory.resolve("state"))));
+                """.formatted(stateDir())));
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(QUICK_START);
@@ -65,7 +64,7 @@ public final class GatewayProcess implements AutoCloseable {
 
     /** Runs {@code olc serve}. */
     public static GatewayProcess start(String yaml) {
-        return new GatewayProcess(yaml, file -> List.of(Olc.class.getName(), "serve", "--config", file));
+        return new GatewayProcess(yaml, GatewayProcess::serve);
     }
 
     /** Its wall clock is this far ahead of the machine's. */
@@ -100,7 +99,7 @@ public final class GatewayProcess implements AutoCloseable {
 
     public Response admin(String path) {
         try (RawClient client = new RawClient(listeners.obtain().admin())) {
-            return client.write(Request.get(path)).response();
+            return client.write(Request.get(path).header("Host", "localhost")).response();
         }
     }
 
@@ -130,6 +129,21 @@ public final class GatewayProcess implements AutoCloseable {
 
     private String read(String name) {
         return Io.get(() -> Files.readString(directory.resolve(name)));
+    }
+
+    public Path stateDir() {
+        return directory.resolve("state");
+    }
+
+    /** Sends SIGKILL, and starts a gateway with the same file on what it left in state-dir. */
+    public GatewayProcess killAndRestart() {
+        kill();
+        String file = directory.resolve("olc.yaml").toString();
+        return new GatewayProcess("", unused -> serve(file));
+    }
+
+    private static List<String> serve(String file) {
+        return List.of(Olc.class.getName(), "serve", "--config", file);
     }
 
     /** Sends SIGTERM, and does not wait. */

@@ -201,16 +201,17 @@ class SharedLimitsTest {
                     fleet -> assertThat(fleet.a.send(call("long")).verdict()).isEqualTo(NO_SLOT));
             return since(longStreamsBegan).compareTo(LEASE.multipliedBy(4)) > 0;
         });
-        longStreams.forEach((fleet, stream) -> {
-            stream.finish(0);
+        for (Fleet fleet : fleets) {
+            finishLongStream(fleet);
             assertExactlySlots(fleet, fleet.a, "long", 1);
-        });
+        }
     }
 
     @Order(5)
     @ParameterizedTest(autoCloseArguments = false)
     @FieldSource("fleets")
     void sigtermSettlesOpenCalls(Fleet fleet) {
+        finishLongStream(fleet);
         Held stream = hold(fleet, fleet.a, "stop");
         fleet.a.terminate();
         Rig.eventually(
@@ -226,6 +227,13 @@ class SharedLimitsTest {
         assertThat(fleet.redis.masters())
                 .flatMap(master -> master.commands().keys("*:concurrency:stop:*"))
                 .isEmpty();
+    }
+
+    private void finishLongStream(Fleet fleet) {
+        Held stream = longStreams.remove(fleet);
+        if (stream != null) {
+            stream.finish(0);
+        }
     }
 
     private static Request call(String model) {

@@ -50,6 +50,37 @@ class ReloadTest {
     }
 
     @Test
+    void neitherReorderingRulesNorARestartResetsThem() {
+        backend.always(call -> call.complete(1, 1));
+        String file = "pools: {main: {endpoints: ['%s']}}\nrules: [%s, %s]\n";
+        String plan = "{name: plan, limits: [{requests: %d, every: 1h}]}";
+        String other = "{name: other, limits: [{requests: 100, every: 1h}]}";
+        TestGateway gateway = rig.ownGateway(file.formatted(backend.url(), plan.formatted(5), other), beans -> {});
+        assertThat(passes(gateway)).isEqualTo(5);
+
+        gateway.reload(file.formatted(backend.url(), other, plan.formatted(10)));
+        gateway.restart();
+
+        assertThat(passes(gateway)).isEqualTo(5);
+    }
+
+    @Test
+    void aLoweredLimitHoldsAgainstRunningCalls() {
+        TestGateway gateway = rig.gateway(file("{concurrency: 5}"));
+        RawClient first = gateway.open(stream());
+        BackendCall ending = backend.next().beginStream();
+        gateway.open(stream());
+        backend.next().beginStream();
+
+        gateway.reload(file("{concurrency: 1}"));
+        ending.endStream(1, 1);
+        first.response();
+        gateway.awaitMetric("olc_open_calls", 1);
+
+        assertThat(passes(gateway)).isZero();
+    }
+
+    @Test
     void anOpenStreamOutlivesItsPoolAndKeepsItsSlot() {
         TestGateway gateway = rig.gateway(file("{concurrency: 1}"));
         RawClient client = gateway.open(stream());
