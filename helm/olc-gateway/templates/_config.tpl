@@ -9,6 +9,10 @@
 {{- if .Values.redis.bundled }}
   {{- $_ := set $own "redis" (dict "url" (printf "redis://:${OLC_REDIS_PASSWORD}@%s-redis:6379" (include "olc.name" .))) }}
 {{- end }}
+{{- if and (include "olc.hasRedis" .) (not ($file.redis).replicas) }}
+  {{- $most := .Values.autoscaling.enabled | ternary .Values.autoscaling.maxReplicas .Values.replicaCount }}
+  {{- $_ := set $own "redis" (set ($own.redis | default dict) "replicas" (max 1 $most)) }}
+{{- end }}
 {{- omit (mergeOverwrite $file $own) "aliases" | toYaml }}
 {{- /* The first glob wins, and Helm forgets the order. By the alphabet, claude-* would hide claude-haiku-*. */}}
 {{- with $file.aliases }}
@@ -27,7 +31,7 @@ aliases:
 {{- define "olc.restartChecksum" -}}
 {{- $file := include "olc.config" . | fromYaml }}
 {{- $open := not (or $file.tenants (get $file "keys-file") $file.jwt) }}
-{{- list (pick $file "drain" "redis") (empty $file.tls) (empty $file.tenants) $open | toJson | sha256sum }}
+{{- list (pick $file "drain") (omit ($file.redis | default dict) "replicas") (empty $file.tls) (empty $file.tenants) $open | toJson | sha256sum }}
 {{- end }}
 
 {{- define "olc.drainSeconds" -}}

@@ -70,6 +70,10 @@ public final class Stores implements AutoCloseable {
             }
         }
         zone = config.timeZone();
+        RedisConfig redis = config.redis();
+        if (sharing != null && redis != null) {
+            sharing.link().assumeReplicas(redis.replicas());
+        }
     }
 
     Histories histories() {

@@ -1,6 +1,7 @@
 package io.olc.config;
 
 import io.olc.model.GatewayConfig;
+import io.olc.model.RedisConfig;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -140,11 +141,23 @@ public final class ConfigWatcher {
                 file.tags(),
                 file.recordTags(),
                 file.rules(),
-                kept("redis", GatewayConfig::redis, file),
+                redisOf(file),
                 file.sessions(),
                 file.identity(),
                 (file.tls() == null) == (current.tls() == null) ? file.tls() : kept("tls", GatewayConfig::tls, file),
                 file.corsOrigins());
+    }
+
+    /** The number of replicas follows the file, so that scaling needs no restart. */
+    private @Nullable RedisConfig redisOf(GatewayConfig file) {
+        RedisConfig wanted = file.redis();
+        return kept(
+                "redis",
+                config -> {
+                    RedisConfig redis = config.redis();
+                    return redis == null || wanted == null ? redis : redis.withReplicas(wanted.replicas());
+                },
+                file);
     }
 
     private <T extends @Nullable Object> T kept(String key, Function<GatewayConfig, T> setting, GatewayConfig file) {

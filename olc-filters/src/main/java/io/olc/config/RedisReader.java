@@ -10,10 +10,15 @@ import java.util.Optional;
 final class RedisReader {
     private static final Duration DEFAULT_TIMEOUT = Duration.ofMillis(250);
 
+    /** Limits are shared because there are several replicas. */
+    private static final int DEFAULT_REPLICAS = 2;
+
+    private static final int MAX_REPLICAS = 1000;
+
     private RedisReader() {}
 
     static RedisConfig read(Value value) {
-        Section redis = value.section("url", "timeout", "on-failure", "ca");
+        Section redis = value.section("url", "timeout", "on-failure", "replicas", "ca");
         Optional<Secret> url = redis.require("url", text -> url(text.asSecret()));
         if (url.filter(known -> !known.value().startsWith("rediss")).isPresent()) {
             redis.forbid("ca", "needs a URL with TLS: rediss:// or rediss-sentinel://");
@@ -21,8 +26,17 @@ final class RedisReader {
         var timeout = redis.get("timeout", Quantities::duration).orElse(DEFAULT_TIMEOUT);
         var onFailure = redis.get("on-failure", word -> Scalars.word(word, RedisConfig.OnFailure.class))
                 .orElse(RedisConfig.OnFailure.LOCAL);
+        int replicas = redis.get("replicas", RedisReader::replicas).orElse(DEFAULT_REPLICAS);
         var ca = redis.get("ca", Scalars::path).orElse(null);
-        return new RedisConfig(url.orElseThrow(Skipped::new), timeout, onFailure, ca);
+        return new RedisConfig(url.orElseThrow(Skipped::new), timeout, onFailure, replicas, ca);
+    }
+
+    private static int replicas(Value value) {
+        long count = Quantities.count(value);
+        if (count > MAX_REPLICAS) {
+            throw value.fail("must be at most " + MAX_REPLICAS);
+        }
+        return (int) count;
     }
 
     private static Secret url(Value value) {

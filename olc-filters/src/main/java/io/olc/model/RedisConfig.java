@@ -9,13 +9,19 @@ import org.jspecify.annotations.Nullable;
  *
  * @param url a secret, because it may hold a password
  * @param timeout the longest that a call waits for Redis
+ * @param replicas how many replicas to assume until Redis has been reached
  * @param ca PEM certificates to trust in place of the JVM's
  */
 public record RedisConfig(
         Secret url,
         Duration timeout,
         OnFailure onFailure,
+        int replicas,
         @Nullable Path ca) {
+
+    public RedisConfig withReplicas(int count) {
+        return new RedisConfig(url, timeout, onFailure, count, ca);
+    }
 
     /** What decides a call while Redis cannot. */
     public enum OnFailure {

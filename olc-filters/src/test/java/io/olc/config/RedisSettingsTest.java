@@ -30,18 +30,20 @@ class RedisSettingsTest {
     void aUrlIsEnough(String url) {
         var config = parse(POOL + "redis: {url: '" + url + "'}");
         assertThat(config.redis())
-                .isEqualTo(new RedisConfig(new Secret(url), Duration.ofMillis(250), RedisConfig.OnFailure.LOCAL, null));
+                .isEqualTo(
+                        new RedisConfig(new Secret(url), Duration.ofMillis(250), RedisConfig.OnFailure.LOCAL, 2, null));
         assertThat(config.toString()).doesNotContain("cret@");
     }
 
     @Test
     void everySettingIsRead() {
-        assertThat(parse(POOL + "redis: {url: 'rediss://c', timeout: 1s, on-failure: Deny, ca: ca.crt}")
+        assertThat(parse(POOL + "redis: {url: 'rediss://c', timeout: 1s, on-failure: Deny, replicas: 5, ca: ca.crt}")
                         .redis())
                 .isEqualTo(new RedisConfig(
                         new Secret("rediss://c"),
                         Duration.ofSeconds(1),
                         RedisConfig.OnFailure.DENY,
+                        5,
                         Path.of("ca.crt")));
     }
 
@@ -50,6 +52,7 @@ class RedisSettingsTest {
             redis: redis://:s3cret@c                          | entries
             redis: {timeout: 1s}                              | needs "url"
             redis: {url: 'http://:s3cret@c'}                  | must start with redis://
+            redis: {url: 'redis://c', replicas: 1001}         | at most 1000
             redis: {url: 'redis://'}                          | must look like
             redis: {url: 'redis://:s3cret#x@c'}               | percent-encode
             redis: {url: 'redis://u:s3cret?x@c'}              | percent-encode

@@ -25,8 +25,8 @@ class RedisUsageTotalsTest {
     @Test
     void theyAgreeWithLocalTotalsWhateverTheNames() {
         try (var redis = TestRedis.standalone()) {
-            var config =
-                    new RedisConfig(new Secret(redis.url()), Duration.ofSeconds(5), RedisConfig.OnFailure.LOCAL, null);
+            var config = new RedisConfig(
+                    new Secret(redis.url()), Duration.ofSeconds(5), RedisConfig.OnFailure.LOCAL, 1, null);
             try (var link = new RedisLink(config)) {
                 var store = new RedisLimitStore(link, config);
                 link.start();

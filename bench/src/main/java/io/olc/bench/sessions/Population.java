@@ -38,7 +38,7 @@ final class Population {
                 new SessionConfig("X-Session-Id", null, Map.of(), window, CALLS_EACH, 200_000L, null),
                 Mode.ENFORCE,
                 true);
-        var config = new RedisConfig(new Secret(redis.url().toString()), PATIENCE, RedisConfig.OnFailure.DENY, null);
+        var config = new RedisConfig(new Secret(redis.url().toString()), PATIENCE, RedisConfig.OnFailure.DENY, 1, null);
         try (var link = new RedisLink(config)) {
             var store = new RedisLimitStore(link, config);
             link.start();

@@ -91,6 +91,7 @@ class ChartTest {
                 .isEqualTo(10 + 3723 + 30);
         assertThat(release.get("Deployment/olc", "/spec").has("replicas")).isFalse();
         assertThat(yaml(release.file()).get("usage-log").asString()).isEqualTo("off");
+        assertThat(yaml(release.file()).at("/redis/replicas").asInt()).isEqualTo(6);
         assertThat(release.file()).containsSubsequence("claude-haiku-*", "claude-*");
         assertThat(release.objects())
                 .containsKeys(
@@ -127,6 +128,10 @@ class ChartTest {
         Release withRule = checked(values(external, keys + tenants + redis + ", " + QUOTA));
         assertThat(withRule.file()).isNotEqualTo(before.file());
         assertThat(withRule.pod()).isEqualTo(before.pod());
+
+        Release scaled = checked(values(external + ", replicaCount: 5", keys + tenants + redis));
+        assertThat(yaml(scaled.file()).at("/redis/replicas").asInt()).isEqualTo(5);
+        assertThat(scaled.pod()).isEqualTo(before.pod());
 
         assertThat(checked(values(external, keys + redis)).pod()).isNotEqualTo(before.pod());
         assertThat(checked(values(external, keys + tenants + "redis: {url: 'redis://b'}"))

@@ -8,6 +8,7 @@ import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.testing.Relay;
 import io.olc.testing.TestRedis;
 import java.util.List;
 import java.util.stream.Stream;
@@ -68,6 +69,43 @@ class OnFailureTest {
     }
 
     @Test
+    void aReplicaThatStartsDuringAnOutageTakesOnlyItsShare() {
+        TestGateway gateway = startedWithoutRedis("local");
+        assertThat(admitted(gateway, "rate", 20)).isEqualTo(5);
+
+        gateway.reload(file("local, replicas: 4"));
+        gateway.awaitMetric("olc_replicas", 4);
+        assertThat(admitted(gateway, "quota", 20)).isEqualTo(5);
+
+        redis.restart();
+        gateway.awaitMetric("olc_replicas", 1);
+        gateway.awaitMetric(Fleet.DEGRADED, 0);
+        awaitQuota(5);
+        assertThat(admitted(gateway, "quota", 20)).isEqualTo(15);
+    }
+
+    @Test
+    void aCallerThatLeavesWhileRedisIsSilentKeepsNothing() {
+        Relay relay = rig.closing(new Relay(redis.port()));
+        String patient = file("local").replace(redis.url(), redis.url(relay)).replace("timeout: 5s", "timeout: 2m");
+        TestGateway gateway = rig.ownGateway(patient, beans -> {});
+        gateway.awaitMetric(Fleet.DEGRADED, 0);
+
+        relay.stall();
+        for (String model : List.of("slot", "quota")) {
+            RawClient leaving = gateway.open(Request.stream().model(model));
+            gateway.awaitMetric("olc_open_calls", 1);
+            leaving.close();
+            gateway.awaitMetric("olc_open_calls", 0);
+        }
+        relay.resume();
+
+        Rig.eventually(() -> assertThat(admitted(gateway, "quota", 1)).isOne());
+        awaitQuota(1);
+        Rig.eventually(() -> assertThat(admitted(gateway, "slot", 1)).isOne());
+    }
+
+    @Test
     void allowAdmitsEverythingAndChargesItLater() {
         TestGateway gateway = startedWithoutRedis("allow");
         assertThat(admitted(gateway, "quota", 30)).isEqualTo(30);
@@ -76,6 +114,8 @@ class OnFailureTest {
         redis.restart();
         gateway.awaitMetric(Fleet.DEGRADED, 0);
         awaitQuota(30);
+        Rig.eventually(() -> assertThat(Fleet.outputTokens(gateway.admin(Fleet.USAGE), "quota"))
+                .isEqualTo(30));
         assertThat(admitted(gateway, "quota", 1)).isZero();
     }
 
@@ -121,7 +161,11 @@ class OnFailureTest {
     }
 
     private TestGateway gateway(String policy) {
-        return rig.ownGateway("""
+        return rig.ownGateway(file(policy), beans -> {});
+    }
+
+    private String file(String policy) {
+        return """
                 redis: {url: "%s", timeout: 5s, on-failure: %s}
                 pools: {main: {endpoints: ["%s"]}}
                 rules:
@@ -129,7 +173,7 @@ class OnFailureTest {
                   - {name: rate, match: {model: rate}, limits: [{requests: 10, every: 24h}]}
                   - {name: slot, match: {model: slot}, limits: [{concurrency: 1}]}
                   - {name: node, match: {model: node}, scope: node, limits: [{requests: 2, reset: never}]}
-                """.formatted(redis.url(), policy, backend.url()), beans -> {});
+                """.formatted(redis.url(), policy, backend.url());
     }
 
     private void awaitQuota(long used) {

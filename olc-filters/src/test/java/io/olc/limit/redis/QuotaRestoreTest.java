@@ -21,8 +21,8 @@ class QuotaRestoreTest {
     @Test
     void everyQuotaIsPutBackAThousandATick() {
         try (TestRedis redis = TestRedis.standalone()) {
-            var config =
-                    new RedisConfig(new Secret(redis.url()), Duration.ofSeconds(5), RedisConfig.OnFailure.LOCAL, null);
+            var config = new RedisConfig(
+                    new Secret(redis.url()), Duration.ofSeconds(5), RedisConfig.OnFailure.LOCAL, 1, null);
             try (RedisLink link = new RedisLink(config)) {
                 RedisLimitStore store = new RedisLimitStore(link, config);
                 link.start();

@@ -20,7 +20,7 @@ final class VirtualTimeStores implements AutoCloseable {
     private final RedisLink link;
 
     VirtualTimeStores(String url) {
-        config = new RedisConfig(new Secret(url), Duration.ofSeconds(20), RedisConfig.OnFailure.DENY, null);
+        config = new RedisConfig(new Secret(url), Duration.ofSeconds(20), RedisConfig.OnFailure.DENY, 1, null);
         link = new RedisLink(config);
         link.start();
         Awaitility.await().until(() -> !link.degraded());

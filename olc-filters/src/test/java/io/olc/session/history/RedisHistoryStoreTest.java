@@ -37,8 +37,8 @@ class RedisHistoryStoreTest {
 
         OnRedis(TestRedis redis) {
             this.redis = redis;
-            RedisConfig config =
-                    new RedisConfig(new Secret(redis.url()), Duration.ofSeconds(2), RedisConfig.OnFailure.LOCAL, null);
+            RedisConfig config = new RedisConfig(
+                    new Secret(redis.url()), Duration.ofSeconds(2), RedisConfig.OnFailure.LOCAL, 1, null);
             links = Stream.generate(() -> new RedisLink(config)).limit(2).toList();
             store = new RedisHistoryStore(links.get(0));
             other = new RedisHistoryStore(links.get(1));

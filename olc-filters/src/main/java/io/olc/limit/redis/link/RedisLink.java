@@ -46,7 +46,10 @@ public final class RedisLink implements AutoCloseable {
     private final Topology topology;
     private volatile Routes routes = new Routes(List.of(), this::masterAt);
     private volatile Clock redisTime = Clock.SYSTEM;
-    private volatile int replicas = 1;
+    /** 0 until Redis has counted them. */
+    private volatile int replicas;
+
+    private volatile int assumedReplicas;
     private volatile boolean closed;
     private long ticks;
     private long recountedAt;
@@ -58,6 +61,7 @@ public final class RedisLink implements AutoCloseable {
         connector = new Connector(config);
         scheduler = Schedulers.fromExecutor(connector.loop());
         topology = new Topology(connector);
+        assumedReplicas = config.replicas();
     }
 
     /** Waits briefly for the first heartbeat. If Redis is down, the link keeps trying in the background. */
@@ -73,9 +77,13 @@ public final class RedisLink implements AutoCloseable {
         return replica;
     }
 
-    /** The last known number of live replicas, at least 1. */
+    /** The last known number of live replicas, or the assumed one until Redis has been reached. At least 1. */
     public int replicas() {
-        return replicas;
+        return replicas == 0 ? assumedReplicas : replicas;
+    }
+
+    public void assumeReplicas(int count) {
+        assumedReplicas = count;
     }
 
     /** False until first contact. */

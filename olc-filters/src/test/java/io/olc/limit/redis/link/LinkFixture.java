@@ -59,7 +59,7 @@ abstract class LinkFixture {
 
     RedisLink started(String url, Path ca, Duration timeout) {
         RedisLink link =
-                closing(new RedisLink(new RedisConfig(new Secret(url), timeout, RedisConfig.OnFailure.LOCAL, ca)));
+                closing(new RedisLink(new RedisConfig(new Secret(url), timeout, RedisConfig.OnFailure.LOCAL, 1, ca)));
         link.onRecovery(recoveries::incrementAndGet);
         link.start();
         return link;
