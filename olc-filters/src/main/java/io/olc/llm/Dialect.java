@@ -8,7 +8,7 @@ abstract class Dialect {
     final Place places;
 
     final LlmRequest request;
-    final Tally tally;
+    final TokenTally tally;
     boolean sawOutput;
     boolean terminated;
     boolean failed;
@@ -17,7 +17,7 @@ abstract class Dialect {
     Dialect(LlmRequest request, Place places) {
         this.places = places;
         this.request = request;
-        this.tally = new Tally(request);
+        this.tally = new TokenTally(request);
     }
 
     static Dialect of(LlmRequest request) {

@@ -13,7 +13,7 @@ final class DocumentMeter implements Meter {
     private final Window window = new Window();
 
     /** The reading of what has arrived so far; null once more has. */
-    private @Nullable Tally tally;
+    private @Nullable TokenTally tally;
 
     DocumentMeter(LlmRequest request) {
         this.request = request;
@@ -32,7 +32,7 @@ final class DocumentMeter implements Meter {
         return chunk;
     }
 
-    private Tally tally() {
+    private TokenTally tally() {
         if (tally == null) {
             Dialect dialect = Dialect.of(request);
             dialect.readDocument(skimmer.facts(), skimmer.closed());

@@ -33,9 +33,9 @@ final class History {
             Map<String, Long> firstTokenMillis) {}
 
     /** @param cpu the mean share of its processors that the gateway used */
-    record Minute(Tally tally, double cpu, long droppedRecords, long counterOverflows) {}
+    record Minute(CallTally tally, double cpu, long droppedRecords, long counterOverflows) {}
 
-    private record Second(Tally tally, double cpu, long droppedSoFar, long overflowsSoFar) {}
+    private record Second(CallTally tally, double cpu, long droppedSoFar, long overflowsSoFar) {}
 
     private final RecentCalls calls;
     private final LiveConfig config;
@@ -51,12 +51,12 @@ final class History {
         this.registry = registry;
         this.clock = clock;
         sampledAtNanos = clock.nanos();
-        seconds.add(new Second(new Tally(), 0, 0, 0));
+        seconds.add(new Second(new CallTally(), 0, 0, 0));
     }
 
     /** Call it every second. */
     synchronized void sample() {
-        Tally tally = calls.drain();
+        CallTally tally = calls.drain();
         double cpu = registry.get("process.cpu.usage").gauge().value();
         keep(
                 seconds,
@@ -118,7 +118,7 @@ final class History {
     }
 
     synchronized Minute lastMinute() {
-        Tally sum = new Tally();
+        CallTally sum = new CallTally();
         seconds.forEach(second -> sum.add(second.tally()));
         return new Minute(
                 sum,

@@ -35,7 +35,7 @@ final class RecentCalls implements UsageListener {
     record Found(int searched, int matched, List<Refused> refusals) {}
 
     private final Deque<Refused> refusals = new ArrayDeque<>();
-    private Tally tally = new Tally();
+    private CallTally tally = new CallTally();
 
     @Override
     public synchronized void onRecord(UsageRecord record) {
@@ -64,9 +64,9 @@ final class RecentCalls implements UsageListener {
     }
 
     /** What has ended since the last time. */
-    synchronized Tally drain() {
-        Tally drained = tally;
-        tally = new Tally();
+    synchronized CallTally drain() {
+        CallTally drained = tally;
+        tally = new CallTally();
         return drained;
     }
 

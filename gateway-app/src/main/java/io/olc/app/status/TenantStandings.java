@@ -48,7 +48,7 @@ final class TenantStandings {
         this.store = store;
     }
 
-    Mono<Found> search(String text, Tally minute) {
+    Mono<Found> search(String text, CallTally minute) {
         Snapshot snapshot = config.get();
         String wanted = text.toLowerCase(Locale.ROOT);
         List<String> names = Stream.concat(

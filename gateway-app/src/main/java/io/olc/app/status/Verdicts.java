@@ -43,7 +43,7 @@ final class Verdicts {
                 callers(minute.tally()), gateway(minute), redis(minute.tally().all()), gpus(minute.tally()));
     }
 
-    private static Verdict callers(Tally tally) {
+    private static Verdict callers(CallTally tally) {
         Counts all = tally.all();
         long limited = all.unserved(Cause.OVER_LIMIT);
         long bad = all.unserved(Cause.BAD_CALL);
@@ -121,7 +121,7 @@ final class Verdicts {
                 "It answers. Replicas that share it: " + sharing.link().replicas() + ".");
     }
 
-    private Verdict gpus(Tally tally) {
+    private Verdict gpus(CallTally tally) {
         Counts all = tally.all();
         Collection<Pool> pools = config.get().pools().all();
         List<Endpoint> endpoints =
@@ -175,7 +175,7 @@ final class Verdicts {
     }
 
     /** Ends a sentence with the tenant that had most of them. */
-    private static String chiefly(Tally tally, Cause cause) {
+    private static String chiefly(CallTally tally, Cause cause) {
         ToLongFunction<Counts> measure = counts -> counts.unserved(cause);
         return tally.ranked(measure).stream()
                 .findFirst()

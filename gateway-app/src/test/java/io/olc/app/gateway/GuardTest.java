@@ -1,6 +1,7 @@
 package io.olc.app.gateway;
 
 import static io.olc.app.rig.Request.chat;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
@@ -10,6 +11,8 @@ import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import java.io.IOException;
+import java.net.Socket;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -109,6 +112,18 @@ class GuardTest {
         assertThat(gateway.records())
                 .extracting(record -> record.get("path").asString())
                 .containsExactly("/a|b", "/files/a", "/v1/chat/completions");
+    }
+
+    @Test
+    void leavingInsideTheHeadIsNoCall() throws IOException {
+        try (Socket socket = new Socket(gateway.url().getHost(), gateway.url().getPort())) {
+            socket.getOutputStream().write("POST /v1/chat/completions HTTP/1.1\r\nHost: a\r\nAccep".getBytes(UTF_8));
+            socket.shutdownOutput();
+            assertThat(socket.getInputStream().readAllBytes()).isEmpty();
+        }
+        gateway.send(chat().key(KEY));
+
+        assertThat(gateway.onlyRecord().get("status").asInt()).isEqualTo(200);
     }
 
     @ParameterizedTest

@@ -8,11 +8,11 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 
 /** The calls that ended in some stretch of time, in all and by tenant. Not thread-safe. */
-record Tally(Counts all, Map<String, Counts> tenants) {
+record CallTally(Counts all, Map<String, Counts> tenants) {
     /** Tenants past this many count only in the total. */
     private static final int MAX_TENANTS = 2_000;
 
-    Tally() {
+    CallTally() {
         this(new Counts(), new HashMap<>());
     }
 
@@ -24,7 +24,7 @@ record Tally(Counts all, Map<String, Counts> tenants) {
         }
     }
 
-    void add(Tally other) {
+    void add(CallTally other) {
         all.add(other.all);
         other.tenants.forEach((tenant, counts) ->
                 tenants.computeIfAbsent(tenant, name -> new Counts()).add(counts));

@@ -3,7 +3,7 @@ package io.olc.llm;
 import io.olc.model.Usage;
 
 /** The tokens of one response: what the backend reported, and an estimate of the rest. */
-final class Tally {
+final class TokenTally {
     private final LlmRequest request;
 
     private long input = Facts.UNKNOWN;
@@ -17,7 +17,7 @@ final class Tally {
     private long tokensSinceReport;
     private long events;
 
-    Tally(LlmRequest request) {
+    TokenTally(LlmRequest request) {
         this.request = request;
         this.wholeOutput = !request.api().generates();
     }
