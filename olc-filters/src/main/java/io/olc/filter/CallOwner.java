@@ -15,11 +15,13 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.webflux.error.ErrorWebExceptionHandler;
 import org.springframework.core.Ordered;
+import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -157,6 +159,14 @@ public final class CallOwner implements WebFilter, Ordered {
         int status = error instanceof ErrorResponse response
                 ? response.getStatusCode().value()
                 : 0;
+        if (ExceptionUtils.throwableOfType(error, DataBufferLimitException.class) != null
+                && (call.route != null || !hostHasErrorPages)) {
+            return call.passedOn || call.dispatch != null
+                    ? Refusal.of(
+                            ErrorCode.UPSTREAM_ERROR, "The answer is too large for this route's filters to decode.")
+                    : Refusal.of(
+                            ErrorCode.REQUEST_TOO_LARGE, "The request body is too large for this route to decode.");
+        }
         if (call.route == null) {
             return status == HttpStatus.NOT_FOUND.value() && !hostHasErrorPages ? OwnAnswers.noRoute(call) : null;
         }

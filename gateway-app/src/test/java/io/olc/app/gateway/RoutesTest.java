@@ -239,12 +239,14 @@ class RoutesTest {
     }
 
     @Test
-    void aFilterMayReadALongBodyWhole() {
+    void aFilterMayReadALongBodyWholeUpToItsLimit() {
         backend.always(call -> call.answer(200, "{}"));
         route(URL, "filters: [{name: CacheRequestBody, args: {bodyClass: java.lang.String}}]");
 
         assertThat(gateway.send(Request.post("/x/y", "a".repeat(300_000))).status())
                 .isEqualTo(200);
+        assertThat(gateway.send(Request.post("/x/y", "a".repeat((8 << 20) + 1))).body())
+                .contains("request_too_large", "decode");
     }
 
     @Test
