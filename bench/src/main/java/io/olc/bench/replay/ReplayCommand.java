@@ -31,6 +31,12 @@ public final class ReplayCommand implements Callable<Integer> {
     private static final String MODEL = "llama-3-8b";
     private static final Duration SETTLING = Duration.ofSeconds(10);
 
+    /** A sped-up backend falls behind while its JVM is cold, and the calls must wait for it rather than be shed. */
+    private static final String SETTINGS = """
+            pools: {replay: {endpoints: ['%s'], models: [%s], max-wait: {standard: 1h}}}
+            tenants: {team: {keys: [%s]}}
+            """;
+
     @Parameters(paramLabel = "TRACE", description = "An Azure LLM inference trace (CSV) or a Mooncake one (JSONL).")
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     private Path file;
@@ -75,7 +81,8 @@ public final class ReplayCommand implements Callable<Integer> {
         Tokens sent = trace.stream().map(Player::tokens).reduce(Tokens.NONE, Tokens::plus);
         try (var rig = new Rig(List.of("-Xmx512m"))) {
             Backend backend = Backend.start(rig, MODEL, "--speed=" + speedup);
-            Gateway gateway = Gateway.start(rig, List.of(backend));
+            String key = Gateway.AUTHORIZATION.substring("Bearer ".length());
+            Gateway gateway = Gateway.serve(rig, SETTINGS.formatted(backend.url(), MODEL, key) + Gateway.RULES);
             System.err.println("Replaying " + trace.size() + " calls");
             Duration took = new Player(gateway, MODEL).play(trace, speedup);
 
