@@ -79,7 +79,7 @@ final class AnswerRelay implements BackendListener {
         if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
             String type = received.headers().get(HttpHeaderNames.CONTENT_TYPE);
             meter = Meter.of(request, Objects.requireNonNull(link).streamUsage(), type);
-            if (heartbeat != null && heartbeat.promised() && !meter.isStream()) {
+            if (promised() && !meter.isStream()) {
                 // The client gets none of this answer, so it costs nothing, and need not be waited for.
                 meter.discard();
                 meter = null;

@@ -72,8 +72,9 @@ public final class StreamsCommand implements Callable<Integer> {
 
     private List<Finding> measure(List<String> olc, Backend backend) throws IOException, InterruptedException {
         try (var rig = new Rig(List.of(), olc)) {
-            String key = Gateway.AUTHORIZATION.substring("Bearer ".length());
-            Gateway gateway = Gateway.serve(rig, SETTINGS.formatted(backend.url(), 2 * streams, key) + Gateway.RULES);
+
+            Gateway gateway =
+                    Gateway.serve(rig, SETTINGS.formatted(backend.url(), 2 * streams, Gateway.key(0)) + Gateway.RULES);
             var each = new Tokens(inputTokens, (long) rate * STREAM_SECONDS);
             var audience = new Audience(gateway.url(), ChatBody.STREAMED.json(backend.model(), each), PATIENCE);
             int callers = streams + streams / 20; // Some are always waiting for a first event.

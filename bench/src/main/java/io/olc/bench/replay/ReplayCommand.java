@@ -81,8 +81,9 @@ public final class ReplayCommand implements Callable<Integer> {
         Tokens sent = trace.stream().map(Player::tokens).reduce(Tokens.NONE, Tokens::plus);
         try (var rig = new Rig(List.of("-Xmx512m"))) {
             Backend backend = Backend.start(rig, MODEL, "--speed=" + speedup);
-            String key = Gateway.AUTHORIZATION.substring("Bearer ".length());
-            Gateway gateway = Gateway.serve(rig, SETTINGS.formatted(backend.url(), MODEL, key) + Gateway.RULES);
+
+            Gateway gateway =
+                    Gateway.serve(rig, SETTINGS.formatted(backend.url(), MODEL, Gateway.key(0)) + Gateway.RULES);
             System.err.println("Replaying " + trace.size() + " calls");
             Duration took = new Player(gateway, MODEL).play(trace, speedup);
 

@@ -28,7 +28,11 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
 
     /** Of the tenant with this number, from 0. */
     public static String authorization(int tenant) {
-        return "Bearer " + KEY + tenant;
+        return "Bearer " + key(tenant);
+    }
+
+    public static String key(int tenant) {
+        return KEY + tenant;
     }
 
     /** Starts it with a pool for each backend. */
@@ -43,7 +47,7 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
                 .map(backend -> "%1$s: {endpoints: ['%2$s'], models: [%1$s]}".formatted(backend.model(), backend.url()))
                 .collect(Collectors.joining(", "));
         String keys = IntStream.range(0, tenants)
-                .mapToObj(tenant -> "  team-%d: {keys: [%s]}\n".formatted(tenant, KEY + tenant))
+                .mapToObj(tenant -> "  team-%d: {keys: [%s]}\n".formatted(tenant, key(tenant)))
                 .collect(Collectors.joining());
         return serve(rig, "pools: {" + pools + "}\ntenants:\n" + keys + settings);
     }

@@ -83,18 +83,14 @@ final class Fleet implements AutoCloseable {
                 backends.get(1).url(),
                 backends.get(2).url(),
                 backends.get(3).url(),
-                key(SHARED_TENANT),
-                key(NODE_TENANT),
-                key(RATIONED_TENANT),
+                Gateway.key(SHARED_TENANT),
+                Gateway.key(NODE_TENANT),
+                Gateway.key(RATIONED_TENANT),
                 SLOTS);
         for (int i = 0; i < 2; i++) {
             replicas.add(Gateway.serve(rig, yaml));
             replicas.get(i).awaitRedis();
         }
-    }
-
-    private static String key(int tenant) {
-        return Gateway.authorization(tenant).substring("Bearer ".length());
     }
 
     /** Returns once both replicas have the new file in force. */
