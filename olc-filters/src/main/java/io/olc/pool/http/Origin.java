@@ -48,7 +48,7 @@ public final class Origin {
         port = uri.getPort() < 0 ? usualPort : uri.getPort();
         name = uri.getScheme() + "://" + uri.getHost() + ":" + port;
         hostHeader = new AsciiString(port == usualPort ? uri.getHost() : uri.getHost() + ":" + port);
-        TcpClient any = TcpClient.newConnection().option(ChannelOption.SO_KEEPALIVE, true);
+        TcpClient any = TcpClient.newConnection();
         client = address == null
                 ? any.host(uri.getHost()).port(port)
                 : any.remoteAddress(() -> named(uri.getHost(), address, port));
@@ -100,6 +100,7 @@ public final class Origin {
         channel.pipeline()
                 .addBefore(NettyPipeline.ReactiveBridge, "olc.codec", new HttpClientCodec(decoding, false, false))
                 .addBefore(NettyPipeline.ReactiveBridge, "olc.backend", connection);
+        Keepalive.switchOn(channel);
         channel.config().setAutoRead(true);
         return connection;
     }
