@@ -12,6 +12,7 @@ import io.olc.model.LimitConfig;
 import io.olc.model.RedisConfig;
 import io.olc.session.history.Histories;
 import io.olc.session.history.LocalHistoryStore;
+import io.olc.state.Durable;
 import io.olc.state.StateDirectory;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
@@ -31,6 +32,7 @@ public final class Stores implements AutoCloseable {
     private final @Nullable RedisUsageTotals sharedTotals;
     private final LocalHistoryStore localHistory;
     private final Histories histories;
+    private final Map<String, Durable> durables;
     private volatile ZoneId zone;
     private volatile @Nullable StateDirectory state;
 
@@ -43,6 +45,7 @@ public final class Stores implements AutoCloseable {
         sharing = redis == null ? null : new Sharing(redis, registry, historyMemoryBytes);
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
+        durables = Map.of("limits", local.state(), "usage", localTotals, "history", localHistory);
         sharedTotals =
                 sharing == null ? null : new RedisUsageTotals(sharing.limits().sums(), () -> zone, clock);
     }
@@ -59,9 +62,7 @@ public final class Stores implements AutoCloseable {
                                 !rule.shared() && rule.limits().stream().anyMatch(LimitConfig.Quota.class::isInstance));
         if (needsState && state == null) {
             try {
-                state = StateDirectory.open(
-                        config.stateDir(),
-                        Map.of("limits", local.state(), "usage", localTotals, "history", localHistory));
+                state = StateDirectory.open(config.stateDir(), durables);
             } catch (IOException e) {
                 String reason = e.getClass() == IOException.class ? e.getMessage() : e.toString();
                 String message = "cannot use state-dir "
@@ -89,10 +90,10 @@ public final class Stores implements AutoCloseable {
         return directory != null && directory.failing();
     }
 
-    private void save() {
+    private void save(String name) {
         StateDirectory directory = state;
         if (directory != null) {
-            directory.save();
+            directory.save(name);
         }
     }
 
@@ -119,7 +120,8 @@ public final class Stores implements AutoCloseable {
     }
 
     void start(Chores chores) {
-        chores.every(Duration.ofMillis(400), "state", this::save);
+        // Apart, since writing a large history afresh can take seconds, and quotas must not wait for that.
+        durables.keySet().forEach(name -> chores.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));
         chores.every(Duration.ofSeconds(10), "sweep", local::sweep);
         chores.every(Duration.ofSeconds(1), "history-sweep", localHistory::sweep);
         if (sharedTotals != null) {
@@ -131,7 +133,7 @@ public final class Stores implements AutoCloseable {
     }
 
     void stop() {
-        save();
+        durables.keySet().forEach(this::save);
         if (sharedTotals != null) {
             sharedTotals.flush();
         }

@@ -16,6 +16,7 @@ final class Journal {
     private long sequence;
     private long compactAtBytes;
     private boolean appendable;
+    private boolean closed;
 
     Journal(Path directory, String name, Durable state) {
         this.state = state;
@@ -43,7 +44,15 @@ final class Journal {
         }
     }
 
-    void save() throws IOException {
+    /** Waits for a running save and allows no more, so that another gateway can take the files. */
+    synchronized void close() {
+        closed = true;
+    }
+
+    synchronized void save() throws IOException {
+        if (closed) {
+            return;
+        }
         boolean append = appendable && copies.get(0).length() < compactAtBytes;
         // After a failure the changes are no longer known, so the next save writes everything.
         appendable = false;

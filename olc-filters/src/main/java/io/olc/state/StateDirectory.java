@@ -9,9 +9,11 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,8 +23,8 @@ public final class StateDirectory implements Closeable {
 
     private final Path directory;
     private final FileChannel lockFile;
-    private final List<Journal> journals = new ArrayList<>();
-    private volatile boolean failing;
+    private final Map<String, Journal> journals = new HashMap<>();
+    private final Set<String> failing = ConcurrentHashMap.newKeySet();
 
     private StateDirectory(Path directory) throws IOException {
         this.directory = directory;
@@ -41,7 +43,7 @@ public final class StateDirectory implements Closeable {
                 Journal journal = new Journal(opened.directory, state.getKey(), state.getValue());
                 journal.load();
                 journal.save();
-                opened.journals.add(journal);
+                opened.journals.put(state.getKey(), journal);
             }
             return opened;
         } catch (IOException e) {
@@ -58,32 +60,36 @@ public final class StateDirectory implements Closeable {
         }
     }
 
-    /** A failure is logged and shown by {@link #failing}; limits go on in memory, and the next save tries again. */
-    public synchronized void save() {
+    public void save() {
+        journals.keySet().forEach(this::save);
+    }
+
+    /**
+     * Waits for no save of another state. A failure is logged and shown by {@link #failing}; limits go on in memory, and
+     * the next save tries again.
+     */
+    public void save(String name) {
         try {
-            for (Journal journal : journals) {
-                journal.save();
+            Objects.requireNonNull(journals.get(name)).save();
+            if (failing.remove(name)) {
+                log.info("Saving {} to {} works again", name, directory);
             }
-            if (failing) {
-                log.info("Saving to {} works again", directory);
-            }
-            failing = false;
         } catch (IOException e) {
-            if (!failing) {
-                log.error("Cannot save to {}, so a restart would lose recent usage: {}", directory, e.toString());
+            if (failing.add(name)) {
+                log.error(
+                        "Cannot save {} to {}, so a restart would lose what is new: {}", name, directory, e.toString());
             }
-            failing = true;
         }
     }
 
     public boolean failing() {
-        return failing;
+        return !failing.isEmpty();
     }
 
     @Override
-    public synchronized void close() throws IOException {
+    public void close() throws IOException {
         save();
-        journals.clear();
+        journals.values().forEach(Journal::close);
         lockFile.close();
     }
 }

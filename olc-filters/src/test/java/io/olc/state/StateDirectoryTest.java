@@ -11,6 +11,7 @@ import static io.olc.limit.TestLimits.tokensUsed;
 import static io.olc.model.Unit.TOKENS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.awaitility.Awaitility.await;
 
 import io.olc.limit.Counter;
 import io.olc.limit.Demand;
@@ -30,6 +31,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
 import org.junit.jupiter.api.AfterEach;
@@ -96,6 +98,43 @@ class StateDirectoryTest {
         spendAndSave(40);
         spend(store, QUOTA, 5);
         assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(250);
+    }
+
+    @Test
+    void openingTheDirectoryLateKeepsWhatIsAlreadyCounted() throws IOException {
+        Counter bucket = rate(TOKENS, 1, 1000, 100);
+        spend(store, QUOTA, 40);
+        spend(store, bucket, 5);
+        state.close();
+        store = new LocalLimitStore(clock);
+        spend(store, bucket, 90);
+        state = open(store);
+        assertThat(tokensUsed(store, bucket)).isEqualTo(90);
+        assertThat(tokensUsed(store, QUOTA)).isEqualTo(40);
+        assertThat(tokensUsed(afterCrash(), bucket)).isEqualTo(90);
+    }
+
+    @Test
+    void quotasAreSavedWhileAnotherStateIsStuckInItsSave() throws IOException {
+        LocalLimitStore other = new LocalLimitStore(clock);
+        state.close();
+        state = StateDirectory.open(directory, Map.of("limits", store.state(), "other", other.state()));
+        Thread stuck = new Thread(() -> state.save("other"));
+        synchronized (other.state()) {
+            stuck.start();
+            await().until(() -> stuck.getState() == Thread.State.BLOCKED);
+            spend(store, QUOTA, 40);
+            assertThat(CompletableFuture.runAsync(() -> state.save("limits"))).succeedsWithin(Duration.ofSeconds(30));
+        }
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
+    }
+
+    @Test
+    void nothingIsWrittenOnceTheDirectoryIsClosed() throws IOException {
+        spendAndSave(40);
+        state.close();
+        spendAndSave(5);
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
     }
 
     @Test

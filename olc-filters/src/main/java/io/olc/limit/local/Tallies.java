@@ -65,7 +65,14 @@ final class Tallies extends TallyTable implements Durable {
         TallyGroup.Id id = new TallyGroup.Id(in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF());
         Limit.Kind kind = id.limit().startsWith("rate:") ? Limit.Kind.RATE : Limit.Kind.QUOTA;
         TallyGroup group = shelf(id.rule(), id.tenant()).group(id.limit(), id.period(), kind);
-        Tally tally = tally(group, in.readUTF());
+        String values = in.readUTF();
+        Tally known = group.shelf.get(group, values);
+        if (known != null && !known.journalled) {
+            // A reload opened the directory while this counter was in use, so the entry is the older of the two.
+            in.readFully(new byte[AMOUNTS_BYTES]);
+            return;
+        }
+        Tally tally = tally(group, values);
         group.periodEndMillis = in.readLong();
         // Reservations are part of this: the calls that a crash ended stay charged with them.
         tally.used = in.readDouble();
