@@ -127,10 +127,12 @@ class OnFailureTest {
         assertThat(refused.header("x-olc-rule")).isEqualTo("gateway:redis");
         assertThat(admitted(gateway, "node", 3)).isEqualTo(2);
         assertThat(admitted(gateway, "unlimited", 1)).isOne();
+        assertThat(statusOfRedis(gateway)).isEqualTo("Not answering");
 
         redis.restart();
         gateway.awaitMetric(Fleet.DEGRADED, 0);
         assertThat(admitted(gateway, "quota", 30)).isEqualTo(20);
+        Rig.eventually(() -> assertThat(statusOfRedis(gateway)).isEqualTo("Was away"));
     }
 
     @Test
@@ -150,6 +152,13 @@ class OnFailureTest {
         redis.commands().rename("snapshot", key);
 
         assertThat(admitted(gateway, "quota", 30)).isEqualTo(19);
+    }
+
+    private static String statusOfRedis(TestGateway gateway) {
+        return gateway.admin("/api/status")
+                .json()
+                .at("/verdicts/redis/headline")
+                .asString();
     }
 
     private TestGateway startedWithoutRedis(String policy) {

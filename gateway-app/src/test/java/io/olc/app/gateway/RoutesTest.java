@@ -250,6 +250,17 @@ class RoutesTest {
     }
 
     @Test
+    void anAnswerTooLongForAFilterToDecodeIsTheBackendsFault() {
+        backend.always(call -> call.answer(200, "{\"text\":\"" + "a".repeat(8 << 20) + "\"}"));
+        route(URL, "filters: [RemoveJsonAttributesResponseBody=secret]");
+
+        var response = gateway.send(Request.get("/x/y"));
+
+        assertThat(response.verdict()).isEqualTo("502 upstream_error");
+        assertThat(response.body()).contains("too large");
+    }
+
+    @Test
     void anAnswerMayHaveLargeHeaders() {
         backend.always(call -> call.answer(200, "{}", "X-Large: " + "a".repeat(60_000)));
         route(URL, "filters: [RemoveResponseHeader=X-Large]");
