@@ -6,6 +6,8 @@ import io.olc.adaptive.MetricsFuzzer;
 import io.olc.config.ConfigFuzzer;
 import io.olc.config.KeysFuzzer;
 import io.olc.filter.http.PathFuzzer;
+import io.olc.llm.AnswerFuzzer;
+import io.olc.llm.ConversationFuzzer;
 import io.olc.llm.DocumentFuzzer;
 import io.olc.llm.RequestFuzzer;
 import io.olc.llm.StreamFuzzer;
@@ -31,6 +33,8 @@ class FuzzersTest {
             "Request", RequestFuzzer::fuzzerTestOneInput,
             "Stream", StreamFuzzer::fuzzerTestOneInput,
             "Document", DocumentFuzzer::fuzzerTestOneInput,
+            "Conversation", ConversationFuzzer::fuzzerTestOneInput,
+            "Answer", AnswerFuzzer::fuzzerTestOneInput,
             "Metrics", MetricsFuzzer::fuzzerTestOneInput,
             "Path", PathFuzzer::fuzzerTestOneInput,
             "Record", RecordFuzzer::fuzzerTestOneInput,
