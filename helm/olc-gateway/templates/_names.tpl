@@ -1,6 +1,8 @@
-{{/* Short enough for the suffixes that the chart and a StatefulSet add. */}}
+{{/* Short enough for the suffixes that the chart and a StatefulSet add. A Service's name takes no dot or leading digit. */}}
 {{- define "olc.name" -}}
-{{ contains "olc" .Release.Name | ternary .Release.Name (print .Release.Name "-olc") | trunc 46 | trimSuffix "-" }}
+{{- $name := .Release.Name | replace "." "-" }}
+{{- if regexMatch "^[0-9]" $name }}{{ $name = print "olc-" $name }}{{ end -}}
+{{ contains "olc" $name | ternary $name (print $name "-olc") | trunc 46 | trimSuffix "-" }}
 {{- end }}
 
 {{/* Takes the root and a component. */}}

@@ -106,6 +106,14 @@ class ChartTest {
                 .isEqualToIgnoringNewLines(read("config/grafana/dashboard.json"));
     }
 
+    @ParameterizedTest
+    @CsvSource({"prod, prod-olc", "llm.v2, llm-v2-olc", "1234-review, olc-1234-review"})
+    void anyReleaseNameGivesNamesThatAServiceMayHave(String given, String name) {
+        Release release = Helm.render(given, values("replicaCount: 2", QUOTA));
+
+        assertThat(release.objects()).containsKeys("Service/" + name, "Service/" + name + "-redis");
+    }
+
     @Test
     void withoutRedisOnePodAtATimeKeepsQuotasOnAVolume() throws IOException {
         Release release = checked(values(ONE_POD + ", persistence: {enabled: true}", QUOTA));

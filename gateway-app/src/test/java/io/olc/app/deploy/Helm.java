@@ -31,7 +31,11 @@ public final class Helm {
     }
 
     static Release render(String values) {
-        Result result = template(values);
+        return render("olc", values);
+    }
+
+    static Release render(String name, String values) {
+        Result result = run(values, "template", name, CHART);
         assertThat(result.exit()).as(result.err()).isZero();
         return Release.parse(result.out());
     }
