@@ -91,9 +91,11 @@ public final class InferenceReader {
         if (alias == null) {
             Target target = new Target(model, pools.serving(model), null);
             call.modelKnown = target.known();
-            if (target.unlisted() && call.snapshot.rules().dependsOnModel()) {
-                // Most servers answer to any name or spelling, so a new one would get round those rules.
-                throw Pools.notServed(model).toException();
+            if (target.unlisted()
+                    && (call.snapshot.rules().dependsOnModel()
+                            || call.caller().models().excludes())) {
+                // Most servers answer to any name or spelling, so a new one would get round either.
+                throw pools.notServed(model).toException();
             }
             return target;
         }

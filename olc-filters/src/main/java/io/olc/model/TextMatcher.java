@@ -10,6 +10,12 @@ public sealed interface TextMatcher
 
     boolean matches(@Nullable String value);
 
+    /** Whether it says which values it refuses, and so matches any other spelling of them. */
+    default boolean excludes() {
+        return this instanceof Not
+                || (this instanceof AnyOf any && any.options().stream().anyMatch(TextMatcher::excludes));
+    }
+
     /** A glob if the text has a star, else the text itself. */
     static TextMatcher of(String text) {
         return text.contains("*") ? new Glob(List.of(text.split("\\*", -1))) : new Exact(text);

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 public final class Pools implements Signals {
     public static final Pools NONE = new Pools(Map.of());
 
+    /** Ollama lists a model with this tag, and its callers leave it out. */
+    private static final String IMPLIED_TAG = ":latest";
+
     private final Map<String, Pool> byName;
 
     private Pools(Map<String, Pool> byName) {
@@ -88,8 +91,9 @@ public final class Pools implements Signals {
             }
             anyUnheard |= pool.models().isEmpty();
         }
-        if (listing != null) {
-            return listing;
+        Pool found = listing == null ? listingWithImpliedTag(model) : listing;
+        if (found != null) {
+            return found;
         }
         throw (anyUnheard
                         ? Refusal.of(
@@ -100,9 +104,19 @@ public final class Pools implements Signals {
                 .toException();
     }
 
-    public static Refusal notServed(String model) {
-        return Refusal.of(
-                ErrorCode.MODEL_NOT_FOUND,
-                "The model '" + model + "' is not served here. GET /v1/models lists those that are.");
+    private @Nullable Pool listingWithImpliedTag(String model) {
+        String tagged = model + IMPLIED_TAG;
+        return all().stream()
+                .filter(pool ->
+                        pool.config().models().isEmpty() && pool.models().containsKey(tagged))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public Refusal notServed(String model) {
+        String cause = listingWithImpliedTag(model) == null
+                ? "is not served here. GET /v1/models lists those that are."
+                : "must be named in full here: '" + model + IMPLIED_TAG + "'.";
+        return Refusal.of(ErrorCode.MODEL_NOT_FOUND, "The model '" + model + "' " + cause);
     }
 }

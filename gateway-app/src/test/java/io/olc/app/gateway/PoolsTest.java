@@ -74,9 +74,7 @@ class PoolsTest {
 
     @Test
     void aSolePoolTakesAnyNameUnlessThatWouldGetRoundARule() {
-        ScriptedBackend backend = rig.backend()
-                .always(call -> call.complete(1, 1))
-                .page("/v1/models", probe -> probe.answer(200, "{\"data\":[{\"id\":\"m\"}]}"));
+        ScriptedBackend backend = listing("m");
         String file =
                 "pools: {main: {endpoints: ['%s']}}\nrules: [{name: r, %s, limits: [{requests: 9, every: 1s}]}]\n";
         TestGateway gateway = rig.gateway(file.formatted(backend.url(), "per: model, mode: shadow"));
@@ -88,6 +86,45 @@ class PoolsTest {
             assertThat(gateway.send(chat().model("M")).verdict()).isEqualTo("404 model_not_found");
             assertThat(gateway.send(chat()).status()).isEqualTo(200);
         }
+    }
+
+    @Test
+    void anotherSpellingDoesNotReachAModelThatATenantIsDenied() {
+        TestGateway gateway = rig.gateway("""
+                pools: {main: {endpoints: ['%s']}}
+                tenants: {a: {keys: [sk-a], models: {not: "big:latest"}}, b: {keys: [sk-b]}}
+                """.formatted(listing("big:latest").url()));
+        eventually(() -> assertThat(models(gateway, "sk-b")).containsExactly("big:latest"));
+
+        assertThat(gateway.send(chat().model("big:latest").key("sk-a")).status())
+                .isEqualTo(403);
+        for (String spelling : List.of("big", "BIG:latest")) {
+            assertThat(gateway.send(chat().model(spelling).key("sk-a")).status())
+                    .isEqualTo(404);
+            assertThat(gateway.send(chat().model(spelling).key("sk-b")).status())
+                    .isEqualTo(200);
+        }
+    }
+
+    @Test
+    void ollamasShortNameFindsItsPoolUnlessThatWouldGetRoundARule() {
+        ScriptedBackend ollama = listing("tiny:latest");
+        String file = "pools: {a: {endpoints: ['%s']}, b: {endpoints: ['%s']}}\n"
+                .formatted(listing("m").url(), ollama.url());
+        TestGateway gateway = rig.gateway(file);
+        eventually(() -> assertThat(models(gateway, "any")).containsExactlyInAnyOrder("m", "tiny:latest"));
+
+        assertThat(gateway.send(chat().model("tiny")).status()).isEqualTo(200);
+        assertThat(ollama.calls()).hasSize(1);
+
+        gateway.reload(file + "rules: [{name: r, per: model, limits: [{concurrency: 1}]}]");
+        assertThat(gateway.send(chat().model("tiny")).body()).contains("model_not_found", "'tiny:latest'");
+    }
+
+    private static ScriptedBackend listing(String model) {
+        return rig.backend()
+                .always(call -> call.complete(1, 1))
+                .page("/v1/models", probe -> probe.answer(200, "{\"data\":[{\"id\":\"" + model + "\"}]}"));
     }
 
     @Test
