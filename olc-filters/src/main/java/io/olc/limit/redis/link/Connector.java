@@ -127,16 +127,14 @@ final class Connector implements AutoCloseable {
 
     /** A channel that joins the loop while that shuts down is never closed, and keeps its buffer. */
     private void finishAttempts() {
-        CompletableFuture.supplyAsync(
+        CompletableFuture<Void> finished = CompletableFuture.supplyAsync(
                         () -> {
                             closing = true;
                             return attempts.toArray(CompletableFuture<?>[]::new);
                         },
                         loop)
-                .thenCompose(CompletableFuture::allOf)
-                .orTimeout(2 * CONNECT_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
-                .exceptionally(failed -> null)
-                .join();
+                .thenCompose(CompletableFuture::allOf);
+        Waits.atMost(CONNECT_TIMEOUT.multipliedBy(2), finished);
     }
 
     <T> Mono<T> within(Duration limit, Mono<T> reply) {

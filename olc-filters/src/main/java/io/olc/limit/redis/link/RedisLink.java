@@ -67,9 +67,7 @@ public final class RedisLink implements AutoCloseable {
     /** Waits briefly for the first heartbeat. If Redis is down, the link keeps trying in the background. */
     public void start() {
         loop().scheduleWithFixedDelay(this::tick, 0, TICK_MILLIS, TimeUnit.MILLISECONDS);
-        firstAttempt
-                .completeOnTimeout(false, START_WAIT.toMillis(), TimeUnit.MILLISECONDS)
-                .join();
+        Waits.atMost(START_WAIT, firstAttempt);
     }
 
     /** A random id of this process. */
