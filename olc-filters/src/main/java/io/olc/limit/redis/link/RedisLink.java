@@ -40,7 +40,7 @@ public final class RedisLink implements AutoCloseable {
     private final String replica = HexFormat.of().toHexDigits(new SecureRandom().nextLong(), 12);
     private final byte[] replicasKey = Heartbeat.key(0);
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
-    private final CompletableFuture<Boolean> firstAttempt = new CompletableFuture<>();
+    private final CompletableFuture<@Nullable Void> firstAttempt = new CompletableFuture<>();
     private final Connector connector;
     private final Scheduler scheduler;
     private final Topology topology;
@@ -204,7 +204,7 @@ public final class RedisLink implements AutoCloseable {
             log.warn("Cannot find Redis's masters: {}", cause);
         }
         discoveryFailure = cause;
-        firstAttempt.complete(true);
+        firstAttempt.complete(null);
     }
 
     private Master masterAt(Endpoint endpoint) {
@@ -237,7 +237,7 @@ public final class RedisLink implements AutoCloseable {
 
     private void noteFirstAttempt() {
         if (!routes.masters().isEmpty() && routes.masters().stream().allMatch(Master::tried)) {
-            firstAttempt.complete(true);
+            firstAttempt.complete(null);
         }
     }
 }
