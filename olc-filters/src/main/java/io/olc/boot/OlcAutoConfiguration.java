@@ -8,6 +8,7 @@ import io.olc.config.ConfigSource;
 import io.olc.filter.AdmissionFilter;
 import io.olc.filter.BackendHeaders;
 import io.olc.filter.CallOwner;
+import io.olc.filter.Demands;
 import io.olc.filter.Drain;
 import io.olc.filter.FlowFilter;
 import io.olc.filter.HistoryFilter;
@@ -27,7 +28,6 @@ import io.olc.filter.http.ConnectionGuard;
 import io.olc.filter.http.GatheredFlushes;
 import io.olc.filter.http.UnreadableRequests;
 import io.olc.limit.LimitStore;
-import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.pool.Discovery;
@@ -72,7 +72,7 @@ import reactor.core.publisher.Flux;
     Discovery.class,
     PoolGauges.class,
     GatewayGauges.class,
-    InputEstimator.class,
+    Demands.class,
     ModelLister.class,
     ModelList.class,
     InferenceReader.class,
@@ -159,7 +159,7 @@ public class OlcAutoConfiguration {
 
     @Bean
     Settlement olcSettlement(
-            InputEstimator estimator,
+            Demands demands,
             UsageLog usageLog,
             UsageTotals totals,
             List<UsageListener> listeners,
@@ -168,7 +168,7 @@ public class OlcAutoConfiguration {
             Clock clock) {
         CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
         return new Settlement(
-                estimator,
+                demands,
                 record -> {
                     metrics.add(record);
                     totals.add(record);

@@ -1,6 +1,5 @@
 package io.olc.filter;
 
-import io.olc.llm.InputEstimator;
 import io.olc.llm.LlmRequest;
 import io.olc.llm.Meter;
 import io.olc.model.Usage;
@@ -19,11 +18,11 @@ final class Charges {
     private static final Charge ANSWERED_HERE = new Charge(Outcome.COMPLETED, true, Usage.NONE);
     private static final Charge FAILED = new Charge(Outcome.FAILED, true, Usage.NONE);
 
-    private final InputEstimator estimator;
+    private final Demands demands;
     private final OutputRates rates = new OutputRates();
 
-    Charges(InputEstimator estimator) {
-        this.estimator = estimator;
+    Charges(Demands demands) {
+        this.demands = demands;
     }
 
     Charge of(Call call, boolean clientLeft, int status, long nowNanos) {
@@ -64,7 +63,7 @@ final class Charges {
         long input = call.demand.inputTokens();
         if (meter != null && !meter.failed() && (meter.complete() || relay.whole())) {
             Usage usage = request.api().costsTokens() ? meter.usage(input) : Usage.NONE;
-            learn(dispatch.target(), request, usage, nanos);
+            learn(call, dispatch.target(), request, usage, nanos);
             // A turn that could not be stored costs its tokens, but its client got an error.
             return new Charge(call.refusal == null ? Outcome.COMPLETED : Outcome.FAILED, true, usage);
         }
@@ -86,11 +85,11 @@ final class Charges {
         return new Charge(outcome, true, new Usage(seen.inputTokens(), seen.cachedTokens(), output, seen.estimated()));
     }
 
-    private void learn(Target target, LlmRequest request, Usage usage, long nanos) {
+    private void learn(Call call, Target target, LlmRequest request, Usage usage, long nanos) {
         if (usage.estimated() || !request.api().costsTokens()) {
             return;
         }
-        estimator.learn(target.model(), request, usage.inputTokens());
+        demands.learn(call, request, target, usage);
         if (request.api().generates()) {
             rates.learn(rateKey(target), usage.outputTokens() / request.choices(), nanos);
         }

@@ -14,7 +14,6 @@ import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
 import io.olc.limit.Standing;
 import io.olc.limit.Tokens;
-import io.olc.llm.InputEstimator;
 import io.olc.llm.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
@@ -73,7 +72,7 @@ public final class Explainer implements AutoCloseable {
         this.codecs = codecs;
         this.clock = clock;
         session = new SessionFilter(new HotSessions(clock));
-        unrecorded = new Settlement(new InputEstimator(), record -> {}, clock);
+        unrecorded = new Settlement(new Demands(), record -> {}, clock);
     }
 
     /**
@@ -142,7 +141,7 @@ public final class Explainer implements AutoCloseable {
     private static void assumeTokens(Call call, Sample sample) {
         if (call.inference != null) {
             LlmRequest request = call.inference.request();
-            call.demand = InferenceReader.demand(
+            call.demand = Demands.of(
                     request,
                     requireNonNullElse(sample.inputTokens(), call.demand.inputTokens()),
                     requireNonNullElse(sample.maxTokens(), request.outputCap()));

@@ -2,9 +2,7 @@ package io.olc.filter;
 
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.RequestBodies;
-import io.olc.limit.Demand;
 import io.olc.llm.Api;
-import io.olc.llm.InputEstimator;
 import io.olc.llm.LlmRequest;
 import io.olc.model.AliasConfig;
 import io.olc.model.ErrorCode;
@@ -26,11 +24,11 @@ public final class InferenceReader {
     private static final int MAX_BYTES_PARSED_ON_LOOP = 256 * 1024;
 
     private final BodyBudget budget;
-    private final InputEstimator estimator;
+    private final Demands demands;
 
-    public InferenceReader(BodyBudget budget, InputEstimator estimator) {
+    public InferenceReader(BodyBudget budget, Demands demands) {
         this.budget = budget;
-        this.estimator = estimator;
+        this.demands = demands;
     }
 
     /** Fails with a {@link RefusedException} if the request is bad. */
@@ -79,7 +77,7 @@ public final class InferenceReader {
 
     /** Makes this the request that is limited and sent. */
     Call.Inference adopt(Call call, LlmRequest request, Target target) {
-        call.demand = demand(request, estimator.estimate(target.model(), request), request.outputCap());
+        call.demand = demands.of(call, request, target);
         Flux<DataBuffer> body = Flux.defer(
                 () -> Mono.just(call.exchange.getResponse().bufferFactory().wrap(request.body())));
         call.inference = new Call.Inference(request, target, body);
@@ -104,15 +102,6 @@ public final class InferenceReader {
         long session = Jobs.session(call);
         return Target.ofAlias(
                 alias, session != 0 ? session : ThreadLocalRandom.current().nextLong(), pools);
-    }
-
-    static Demand demand(LlmRequest request, long input, long outputCap) {
-        if (!request.api().costsTokens()) {
-            return Demand.NO_TOKENS;
-        }
-        return request.api().generates()
-                ? Demand.ofGeneration(input, request.choices(), outputCap, request.stream())
-                : Demand.ofInput(input);
     }
 
     private static RefusedException refused(ErrorCode code, String message) {

@@ -2,7 +2,6 @@ package io.olc.filter;
 
 import io.olc.limit.Permit;
 import io.olc.limit.Tokens;
-import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
 import io.olc.model.Usage;
 import io.olc.pool.Endpoint;
@@ -24,8 +23,8 @@ public final class Settlement {
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
 
-    public Settlement(InputEstimator estimator, Consumer<UsageRecord> records, Clock clock) {
-        this.charges = new Charges(estimator);
+    public Settlement(Demands demands, Consumer<UsageRecord> records, Clock clock) {
+        this.charges = new Charges(demands);
         this.records = records;
         this.clock = clock;
     }
@@ -94,6 +93,7 @@ public final class Settlement {
                 call.caller == null ? null : call.caller.keyId(),
                 call.model,
                 call.modelKnown,
+                target == null ? null : target.model(),
                 CallTags.shortened(call.path),
                 pool == null ? null : pool.name(),
                 endpoint == null ? null : endpoint.uri().toString(),

@@ -79,6 +79,7 @@ final class RecordReader {
                 null,
                 model,
                 modelListed,
+                model,
                 "",
                 null,
                 null,

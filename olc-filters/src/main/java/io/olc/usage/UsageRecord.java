@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  * One finished call.
  *
  * @param modelKnown whether the file or a backend named the model, so that it may label a metric
+ * @param servedModel the model that {@code model} stood for, after any alias, split or fallback
  * @param firstTokenNanos from arrival; negative if there was no output
  * @param refusal why the gateway refused the call or broke it off
  * @param shadowRefusal why a shadow rule would have refused it
@@ -20,6 +21,7 @@ public record UsageRecord(
         @Nullable String keyId,
         @Nullable String model,
         boolean modelKnown,
+        @Nullable String servedModel,
         String path,
         @Nullable String pool,
         @Nullable String endpoint,

@@ -1,6 +1,7 @@
 package io.olc.app.server;
 
 import io.olc.boot.RouteCompiler;
+import io.olc.filter.Demands;
 import io.olc.filter.Explainer;
 import io.olc.filter.Explanation;
 import io.olc.filter.InferenceReader;
@@ -9,7 +10,6 @@ import io.olc.filter.Sample;
 import io.olc.filter.Snapshot;
 import io.olc.filter.http.BodyBudget;
 import io.olc.limit.local.LocalLimitStore;
-import io.olc.llm.InputEstimator;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.model.IdentityConfig;
@@ -40,7 +40,7 @@ public final class OfflineExplainer {
         }
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
-        var match = new MatchFilter(new InferenceReader(new BodyBudget(Long.MAX_VALUE), new InputEstimator()));
+        var match = new MatchFilter(new InferenceReader(new BodyBudget(Long.MAX_VALUE), new Demands()));
         try (var context = new GenericReactiveWebApplicationContext();
                 var explainer =
                         new Explainer(match, new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
