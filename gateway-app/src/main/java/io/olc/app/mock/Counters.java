@@ -11,6 +11,11 @@ final class Counters {
     final AtomicLong aborted = new AtomicLong();
     final AtomicLong promptTokens = new AtomicLong();
     final AtomicLong generationTokens = new AtomicLong();
+    /** Sequences whose prompt has been read. */
+    final AtomicLong firstTokens = new AtomicLong();
+    /** As vLLM's metric counts them: a prompt once for each of its choices. */
+    final AtomicLong sequencePromptTokens = new AtomicLong();
+
     final AtomicInteger open = new AtomicInteger();
     final AtomicInteger maxOpen = new AtomicInteger();
 
@@ -29,12 +34,20 @@ final class Counters {
             @Override
             public void doOnNext(Token token) {
                 countPrompt();
+                if (token.position() == 0) {
+                    firstTokens.incrementAndGet();
+                    sequencePromptTokens.addAndGet(work.promptTokensOf(token.choice()));
+                }
                 generationTokens.incrementAndGet();
             }
 
             @Override
             public void doOnComplete() {
                 countPrompt();
+                if (work.outputTokens() == 0) {
+                    firstTokens.addAndGet(work.choices());
+                    sequencePromptTokens.addAndGet(work.totalInput());
+                }
                 end();
             }
 

@@ -34,11 +34,18 @@ final class EngineRunner implements Generator {
     }
 
     @Override
+    public Integer contextTokens() {
+        return kvTokens;
+    }
+
+    @Override
     public Flux<Token> generate(Work work) {
         long longest = (long) Collections.max(work.prompts()) + work.outputTokens();
         if (longest > kvTokens) {
-            throw Rejection.badRequest("This model's maximum context length is %d tokens, and the call asks for %d."
-                    .formatted(kvTokens, longest));
+            throw Rejection.badParameter(
+                    work.outputTokens() > kvTokens ? "max_tokens" : "input_tokens",
+                    "This model's maximum context length is %d tokens, and the call asks for %d."
+                            .formatted(kvTokens, longest));
         }
         return Flux.create(sink -> {
             var call = new Call(sink);

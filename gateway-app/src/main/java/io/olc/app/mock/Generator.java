@@ -3,10 +3,16 @@ package io.olc.app.mock;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 
 /** Decides when a call's tokens appear. Cancelling the flux aborts the call. */
 interface Generator {
+    /** The longest call, or null if there is none. */
+    default @Nullable Integer contextTokens() {
+        return null;
+    }
+
     /** Throws a {@link Rejection} if the work could never run. */
     Flux<Token> generate(Work work);
 

@@ -9,10 +9,14 @@ import org.jspecify.annotations.Nullable;
 final class MessagesReply implements Reply.Streamable {
     private final Request request;
     private final Work work;
+    private final int cachedTokens;
+    private final @Nullable ToolCall tool;
 
     MessagesReply(Request request) {
         this.request = request;
         work = request.work(List.of(request.conversationTokens("messages")), 1, request.count("/max_tokens"));
+        tool = ToolCall.of(request, "messages");
+        cachedTokens = request.cachedTokens(work, "messages");
     }
 
     static Object countTokens(Request request) {
@@ -31,7 +35,7 @@ final class MessagesReply implements Reply.Streamable {
 
     @Override
     public Object whole() {
-        return message(List.of(block(Words.text(work.outputTokens()))), stopReason(), work.outputTokens());
+        return message(List.of(block(work.outputTokens())), stopReason(), work.outputTokens());
     }
 
     @Override
@@ -39,8 +43,14 @@ final class MessagesReply implements Reply.Streamable {
         String start = token.position() > 0
                 ? ""
                 : event("message_start", "message", message(List.of(), null, 0))
-                        + event("content_block_start", "index", 0, "content_block", block(""));
-        Object delta = object("type", "text_delta", "text", Words.token(token.position()));
+                        + event("content_block_start", "index", 0, "content_block", block(0));
+        Object delta = tool == null
+                ? object("type", "text_delta", "text", Words.token(token.position()))
+                : object(
+                        "type",
+                        "input_json_delta",
+                        "partial_json",
+                        tool.argumentsPiece(token.position(), work.outputTokens()));
         return start + event("content_block_delta", "index", 0, "delta", delta);
     }
 
@@ -59,15 +69,23 @@ final class MessagesReply implements Reply.Streamable {
     }
 
     private Object usage(int outputTokens) {
-        return object("input_tokens", work.totalInput(), "output_tokens", outputTokens);
+        var usage = object("input_tokens", work.totalInput() - cachedTokens, "output_tokens", outputTokens);
+        return Json.with(usage, "cache_creation_input_tokens", 0, "cache_read_input_tokens", cachedTokens);
     }
 
     private String stopReason() {
+        if (tool != null) {
+            return "tool_use";
+        }
         return work.capped() ? "max_tokens" : "end_turn";
     }
 
-    private static Object block(String text) {
-        return object("type", "text", "text", text);
+    private Object block(int tokens) {
+        if (tool == null) {
+            return object("type", "text", "text", Words.text(tokens));
+        }
+        Object input = tokens == 0 ? object() : tool.input(tokens);
+        return object("type", "tool_use", "id", tool.id(), "name", tool.name(), "input", input);
     }
 
     private static String event(String type, Object... fields) {

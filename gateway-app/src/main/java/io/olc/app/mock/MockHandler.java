@@ -40,6 +40,7 @@ final class MockHandler {
     private final Generator generator;
     private final Counters counters;
     private final Supplier<Load> load;
+    private final SeenPrompts seenPrompts = new SeenPrompts();
     private long serial;
 
     MockHandler(MockSettings settings, Generator generator, Counters counters, Supplier<Load> load) {
@@ -79,19 +80,20 @@ final class MockHandler {
                 return read(request).flatMap(call -> sendJson(response, MessagesReply.countTokens(call)));
             }
         }
-        throw Rejection.notFound("Nothing answers " + request.method() + " " + path + ".");
+        throw Rejection.unknownPath();
     }
 
     private void checkKey(HttpServerRequest request) {
         String key = settings.apiKey();
         if (key != null && !("Bearer " + key).equals(request.requestHeaders().get(AUTHORIZATION))) {
-            throw new Rejection(401, "AuthenticationError", "Unauthorized");
+            throw Rejection.unauthorized();
         }
     }
 
     private Object models() {
         List<?> models = settings.models().stream()
                 .map(id -> Json.object("id", id, "object", "model", "created", 0, "owned_by", "vllm", "root", id))
+                .map(card -> Json.with(card, "parent", null, "max_model_len", generator.contextTokens()))
                 .toList();
         return Json.object("object", "list", "data", models);
     }
@@ -100,14 +102,18 @@ final class MockHandler {
         return request.receive()
                 .collect(ByteArrayOutputStream::new, (body, piece) -> {
                     if (body.size() + piece.readableBytes() > MAX_BODY_BYTES) {
-                        throw new Rejection(413, "BadRequestError", "The body is over " + MAX_BODY_BYTES + " bytes.");
+                        throw Rejection.tooLarge("The body is over " + MAX_BODY_BYTES + " bytes.");
                     }
                     body.writeBytes(ByteBufUtil.getBytes(piece));
                 })
                 .map(bytes -> {
                     JsonNode body = Json.readObject(bytes.toByteArray());
+                    JsonNode temperature = body.path("temperature");
+                    if (body.hasNonNull("temperature") && Double.isNaN(temperature.asDouble(Double.NaN))) {
+                        throw Rejection.badField("temperature", "temperature must be a number.");
+                    }
                     long now = Instant.now().getEpochSecond();
-                    return new Request(body, ++serial, now, model(body), settings.outputTokens());
+                    return new Request(body, ++serial, now, model(body), settings.outputTokens(), seenPrompts);
                 });
     }
 
@@ -117,7 +123,7 @@ final class MockHandler {
             return settings.models().get(0);
         }
         if (!settings.models().contains(model)) {
-            throw Rejection.notFound("The model `" + model + "` does not exist.");
+            throw Rejection.unknownModel(model);
         }
         return model;
     }

@@ -7,21 +7,52 @@ import org.jspecify.annotations.Nullable;
 final class Rejection extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private final int status;
-    private final String type;
+    /** vLLM's errors differ in shape by the part of it that raises them. */
+    private enum Source {
+        KEY_CHECK,
+        ROUTER,
+        SCHEMA,
+        API
+    }
 
-    Rejection(int status, String type, String message) {
+    private final Source source;
+    private final int status;
+    private final @Nullable String param;
+
+    private Rejection(Source source, int status, @Nullable String param, String message) {
         super(message, null, false, false);
+        this.source = source;
         this.status = status;
-        this.type = type;
+        this.param = param;
     }
 
     static Rejection badRequest(String message) {
-        return new Rejection(400, "BadRequestError", message);
+        return new Rejection(Source.API, 400, null, message);
     }
 
-    static Rejection notFound(String message) {
-        return new Rejection(404, "NotFoundError", message);
+    static Rejection badParameter(String name, String message) {
+        return new Rejection(Source.API, 400, name, message);
+    }
+
+    /** A field that is missing or of the wrong type. */
+    static Rejection badField(String name, String message) {
+        return new Rejection(Source.SCHEMA, 400, "body." + name.replace('/', '.'), message);
+    }
+
+    static Rejection tooLarge(String message) {
+        return new Rejection(Source.API, 413, null, message);
+    }
+
+    static Rejection unknownModel(String model) {
+        return new Rejection(Source.API, 404, "model", "The model `" + model + "` does not exist.");
+    }
+
+    static Rejection unknownPath() {
+        return new Rejection(Source.ROUTER, 404, null, "Not Found");
+    }
+
+    static Rejection unauthorized() {
+        return new Rejection(Source.KEY_CHECK, 401, null, "Unauthorized");
     }
 
     int status() {
@@ -30,12 +61,17 @@ final class Rejection extends RuntimeException {
 
     /** The error in the shape of the API at this path. */
     Map<String, @Nullable Object> body(String path) {
-        if (path.startsWith("/api/")) {
+        if (source == Source.KEY_CHECK || path.startsWith("/api/")) {
             return Json.object("error", getMessage());
         }
-        if (path.startsWith("/v1/messages")) {
+        if (source == Source.ROUTER) {
+            return Json.object("detail", getMessage());
+        }
+        if (source == Source.API && path.startsWith("/v1/messages")) {
+            String type = status == 404 ? "not_found_error" : "invalid_request_error";
             return Json.object("type", "error", "error", Json.object("type", type, "message", getMessage()));
         }
-        return Json.object("error", Json.object("message", getMessage(), "type", type, "param", null, "code", status));
+        String type = source == Source.SCHEMA ? "Bad Request" : status == 404 ? "NotFoundError" : "BadRequestError";
+        return Json.object("error", Json.object("message", getMessage(), "type", type, "param", param, "code", status));
     }
 }

@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
  * @param serial tells this request from the server's others
  * @param created in seconds since the epoch
  */
-record Request(JsonNode body, long serial, long created, String model, int defaultOutputTokens) {
+record Request(JsonNode body, long serial, long created, String model, int defaultOutputTokens, SeenPrompts seen) {
     private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "on", "1", "1.0");
     private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "off", "0", "0.0");
 
@@ -24,7 +24,7 @@ record Request(JsonNode body, long serial, long created, String model, int defau
                 return body.path(name);
             }
         }
-        throw Rejection.badRequest("Field required: " + names[0]);
+        throw Rejection.badField(names[0], "Field required: " + names[0]);
     }
 
     /** The tokens of each prompt in a field that holds a text, token ids, or a list of either. */
@@ -42,6 +42,18 @@ record Request(JsonNode body, long serial, long created, String model, int defau
                 + Words.in(body.path("system"))
                 + Words.in(body.path("instructions"))
                 + Words.in(body.path("tools"));
+    }
+
+    /** How many of the work's input tokens a prefix cache would have held. Ask once, since that stores them. */
+    int cachedTokens(Work work, String promptField) {
+        JsonNode salt = body.path("cache_salt");
+        if (body.hasNonNull("cache_salt")
+                && (!salt.isString() || salt.stringValue().isEmpty())) {
+            throw Rejection.badParameter("cache_salt", "Parameter 'cache_salt' must be a non-empty string.");
+        }
+        int cached = seen.cachedTokens(
+                salt, body.path("system"), body.path("instructions"), body.path("tools"), body.path(promptField));
+        return Math.min(cached, work.totalInput() - 1);
     }
 
     /** The work of answering each prompt {@code n} times, up to the cap if there is one. */
@@ -67,7 +79,7 @@ record Request(JsonNode body, long serial, long created, String model, int defau
         }
         String word = spelling(field).toLowerCase(Locale.ROOT);
         if (!TRUE.contains(word) && !FALSE.contains(word)) {
-            throw Rejection.badRequest(pointer.substring(1) + " must be true or false.");
+            throw Rejection.badField(pointer.substring(1), pointer.substring(1) + " must be true or false.");
         }
         return TRUE.contains(word);
     }
@@ -79,11 +91,11 @@ record Request(JsonNode body, long serial, long created, String model, int defau
             // BigDecimal takes quadratic time over a long text.
             int value = digits.length() > 32 ? 0 : new BigDecimal(digits).intValueExact();
             if (value < 1) {
-                throw Rejection.badRequest(complaint);
+                throw Rejection.badField(name, complaint);
             }
             return value;
         } catch (NumberFormatException | ArithmeticException e) {
-            throw Rejection.badRequest(complaint);
+            throw Rejection.badField(name, complaint);
         }
     }
 

@@ -10,11 +10,15 @@ import org.jspecify.annotations.Nullable;
 final class ResponsesReply implements Reply.Streamable {
     private final Request request;
     private final Work work;
+    private final int cachedTokens;
+    private final @Nullable ToolCall tool;
     private int eventsSent;
 
     ResponsesReply(Request request) {
         this.request = request;
         work = request.work(List.of(request.conversationTokens("input")), 1, request.count("/max_output_tokens"));
+        tool = ToolCall.of(request, "input");
+        cachedTokens = request.cachedTokens(work, "input");
     }
 
     @Override
@@ -29,11 +33,11 @@ final class ResponsesReply implements Reply.Streamable {
 
     @Override
     public Object whole() {
-        var response = response(work.capped() ? "incomplete" : "completed", List.of(finishedItem()));
-        response.put("incomplete_details", work.capped() ? object("reason", "max_output_tokens") : null);
+        var response = response(status(), List.of(finishedItem()));
+        response.put("incomplete_details", cut() ? object("reason", "max_output_tokens") : null);
         var usage = object("input_tokens", work.totalInput(), "output_tokens", work.totalOutput());
         usage.put("total_tokens", work.totalInput() + work.totalOutput());
-        usage.put("input_tokens_details", object("cached_tokens", 0, "cache_write_tokens", 0));
+        usage.put("input_tokens_details", object("cached_tokens", cachedTokens, "cache_write_tokens", 0));
         usage.put("output_tokens_details", object("reasoning_tokens", 0));
         return Json.with(response, "usage", usage);
     }
@@ -46,6 +50,12 @@ final class ResponsesReply implements Reply.Streamable {
 
     @Override
     public String events(Token token) {
+        if (tool != null) {
+            String added = token.position() > 0
+                    ? ""
+                    : event("output_item.added", "output_index", 0, "item", callItem(tool, "in_progress", ""));
+            return added + argumentsEvent("delta", "delta", tool.argumentsPiece(token.position(), work.outputTokens()));
+        }
         String start = token.position() > 0
                 ? ""
                 : event("output_item.added", "output_index", 0, "item", item("in_progress", List.of()))
@@ -56,10 +66,21 @@ final class ResponsesReply implements Reply.Streamable {
     @Override
     public String closing() {
         String text = Words.text(work.outputTokens());
-        return partEvent("output_text.done", "text", text, "logprobs", List.of())
-                + partEvent("content_part.done", "part", part(text))
+        String contentDone = tool != null
+                ? argumentsEvent("done", "name", tool.name(), "arguments", tool.arguments(work.outputTokens()))
+                : partEvent("output_text.done", "text", text, "logprobs", List.of())
+                        + partEvent("content_part.done", "part", part(text));
+        return contentDone
                 + event("output_item.done", "output_index", 0, "item", finishedItem())
                 + event("completed", "response", whole());
+    }
+
+    private boolean cut() {
+        return work.capped() && tool == null;
+    }
+
+    private String status() {
+        return cut() ? "incomplete" : "completed";
     }
 
     private Map<String, @Nullable Object> response(String status, List<Object> output) {
@@ -69,7 +90,19 @@ final class ResponsesReply implements Reply.Streamable {
     }
 
     private Object finishedItem() {
-        return item("completed", List.of(part(Words.text(work.outputTokens()))));
+        return tool == null
+                ? item("completed", List.of(part(Words.text(work.outputTokens()))))
+                : callItem(tool, "completed", tool.arguments(work.outputTokens()));
+    }
+
+    private Object callItem(ToolCall call, String status, String arguments) {
+        var item = object("id", itemId(), "type", "function_call", "status", status);
+        return Json.with(item, "call_id", call.id(), "name", call.name(), "arguments", arguments);
+    }
+
+    private String argumentsEvent(String stage, Object... fields) {
+        return numbered(
+                "function_call_arguments." + stage, Json.with(object("item_id", itemId(), "output_index", 0), fields));
     }
 
     private Object item(String status, List<Object> content) {
@@ -77,7 +110,7 @@ final class ResponsesReply implements Reply.Streamable {
     }
 
     private String itemId() {
-        return "msg_" + request.serial();
+        return (tool == null ? "msg_" : "fc_") + request.serial();
     }
 
     private static Object part(String text) {

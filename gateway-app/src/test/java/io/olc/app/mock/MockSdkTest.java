@@ -9,20 +9,25 @@ import com.anthropic.helpers.MessageAccumulator;
 import com.anthropic.models.messages.Message;
 import com.anthropic.models.messages.MessageCountTokensParams;
 import com.anthropic.models.messages.MessageCreateParams;
+import com.anthropic.models.messages.Tool;
 import com.openai.client.OpenAIClient;
 import com.openai.client.okhttp.OpenAIOkHttpClient;
 import com.openai.errors.NotFoundException;
 import com.openai.helpers.ChatCompletionAccumulator;
 import com.openai.helpers.ResponseAccumulator;
+import com.openai.models.FunctionDefinition;
 import com.openai.models.chat.completions.ChatCompletion;
 import com.openai.models.chat.completions.ChatCompletionCreateParams;
 import com.openai.models.chat.completions.ChatCompletionStreamOptions;
 import com.openai.models.completions.CompletionCreateParams;
 import com.openai.models.embeddings.EmbeddingCreateParams;
 import com.openai.models.models.Model;
+import com.openai.models.responses.FunctionTool;
 import com.openai.models.responses.Response;
 import com.openai.models.responses.ResponseCreateParams;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -33,6 +38,7 @@ import org.junit.jupiter.api.TestInstance;
 class MockSdkTest {
     private static final String MODEL = "llama-3-8b";
     private static final String PROMPT = Words.text(10);
+    private static final String ARGUMENTS = "{\"text\":\"This answer comes\"}";
     private static final int PROMPT_TOKENS = 10 + Words.MESSAGE_OVERHEAD;
 
     private final MockServer mock =
@@ -82,12 +88,12 @@ class MockSdkTest {
         var params =
                 CompletionCreateParams.builder().model(MODEL).prompt(PROMPT).build();
         assertThat(openAi.completions().create(params).usage().orElseThrow().totalTokens())
-                .isEqualTo(10 + 32);
+                .isEqualTo(10 + 16);
         try (var stream = openAi.completions().createStreaming(params)) {
             assertThat(stream.stream()
                             .map(chunk -> chunk.choices().get(0).text())
                             .collect(Collectors.joining()))
-                    .isEqualTo(Words.text(32));
+                    .isEqualTo(Words.text(16));
         }
     }
 
@@ -110,6 +116,78 @@ class MockSdkTest {
             assertThat(reply.usage().orElseThrow().inputTokens()).isEqualTo(PROMPT_TOKENS);
             assertThat(reply.usage().orElseThrow().outputTokens()).isEqualTo(7);
         });
+    }
+
+    @Test
+    void chatCallsATool() {
+        var params = ChatCompletionCreateParams.builder()
+                .model(MODEL)
+                .addUserMessage(PROMPT)
+                .addFunctionTool(FunctionDefinition.builder().name("say").build())
+                .maxCompletionTokens(3)
+                .build();
+        var streamed = ChatCompletionAccumulator.create();
+        try (var stream = openAi.chat().completions().createStreaming(params)) {
+            stream.stream().forEach(streamed::accumulate);
+        }
+
+        assertThat(List.of(openAi.chat().completions().create(params), streamed.chatCompletion()))
+                .map(reply -> reply.choices()
+                        .get(0)
+                        .message()
+                        .toolCalls()
+                        .orElseThrow()
+                        .get(0)
+                        .asFunction()
+                        .function())
+                .map(function -> function.name() + function.arguments())
+                .containsOnly("say" + ARGUMENTS);
+    }
+
+    @Test
+    void responsesCallATool() {
+        var tool = FunctionTool.builder()
+                .name("say")
+                .parameters(FunctionTool.Parameters.builder().build())
+                .strict(false);
+        var params = ResponseCreateParams.builder()
+                .model(MODEL)
+                .input(PROMPT)
+                .addTool(tool.build())
+                .maxOutputTokens(3)
+                .build();
+        var streamed = ResponseAccumulator.create();
+        try (var stream = openAi.responses().createStreaming(params)) {
+            stream.stream().forEach(streamed::accumulate);
+        }
+
+        assertThat(List.of(openAi.responses().create(params), streamed.response()))
+                .map(reply -> reply.output().get(0).asFunctionCall())
+                .map(call -> call.name() + call.arguments())
+                .containsOnly("say" + ARGUMENTS);
+    }
+
+    @Test
+    void messagesCallATool() {
+        var params = MessageCreateParams.builder()
+                .model(MODEL)
+                .addUserMessage(PROMPT)
+                .addTool(Tool.builder()
+                        .name("say")
+                        .inputSchema(Tool.InputSchema.builder().build())
+                        .build())
+                .maxTokens(3)
+                .build();
+        var streamed = MessageAccumulator.create();
+        try (var stream = anthropic.messages().createStreaming(params)) {
+            stream.stream().forEach(streamed::accumulate);
+        }
+
+        assertThat(List.of(anthropic.messages().create(params), streamed.message()))
+                .map(reply -> reply.content().get(0).asToolUse())
+                .map(call -> call.name()
+                        + Json.text(Objects.requireNonNull(call._input().convert(Map.class))))
+                .containsOnly("say" + ARGUMENTS);
     }
 
     @Test

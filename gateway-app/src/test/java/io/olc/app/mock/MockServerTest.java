@@ -80,9 +80,11 @@ class MockServerTest {
             /v1/chat/completions | {'messages':['a'],'max_tokens':400000}                     | 400 | context length
             /v1/chat/completions | {'messages':['a'],'n':20000}                               | 400 | choices
             /v1/chat/completions | {'messages':['a'],'stream_options':{'include_usage':true}} | 400 | Stream options
-            /v1/messages         | {'messages':['a'],'stream':'maybe'}                        | 400 | {'type':'error'
+            /v1/messages         | {'messages':['a'],'stream':'maybe'}                        | 400 | 'param':'body.stream'
             /api/chat            | {'messages':['a'],'model':'other'}                         | 404 | {'error':'The model
-            /v1/other            | {}                                                         | 404 | Nothing answers
+            /v1/completions      | {'prompt':'a','cache_salt':''}                             | 400 | cache_salt
+            /v1/completions      | {'prompt':'a','n':2,'temperature':0}                       | 400 | greedy
+            /v1/other            | {}                                                         | 404 | {'detail':'Not Found'}
             """)
     void badRequestsDoNoWork(String path, String body, int status, String fragment) throws Exception {
         mock = MockServer.start(MockSettings.defaults());
@@ -92,6 +94,34 @@ class MockServerTest {
         assertThat(response.statusCode()).isEqualTo(status);
         assertThat(response.body()).contains(json(fragment));
         assertThat(mock.requests()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {'role':'user','content':'a'} | 'auto'                    | 'name':'f','arguments':'{\\'city
+            {'role':'user','content':'a'} | {'function':{'name':'g'}} | 'name':'g'
+            {'role':'user','content':'a'} | {'function':{'name':'h'}} | does not match
+            {'role':'user','content':'a'} | 'none'                    | 'content':'This
+            {'role':'tool','content':'a'} | 'auto'                    | 'content':'This
+            {'role':'tool','content':'a'} | 'required'                | 'finish_reason':'tool_calls'
+            """)
+    void callsTheChosenToolUntilItHasAResult(String message, String choice, String fragment) throws Exception {
+        mock = MockServer.start(INSTANT);
+        String tools = "[{'function':{'name':'f','parameters':{'properties':{'city':{}}}}},{'function':{'name':'g'}}]";
+
+        assertThat(post(CHAT, "{'messages':[%s],'tools':%s,'tool_choice':%s}".formatted(message, tools, choice))
+                        .body())
+                .contains(json(fragment));
+    }
+
+    @Test
+    void aPromptIsCachedOnlyUnderItsOwnSalt() throws Exception {
+        mock = MockServer.start(INSTANT);
+        String call = "{'messages':['" + Words.text(1_100) + " %s'],'cache_salt':'%s'}";
+
+        assertThat(post(CHAT, call.formatted("one", "a")).body()).doesNotContain("cached_tokens");
+        assertThat(post(CHAT, call.formatted("two", "b")).body()).doesNotContain("cached_tokens");
+        assertThat(post(CHAT, call.formatted("two", "a")).body()).contains(json("'cached_tokens':1024"));
     }
 
     @Test
