@@ -57,7 +57,7 @@ kinds[1] = {
   load = function(key)
     local drain, charge, refunds = read('>ddd')
     local stored = redis.call('GET', key)
-    local bucket = { used = 0, reserved = 0, drain = drain, lows = {}, stored = stored }
+    local bucket = { used = 0, drain = drain, lows = {}, stored = stored }
     if stored then
       local used, old_drain, drained_at = unpack_at('>ddd', stored)
       bucket.used = max(0, used - max(0, now - drained_at) * old_drain)

@@ -3,16 +3,34 @@
 --
 -- key     a string: spent, reserved, streamed, when its reservations lapse, when the key was made, how much was put
 --         back, how much was granted on top of the limit
--- batch   when the period ends (0: never); the changes in spent, reserved, streamed and granted; when the key that the
---         replica last saw was made, and what it saw spent and granted; how many of its calls hold a reservation
--- call    answers fits, used, reserved, granted
+-- side    who holds the reservations; see leases.lua
+-- batch   when the period ends (0: never); the changes in spent and granted; when the key that the replica last saw was
+--         made, and what it saw spent and granted; what its calls have reserved and streamed, and their bounds
+-- call    reads its bounds; answers fits, used, what may yet be given back, granted, and the running calls' bounds
 -- answer  spent, used, what may yet be given back, when the key was made, granted
+
+local MARGIN_FOR_STREAMS = 1 / 8
+
+local function set_for_period(quota, key, value)
+  if quota.ends_at == 0 then
+    write('SET', key, value)
+  else
+    set_for(key, value, max(0, quota.ends_at - now))
+  end
+end
+
+-- A reservation that no lease names, and that no one renews, stays charged.
+local function returnable(quota)
+  return quota.lapses_at > now and quota.held - quota.streamed or 0
+end
 
 kinds[2] = {
   load = function(key)
-    local ends_at, more_spent, more_reserved, more_streamed, more_granted, seen_made_at, seen_spent, seen_granted,
-      holders = read('>ddddddddd')
-    local stored = redis.call('GET', key)
+    local leases_key = read_side_key()
+    local ends_at, more_spent, more_granted, seen_made_at, seen_spent, seen_granted,
+      own_held, own_streamed, own_bound, own_unreserved, own_largest = read('>ddddddddddd')
+    local both = redis.call('MGET', key, leases_key)
+    local stored, leases = both[1], both[2]
     local spent, reserved, streamed, lapses_at, made_at, restored, granted = 0, 0, 0, 0, now, 0, 0
     if stored then
       spent, reserved, streamed, lapses_at, made_at, restored, granted = unpack_at('>ddddddd', stored)
@@ -28,55 +46,73 @@ kinds[2] = {
       -- The key was lost whole. The best that any replica saw goes underneath what has been spent since.
       spent, restored = spent + seen_spent - restored, seen_spent
     end
-    spent = min(MAX_USED, spent + more_spent)
-    if seen_made_at == made_at then
-      reserved = max(0, reserved + more_reserved)
-      streamed = min(reserved, max(0, streamed + more_streamed))
-    end
-    if holders > 0 then
-      lapses_at = now + LEASE_MILLIS
-    end
-    return {
-      used = spent + reserved,
-      -- A dead replica's reservations stay charged, and nobody will give them back.
-      reserved = lapses_at > now and reserved - streamed or 0,
-      spent = spent,
-      granted = min(MAX_USED, max(granted, seen_granted) + more_granted),
+    local quota = {
+      spent = min(MAX_USED, spent + more_spent),
+      held = reserved,
       streamed = streamed,
-      lapses_at = lapses_at,
+      granted = min(MAX_USED, max(granted, seen_granted) + more_granted),
+      lapses_at = own_held > 0 and now + LEASE_MILLIS or lapses_at,
       made_at = made_at,
       restored = restored,
       ends_at = ends_at,
       stored = stored,
+      bound = own_bound,
+      unreserved = own_unreserved,
+      largest = own_largest,
+      own_held = own_held,
+      own_streamed = own_streamed,
+      own_bound = own_bound,
+      own_unreserved = own_unreserved,
+      own_largest = own_largest,
+      leases_key = leases_key,
+      leases = leases,
     }
+    quota.others_leases = read_leases(quota, stored and leases)
+    quota.held = max(0, quota.held) + own_held
+    quota.streamed = min(quota.held, max(0, quota.streamed) + own_streamed)
+    return quota
   end,
 
-  fits = function(quota, limit, needed)
-    return quota.used + needed <= limit + quota.granted
+  read_ask = function(ask)
+    ask.bound, ask.unreserved, ask.largest = read('>ddd')
+  end,
+
+  -- The rule is Bounds.java's.
+  fits = function(quota, limit, needed, _, ask)
+    local left = limit + quota.granted - quota.spent - quota.held
+    local others = quota.unreserved - max(quota.largest, ask.largest)
+    local crowded = quota.unreserved > 0 and ask.unreserved > 0 and max(0, others + ask.unreserved) or 0
+    return needed <= left and others + max(needed, ask.bound) + crowded * MARGIN_FOR_STREAMS <= left
   end,
 
   tell = function(quota, fits)
-    answer('>dddd', fits and 1 or 0, quota.used, quota.reserved, quota.granted)
+    answer('>ddddddd', fits and 1 or 0, quota.spent + quota.held, returnable(quota), quota.granted,
+      quota.bound, quota.unreserved, quota.largest)
   end,
 
-  take = function(quota, amount)
-    quota.used = quota.used + amount
-    quota.reserved = quota.reserved + amount
+  take = function(quota, amount, _, ask)
+    quota.held, quota.own_held = quota.held + amount, quota.own_held + amount
+    quota.bound, quota.own_bound = quota.bound + ask.bound, quota.own_bound + ask.bound
+    quota.unreserved, quota.own_unreserved = quota.unreserved + ask.unreserved, quota.own_unreserved + ask.unreserved
+    quota.largest, quota.own_largest = max(quota.largest, ask.largest), max(quota.own_largest, ask.largest)
     quota.lapses_at = now + LEASE_MILLIS
     quota.taken = true
   end,
 
   save = function(quota, key)
+    local used = quota.spent + quota.held
     local value = pack('>ddddddd',
-      quota.spent, quota.used - quota.spent, quota.streamed, quota.lapses_at, quota.made_at, quota.restored, quota.granted)
-    local exists = quota.stored or quota.taken or quota.used > 0 or quota.granted > 0
+      quota.spent, quota.held, quota.streamed, quota.lapses_at, quota.made_at, quota.restored, quota.granted)
+    local exists = quota.stored or quota.taken or used > 0 or quota.granted > 0
     if exists and value ~= quota.stored then
-      if quota.ends_at == 0 then
-        write('SET', key, value)
-      else
-        set_for(key, value, max(0, quota.ends_at - now))
-      end
+      set_for_period(quota, key, value)
     end
-    answer('>ddddd', quota.spent, quota.used, quota.reserved, exists and quota.made_at or 0, quota.granted)
+    local leases = pack_leases(quota)
+    if leases and leases ~= quota.leases then
+      set_for_period(quota, quota.leases_key, leases)
+    elseif quota.leases and not leases then
+      write('DEL', quota.leases_key)
+    end
+    answer('>ddddd', quota.spent, used, returnable(quota), exists and quota.made_at or 0, quota.granted)
   end,
 }

@@ -1,7 +1,11 @@
 -- Reads running totals.
 --
--- KEYS[1]  the hash that sums.lua adds to
--- reply    a JSON list of names and numbers in turn, all as strings; nil if there are none
+-- KEYS   hashes that sums.lua adds to
+-- reply  a JSON list with, for each hash, a list of names and numbers in turn, all as strings
 
-local sums = redis.call('HGETALL', KEYS[1])
-return #sums > 0 and cjson.encode(sums) or false
+local lists = {}
+for i, key in ipairs(KEYS) do
+  local sums = redis.call('HGETALL', key)
+  lists[i] = #sums > 0 and cjson.encode(sums) or '[]'
+end
+return '[' .. table.concat(lists, ',') .. ']'

@@ -9,7 +9,7 @@ kinds[3] = {
   load = function(key)
     local held = read('>d')
     local leases = redis.call('HGETALL', key)
-    local slots = { used = held, reserved = 0, held = held }
+    local slots = { used = held, held = held }
     for i = 1, #leases, 2 do
       local count, ends_at = unpack_at('>dd', leases[i + 1])
       if leases[i] == replica then

@@ -23,6 +23,14 @@ local function read_text()
   return ARGV[texts_read]
 end
 
+-- Side keys come last in KEYS, and are read from the end.
+local side_keys_read = 0
+
+local function read_side_key()
+  side_keys_read = side_keys_read + 1
+  return KEYS[#KEYS + 1 - side_keys_read]
+end
+
 local function answer(format, ...)
   replied = replied + 1
   reply[replied] = pack(format, ...)
@@ -47,7 +55,8 @@ end
 
 -- Each kind of key, by its number in the batch. A kind is a table of functions:
 --   load(key)              reads the key and what the batch says of it, and returns its state. Writes nothing.
---   take(state, amount)    for a counter, whose state also has `used` and `reserved`
+--   take(state, amount)    for a counter, whose state also has `used`
 --   fits and tell          only if it decides otherwise than by `used`; see batch.lua
+--   read_ask(ask)          only if a call says more of it than of any counter
 --   save(state, key)       writes the key, and answers with what the replica keeps of it
 local kinds = {}

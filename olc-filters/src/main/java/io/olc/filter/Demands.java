@@ -4,26 +4,54 @@ import io.olc.limit.Demand;
 import io.olc.llm.InputEstimator;
 import io.olc.llm.LlmRequest;
 import io.olc.model.Usage;
+import io.olc.pool.ModelCard;
+import io.olc.pool.Pool;
+import io.olc.usage.CallMetrics;
+import io.olc.usage.UsualOutputs;
 
 /** Says what an inference call may come to cost, and learns from what calls did cost. */
 public final class Demands {
     private final InputEstimator estimator = new InputEstimator();
+    private final UsualOutputs outputs = new UsualOutputs();
 
     Demand of(Call call, LlmRequest request, Target target) {
-        return of(request, estimator.estimate(target.model(), request), request.outputCap());
+        return of(call, request, target, estimator.estimate(target.model(), request), request.outputCap());
     }
 
-    static Demand of(LlmRequest request, long input, long outputCap) {
+    Demand of(Call call, LlmRequest request, Target target, long input, long outputCap) {
         if (!request.api().costsTokens()) {
             return Demand.NO_TOKENS;
         }
-        return request.api().generates()
-                ? Demand.ofGeneration(input, request.choices(), outputCap, request.stream())
-                : Demand.ofInput(input);
+        if (!request.api().generates()) {
+            return Demand.ofInput(input);
+        }
+        long usual = outputs.forecast(call.caller().tenant(), boundedName(target), call.startMillis);
+        return Demand.ofGeneration(input, request.choices(), outputCap, request.stream(), usual, contextLength(target));
     }
 
     /** Takes the backend's own counts of a call that completed. */
     void learn(Call call, LlmRequest request, Target target, Usage usage) {
         estimator.learn(target.model(), request, usage.inputTokens());
+        if (request.api().generates()) {
+            double perChoice = (double) usage.outputTokens() / request.choices();
+            outputs.learn(call.caller().tenant(), boundedName(target), perChoice, call.startMillis);
+        }
+    }
+
+    private static String boundedName(Target target) {
+        return target.known() ? target.model() : CallMetrics.OTHER;
+    }
+
+    /** As vLLM and SGLang list it, or else llama.cpp; 0 if the backend does not. */
+    private static long contextLength(Target target) {
+        Pool pool = target.pool();
+        ModelCard card = pool == null ? null : pool.models().get(target.model());
+        if (card == null) {
+            return 0;
+        }
+        long listed = card.json().path("max_model_len").asLong(0);
+        long length =
+                listed > 0 ? listed : card.json().path("meta").path("n_ctx").asLong(0);
+        return Math.min(length, Integer.MAX_VALUE);
     }
 }

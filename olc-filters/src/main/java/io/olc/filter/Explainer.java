@@ -9,6 +9,7 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.local.LocalChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import io.olc.limit.Counter;
 import io.olc.limit.Decision;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
@@ -60,19 +61,21 @@ public final class Explainer implements AutoCloseable {
     };
     private final AdmissionFilter admission = new AdmissionFilter();
     private final MatchFilter match;
+    private final Demands demands;
     private final SessionFilter session;
     private final Settlement unrecorded;
     private final LimitStore store;
     private final ServerCodecConfigurer codecs;
     private final Clock clock;
 
-    public Explainer(MatchFilter match, LimitStore store, ServerCodecConfigurer codecs, Clock clock) {
+    public Explainer(MatchFilter match, Demands demands, LimitStore store, ServerCodecConfigurer codecs, Clock clock) {
         this.match = match;
+        this.demands = demands;
         this.store = store;
         this.codecs = codecs;
         this.clock = clock;
         session = new SessionFilter(new HotSessions(clock));
-        unrecorded = new Settlement(new Demands(), record -> {}, clock);
+        unrecorded = new Settlement(demands, record -> {}, clock);
     }
 
     /**
@@ -138,11 +141,13 @@ public final class Explainer implements AutoCloseable {
                 });
     }
 
-    private static void assumeTokens(Call call, Sample sample) {
+    private void assumeTokens(Call call, Sample sample) {
         if (call.inference != null) {
             LlmRequest request = call.inference.request();
-            call.demand = Demands.of(
+            call.demand = demands.of(
+                    call,
                     request,
+                    call.inference.target(),
                     requireNonNullElse(sample.inputTokens(), call.demand.inputTokens()),
                     requireNonNullElse(sample.maxTokens(), request.outputCap()));
         }
@@ -152,8 +157,10 @@ public final class Explainer implements AutoCloseable {
         if (Routes.isDefault(call.route()) && call.inference == null) {
             return Mono.empty(); // The gateway's own answers cost nothing.
         }
+        List<Counter> counters = FlowFilter.counters(call);
+        call.demand = call.demand.fittedTo(counters);
         Tokens reservation = call.demand.reservation();
-        return Mono.fromFuture(store.peek(FlowFilter.counters(call), reservation), true)
+        return Mono.fromFuture(store.peek(counters, reservation), true)
                 .doOnNext(found -> {
                     readings.addAll(found);
                     call.refusal = Decision.worstRefusal(found, reservation, false);

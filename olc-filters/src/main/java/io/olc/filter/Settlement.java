@@ -105,6 +105,7 @@ public final class Settlement {
                 nowNanos - call.startNanos,
                 call.refusal,
                 call.shadowRefusal,
-                call.tags.recorded());
+                call.tags.recorded(),
+                charge.outcome() == Outcome.COMPLETED && dispatch == null && !call.passedOn);
     }
 }

@@ -37,14 +37,21 @@ public record Decision(
         Refusal worst = null;
         for (Reading reading : readings) {
             if (!reading.fits() && reading.limit().shadow() == shadow) {
-                Refusal refusal = Refusals.of(
-                        reading, reservation.neededOf(reading.limit().unit()));
+                Refusal refusal = Refusals.of(reading, reservation);
                 if (worst == null || refusal.retryAfterMillis() > worst.retryAfterMillis()) {
                     worst = refusal;
                 }
             }
         }
         return worst;
+    }
+
+    /** Whether the call was refused only for running calls' bounds, which their ends will most likely give back. */
+    boolean worthWaiting(Demand demand) {
+        Tokens reservation = demand.reservation();
+        return refusal != null
+                && !refusal.equals(UNDECIDED)
+                && readings.stream().allMatch(it -> it.fits() || it.limit().shadow() || it.heldByBounds(reservation));
     }
 
     /** The session's current window; 0 if the call has no session limits. */

@@ -73,6 +73,10 @@ public record Limit(
         return owner.shadow();
     }
 
+    public boolean countsOutput() {
+        return unit == Unit.TOKENS || unit == Unit.OUTPUT_TOKENS;
+    }
+
     public double drainPerMilli() {
         return kind == Kind.RATE ? (double) amount / everyMillis : 0;
     }

@@ -1,9 +1,13 @@
 package io.olc.limit;
 
+import io.olc.model.Clock;
 import io.olc.model.Refusal;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A call's leave to run. It ends once, however often it is told to. For use by one thread at a time. */
 public final class Permit {
@@ -12,57 +16,84 @@ public final class Permit {
 
     private static final long MIN_TOKENS_BETWEEN_LOOKS = 16;
 
+    /** A stream's steps double from the one to the other, so that a small forecast costs few top-ups. */
+    private static final long MIN_STEP = 256;
+
+    private static final long MAX_STEP = 1024;
+
+    private static final long SAVE_EVERY_NANOS = 5_000_000_000L;
+
     private final LimitStore.Hold hold;
     private final Demand demand;
     private long reservedOutput;
     /** The output at which a quota may be spent. The store's answer sets it, on any thread. */
     private volatile long nextLook;
 
+    private @Nullable Clock clock;
+    private Consumer<Tokens> onProgress = used -> {};
+    private long savedOutput;
+    private long savedAtNanos;
     private boolean ended;
 
     Permit(LimitStore.Hold hold, Demand demand, List<Reading> readings) {
         this.hold = hold;
         this.demand = demand;
         this.reservedOutput = demand.outputStep();
-        this.nextLook = nextLook(readings, 0, demand.inputTokens());
+        this.nextLook = nextLook(readings, 0, reservedOutput);
     }
 
-    /** Whether a stream has used up its reservation, or may have used up a quota. */
+    /** Has a slow stream top up every few seconds too, and tells the listener what each top-up counts as spent. */
+    public void saveProgress(Clock by, Consumer<Tokens> listener) {
+        clock = by;
+        savedAtNanos = by.nanos();
+        onProgress = listener;
+    }
+
+    /** Whether a stream has used up its reservation, may have used up a quota, or has gone long unsaved. */
     public boolean needsTopUp(long outputSoFar) {
         boolean stopsAtCap = outputSoFar == reservedOutput && reservedOutput == demand.maxOutput();
-        return outputSoFar >= Math.min(reservedOutput, nextLook) && !stopsAtCap && !ended;
+        return (outputSoFar >= Math.min(reservedOutput, nextLook) || saveIsDue(outputSoFar)) && !stopsAtCap && !ended;
+    }
+
+    private boolean saveIsDue(long outputSoFar) {
+        return clock != null && outputSoFar > savedOutput && clock.nanos() - savedAtNanos >= SAVE_EVERY_NANOS;
     }
 
     /**
      * Counts a stream's output as spent, and reserves its next step if that is due. Yields a refusal if real use has
-     * spent a quota that the stream adds to.
+     * spent a quota that the stream adds to, or if the rest of it must be kept for calls that cannot be cut.
      */
     public CompletableFuture<Optional<Refusal>> topUp(long outputSoFar) {
-        if (outputSoFar >= reservedOutput) {
-            // A backend that ignores the cap must not take a stream past its quota. Steps double up to the usual size.
-            reservedOutput = outputSoFar > demand.maxOutput()
-                    ? outputSoFar + Math.max(demand.outputStep(), Math.min(outputSoFar, Demand.OUTPUT_STEP))
-                    : Math.min(outputSoFar + demand.outputStep(), demand.maxOutput());
+        if (ended) {
+            return CompletableFuture.completedFuture(Optional.empty());
         }
+        long step = Math.max(demand.outputStep(), Math.max(MIN_STEP, Math.min(outputSoFar, MAX_STEP)));
+        if (outputSoFar >= reservedOutput) {
+            // A backend that ignores the cap must not take a stream past its quota.
+            reservedOutput = outputSoFar > demand.maxOutput()
+                    ? outputSoFar + step
+                    : Math.min(outputSoFar + step, demand.maxOutput());
+        }
+        long ahead = reservedOutput - outputSoFar;
         nextLook = Long.MAX_VALUE;
-        return hold.extend(
-                        new Tokens(demand.inputTokens(), outputSoFar), new Tokens(demand.inputTokens(), reservedOutput))
+        savedOutput = outputSoFar;
+        savedAtNanos = clock == null ? 0 : clock.nanos();
+        Tokens used = new Tokens(demand.inputTokens(), outputSoFar);
+        onProgress.accept(used);
+        return hold.extend(used, new Tokens(demand.inputTokens(), reservedOutput))
                 .thenApply(readings -> {
-                    nextLook = nextLook(readings, outputSoFar, 0);
-                    return spentQuota(readings);
+                    nextLook = nextLook(readings, outputSoFar, ahead);
+                    return cut(readings);
                 });
     }
 
-    /** @param reservedInput the call's input, if the readings do not yet count it as spent */
-    private long nextLook(List<Reading> readings, long output, long reservedInput) {
+    /** @param ahead the output that the stream has reserved and not yet used */
+    private static long nextLook(List<Reading> readings, long output, long ahead) {
         long next = Long.MAX_VALUE;
         for (Reading reading : readings) {
             if (cutsStreams(reading.limit())) {
-                long left = reading.capacity()
-                        - reading.spent()
-                        - reading.limit().unit().of(reservedInput, 0);
-                double share =
-                        (double) demand.outputStep() / (double) Math.max(demand.outputStep(), reading.reserved());
+                long left = leftToStreams(reading);
+                double share = (double) ahead / (double) Math.max(Math.max(1, ahead), reading.reserved());
                 long step = Math.max(MIN_TOKENS_BETWEEN_LOOKS, (long) ((double) left * share / LOOKS_PER_SHARE));
                 next = Math.min(next, output + Math.max(1, Math.min(left, step)));
             }
@@ -70,17 +101,21 @@ public final class Permit {
         return next;
     }
 
-    private static Optional<Refusal> spentQuota(List<Reading> readings) {
+    private static long leftToStreams(Reading quota) {
+        return quota.capacity() - quota.spent() - quota.bounds().keptFree();
+    }
+
+    private static Optional<Refusal> cut(List<Reading> readings) {
         return readings.stream()
-                .filter(reading -> cutsStreams(reading.limit()) && reading.spent() >= reading.capacity())
-                .findFirst()
-                .map(reading -> Refusals.of(reading.withoutReservations(), 1));
+                .filter(reading -> cutsStreams(reading.limit()) && leftToStreams(reading) <= 0)
+                .map(reading -> reading.spent() >= reading.capacity()
+                        ? Refusals.of(reading.withoutReservations(), Tokens.NONE)
+                        : Refusals.ofRunningBounds(reading))
+                .max(Comparator.comparingLong(Refusal::retryAfterMillis));
     }
 
     private static boolean cutsStreams(Limit limit) {
-        return limit.kind() == Limit.Kind.QUOTA
-                && !limit.shadow()
-                && limit.unit().of(0, 1) > limit.unit().of(0, 0);
+        return limit.kind() == Limit.Kind.QUOTA && !limit.shadow() && limit.countsOutput();
     }
 
     public void settle(Tokens used) {

@@ -10,6 +10,7 @@ package io.olc.limit;
  * @param fits whether the call had room here
  * @param windowMillis of a session, its current window
  * @param granted of a quota, what it was topped up by
+ * @param bounds of a quota, those of its running calls
  */
 public record Reading(
         Limit limit,
@@ -18,12 +19,13 @@ public record Reading(
         long periodLeftMillis,
         boolean fits,
         double windowMillis,
-        long granted) {
+        long granted,
+        Bounds bounds) {
     /** Absorbs the rounding in a bucket's drain, so that a call fits at exactly the advertised time. */
     public static final double EPSILON = 1e-6;
 
     public static Reading ofSession(Limit limit, double used, long waitMillis, boolean fits, double windowMillis) {
-        return new Reading(limit, used, 0, waitMillis, fits, windowMillis, 0);
+        return new Reading(limit, used, 0, waitMillis, fits, windowMillis, 0, Bounds.NONE);
     }
 
     /** The limit's with any grants, or what a session's shrunken window leaves of it. */
@@ -35,11 +37,24 @@ public record Reading(
 
     /** As if the call had fitted. */
     public Reading fitting() {
-        return new Reading(limit, used, reserved, periodLeftMillis, true, windowMillis, granted);
+        return new Reading(limit, used, reserved, periodLeftMillis, true, windowMillis, granted, bounds);
     }
 
     Reading withoutReservations() {
-        return new Reading(limit, (double) spent(), 0, periodLeftMillis, fits, windowMillis, granted);
+        return new Reading(limit, (double) spent(), 0, periodLeftMillis, fits, windowMillis, granted, Bounds.NONE);
+    }
+
+    /** Whether such a call would fit a quota on which nothing else is running. */
+    boolean fitsAlone(Tokens reservation) {
+        long needed = reservation.neededOf(limit.unit());
+        return spent() + Math.max(needed, Bounds.of(limit, reservation).keptFree()) <= capacity();
+    }
+
+    /** Whether all that keeps such a call out is what running calls could use, and are not expected to. */
+    boolean heldByBounds(Tokens reservation) {
+        return bounds.unreserved() > 0
+                && usedWhole() + reservation.neededOf(limit.unit()) <= capacity()
+                && fitsAlone(reservation);
     }
 
     public long usedWhole() {

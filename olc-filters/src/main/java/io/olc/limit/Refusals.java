@@ -11,8 +11,9 @@ final class Refusals {
 
     private Refusals() {}
 
-    static Refusal of(Reading reading, long needed) {
+    static Refusal of(Reading reading, Tokens reservation) {
         Limit limit = reading.limit();
+        long needed = reservation.neededOf(limit.unit());
         long used = reading.usedWhole();
         if (needed > limit.capacity() + reading.granted()) {
             String state = "this call's input alone is about " + needed;
@@ -38,8 +39,37 @@ final class Refusals {
         if (reading.spent() + needed > reading.capacity()) {
             return refusal(ErrorCode.INSUFFICIENT_QUOTA, limit, used, state, reading.periodLeftMillis());
         }
+        if (!reading.fitsAlone(reservation)) {
+            return ofTooManyChoices(reading, reservation);
+        }
+        if (reading.heldByBounds(reservation)) {
+            return ofRunningBounds(reading);
+        }
         state = reading.spent() + " used and " + reading.reserved() + " reserved by running calls" + need;
         return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, WAIT_FOR_OTHER_CALLS_MILLIS);
+    }
+
+    /** For a call or a stream that has to leave what is left of a quota to calls that cannot be cut. */
+    static Refusal ofRunningBounds(Reading reading) {
+        String state = reading.spent() + " used, and running calls that cannot be cut may use up to "
+                + reading.bounds().total() + " more";
+        return refusal(
+                ErrorCode.RATE_LIMIT_EXCEEDED,
+                reading.limit(),
+                reading.usedWhole(),
+                state,
+                WAIT_FOR_OTHER_CALLS_MILLIS);
+    }
+
+    private static Refusal ofTooManyChoices(Reading reading, Tokens call) {
+        long room =
+                reading.capacity() - reading.spent() - reading.limit().unit().of(call.input(), 0);
+        long cap = room / (call.choices() - 1);
+        String state = reading.spent() + " used, and this call's " + call.choices() + " choices may have up to "
+                + call.choiceBound() + " tokens each. It would fit with "
+                + (cap > 0 ? "max_tokens of at most " + cap + ", with " : "")
+                + "n of at most " + (room / call.choiceBound() + 1) + ", or as a stream";
+        return refusal(ErrorCode.INSUFFICIENT_QUOTA, reading.limit(), reading.usedWhole(), state, Refusal.NEVER);
     }
 
     private static Refusal refusal(ErrorCode code, Limit limit, long used, String state, long waitMillis) {

@@ -7,26 +7,29 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The rows of one day. Not thread-safe. */
 final class DayTotals {
     /** A name that neither the file nor a backend lists is the caller's own, so it needs a bound. */
     static final int MAX_MODELS_FOR_UNLISTED = 32;
 
+    private record Models(String asked, String served) {}
+
     private static final class Row {
         final String tenant;
-        final String model;
+        final Models models;
         long[] counts = new long[Amounts.COUNTS];
         boolean changed;
 
-        Row(String tenant, String model) {
+        Row(String tenant, Models models) {
             this.tenant = tenant;
-            this.model = model;
+            this.models = models;
         }
     }
 
     private final LocalDate day;
-    private final Map<String, Map<String, Row>> byTenant = new HashMap<>();
+    private final Map<String, Map<Models, Row>> byTenant = new HashMap<>();
     private List<Row> changed = new ArrayList<>();
 
     DayTotals(LocalDate day) {
@@ -34,16 +37,27 @@ final class DayTotals {
     }
 
     void add(String tenant, UsageRecord record) {
-        Row row = rowFor(tenant, record);
-        Usage usage = record.usage();
+        Row row = rowFor(tenant, record.model(), record.modelKnown(), record.servedModel(), wasServed(record));
+        count(row, 1, record.outcome() == Outcome.REFUSED, record.usage());
+    }
+
+    /** Returns what takes it out again. */
+    Runnable add(Progress call) {
+        Row row = rowFor(call.tenant(), call.model(), call.modelKnown(), call.servedModel(), true);
+        Usage usage = new Usage(call.inputTokens(), 0, call.outputTokens(), true);
+        count(row, 1, false, usage);
+        return () -> count(row, -1, false, usage);
+    }
+
+    private void count(Row row, int calls, boolean refused, Usage usage) {
         long[] counts = row.counts;
-        counts[record.outcome() == Outcome.REFUSED ? 1 : 0]++;
-        counts[2] += usage.inputTokens();
-        counts[3] += usage.cachedTokens();
-        counts[4] += usage.outputTokens();
+        counts[refused ? 1 : 0] += calls;
+        counts[2] += calls * usage.inputTokens();
+        counts[3] += calls * usage.cachedTokens();
+        counts[4] += calls * usage.outputTokens();
         if (usage.estimated()) {
-            counts[5] += usage.inputTokens();
-            counts[6] += usage.outputTokens();
+            counts[5] += calls * usage.inputTokens();
+            counts[6] += calls * usage.outputTokens();
         }
         if (!row.changed) {
             row.changed = true;
@@ -51,16 +65,20 @@ final class DayTotals {
         }
     }
 
-    private Row rowFor(String tenant, UsageRecord record) {
-        Map<String, Row> rows = rowsOf(tenant);
-        String model = Objects.requireNonNullElse(record.model(), "");
-        Row row = rows.get(model);
+    private Row rowFor(
+            String tenant, @Nullable String asked, boolean known, @Nullable String servedModel, boolean wasServed) {
+        Map<Models, Row> rows = rowsOf(tenant);
+        String model = Objects.requireNonNullElse(asked, "");
+        Models models = new Models(model, Objects.requireNonNullElse(servedModel, model));
+        Row row = rows.get(models);
         if (row != null) {
             return row;
         }
-        boolean ownRow =
-                record.modelKnown() || model.isEmpty() || (wasServed(record) && rows.size() < MAX_MODELS_FOR_UNLISTED);
-        return rows.computeIfAbsent(ownRow ? model : CallMetrics.OTHER, name -> new Row(tenant, name));
+        if (!known && !model.isEmpty() && !(wasServed && rows.size() < MAX_MODELS_FOR_UNLISTED)) {
+            // A model behind an alias is named in the file, so those are few.
+            models = new Models(CallMetrics.OTHER, models.served.equals(model) ? CallMetrics.OTHER : models.served);
+        }
+        return rows.computeIfAbsent(models, absent -> new Row(tenant, absent));
     }
 
     private static boolean wasServed(UsageRecord record) {
@@ -68,12 +86,14 @@ final class DayTotals {
                 || record.usage().outputTokens() > 0;
     }
 
-    private Map<String, Row> rowsOf(String tenant) {
+    private Map<Models, Row> rowsOf(String tenant) {
         return byTenant.computeIfAbsent(tenant, absent -> new HashMap<>(2));
     }
 
     void restore(Total total) {
-        Row row = rowsOf(total.tenant()).computeIfAbsent(total.model(), model -> new Row(total.tenant(), model));
+        Row row = rowsOf(total.tenant())
+                .computeIfAbsent(
+                        new Models(total.model(), total.servedModel()), models -> new Row(total.tenant(), models));
         row.counts = total.amounts().counts();
     }
 
@@ -81,6 +101,7 @@ final class DayTotals {
         return byTenant.values().stream()
                 .flatMap(rows -> rows.values().stream())
                 .map(this::total)
+                .filter(total -> !total.isZero())
                 .toList();
     }
 
@@ -99,6 +120,6 @@ final class DayTotals {
     }
 
     private Total total(Row row) {
-        return Total.of(day, row.tenant, row.model, row.counts);
+        return Total.of(day, row.tenant, row.models.asked, row.models.served, row.counts);
     }
 }

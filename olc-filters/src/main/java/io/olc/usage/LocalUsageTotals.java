@@ -13,6 +13,9 @@ import reactor.core.scheduler.Schedulers;
 
 /** The totals of one gateway, kept in its state directory. */
 public final class LocalUsageTotals implements UsageTotals, Durable {
+    /** In place of a day, says that the entry starts with the model behind an alias. */
+    private static final long SERVED_MODEL_FOLLOWS = Long.MIN_VALUE;
+
     private final TotalsTable table;
 
     public LocalUsageTotals(Supplier<ZoneId> zone) {
@@ -22,6 +25,11 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
     @Override
     public void add(UsageRecord record) {
         table.add(record);
+    }
+
+    @Override
+    public void add(Progress progress) {
+        table.add(progress);
     }
 
     @Override
@@ -36,7 +44,9 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
 
     @Override
     public void readEntry(DataInput in) throws IOException {
-        LocalDate day = LocalDate.ofEpochDay(in.readLong());
+        long first = in.readLong();
+        String servedModel = first == SERVED_MODEL_FOLLOWS ? in.readUTF().intern() : null;
+        LocalDate day = LocalDate.ofEpochDay(servedModel == null ? first : in.readLong());
         // The same names come back for every day.
         String tenant = in.readUTF().intern();
         String model = in.readUTF().intern();
@@ -44,7 +54,7 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
         for (int i = 0; i < counts.length; i++) {
             counts[i] = in.readLong();
         }
-        table.restore(Total.of(day, tenant, model, counts));
+        table.restore(Total.of(day, tenant, model, servedModel == null ? model : servedModel, counts));
     }
 
     @Override
@@ -62,6 +72,10 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
 
     private static void write(List<Total> totals, DataOutput out) throws IOException {
         for (Total total : totals) {
+            if (total.servedByAnother()) {
+                out.writeLong(SERVED_MODEL_FOLLOWS);
+                out.writeUTF(total.servedModel());
+            }
             out.writeLong(total.day().toEpochDay());
             out.writeUTF(total.tenant());
             out.writeUTF(total.model());

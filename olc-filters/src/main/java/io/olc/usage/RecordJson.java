@@ -40,11 +40,15 @@ final class RecordJson {
         if (record.model() != null && !record.modelKnown()) {
             json.writeBooleanProperty("model_listed", false);
         }
+        json.writeStringProperty("served_model", record.servedModel());
         json.writeStringProperty("path", record.path());
         json.writeStringProperty("pool", record.pool());
         json.writeStringProperty("endpoint", record.endpoint());
         json.writeNumberProperty("status", record.status());
         json.writeStringProperty("outcome", record.outcome().word());
+        if (record.ownAnswer()) {
+            json.writeBooleanProperty("own_answer", true);
+        }
         json.writeNumberProperty("input_tokens", record.usage().inputTokens());
         json.writeNumberProperty("cached_tokens", record.usage().cachedTokens());
         json.writeNumberProperty("output_tokens", record.usage().outputTokens());

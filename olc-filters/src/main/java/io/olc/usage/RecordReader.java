@@ -41,7 +41,11 @@ final class RecordReader {
         String id = null;
         String tenant = null;
         String model = null;
+        String servedModel = null;
+        String path = "";
         String outcome = null;
+        boolean namesServedModel = false;
+        boolean ownAnswer = false;
         boolean modelListed = true;
         boolean estimated = false;
         int status = 0;
@@ -55,6 +59,12 @@ final class RecordReader {
                 case "request_id" -> id = json.getValueAsString();
                 case "tenant" -> tenant = json.getValueAsString();
                 case "model" -> model = json.getValueAsString();
+                case "served_model" -> {
+                    servedModel = json.getValueAsString();
+                    namesServedModel = true;
+                }
+                case "path" -> path = json.getValueAsString("");
+                case "own_answer" -> ownAnswer = json.getBooleanValue();
                 case "outcome" -> outcome = json.getValueAsString();
                 case "model_listed" -> modelListed = json.getBooleanValue();
                 case "estimated" -> estimated = json.getBooleanValue();
@@ -72,6 +82,13 @@ final class RecordReader {
                 || (input | cached | output) < 0) {
             return null;
         }
+        if (!namesServedModel) {
+            // Records from before that field do not mark the gateway's own answers either.
+            ownAnswer = outcome.equals(Outcome.COMPLETED.word())
+                    && model == null
+                    && input + output == 0
+                    && (path.equals("/v1/models") || path.startsWith("/v1/models/") || path.startsWith("/olc/"));
+        }
         return new UsageRecord(
                 epochMillis(time),
                 id,
@@ -79,8 +96,8 @@ final class RecordReader {
                 null,
                 model,
                 modelListed,
-                model,
-                "",
+                servedModel,
+                path,
                 null,
                 null,
                 status,
@@ -91,7 +108,8 @@ final class RecordReader {
                 0,
                 null,
                 null,
-                Map.of());
+                Map.of(),
+                ownAnswer);
     }
 
     private static long count(JsonParser json) {

@@ -11,15 +11,20 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** The totals of all replicas: a Redis hash for each day, whose fields are named {@code TENANT:MODEL:COUNT}. */
+/**
+ * The totals of all replicas: a Redis hash for each day, whose fields are named {@code TENANT:MODEL:COUNT}. A second one,
+ * of {@code TENANT:MODEL:SERVED:COUNT}, says how much of each another model served.
+ */
 public final class RedisUsageTotals implements UsageTotals {
     /** How often its owner is to call {@link #flush}. */
     public static final Duration FLUSH_EVERY = Duration.ofSeconds(1);
@@ -48,20 +53,39 @@ public final class RedisUsageTotals implements UsageTotals {
         unflushed.add(record);
     }
 
+    /** Goes out at once, as it does to the call's quotas, so that a replica's death leaves the two alike. */
+    @Override
+    public void add(Progress progress) {
+        unflushed.add(progress);
+        flush();
+    }
+
     /** Hands over what was added since the last call. Never blocks. */
     public void flush() {
-        Map<LocalDate, Map<String, Long>> days = new HashMap<>();
+        Map<LocalDate, List<Map<String, Long>>> days = new HashMap<>();
         for (Total total : unflushed.takeChanged(true)) {
-            Map<String, Long> deltas = days.computeIfAbsent(total.day(), absent -> new HashMap<>());
-            String row = URLEncoder.encode(total.tenant(), UTF_8) + ":" + URLEncoder.encode(total.model(), UTF_8) + ":";
-            long[] counts = total.amounts().counts();
-            for (int i = 0; i < counts.length; i++) {
-                if (counts[i] != 0) {
-                    deltas.merge(row + COUNTS.get(i), counts[i], Long::sum);
-                }
+            List<Map<String, Long>> hashes =
+                    days.computeIfAbsent(total.day(), absent -> List.of(new HashMap<>(), new HashMap<>()));
+            String row = part(total.tenant()) + part(total.model());
+            addFields(hashes.get(0), row, total.amounts());
+            if (total.servedByAnother()) {
+                addFields(hashes.get(1), row + part(total.servedModel()), total.amounts());
             }
         }
-        days.forEach((day, deltas) -> sums.add(hashOf(day), deltas, Duration.ofDays(KEPT_DAYS)));
+        days.forEach((day, deltas) -> sums.add(hashesOf(day), deltas, Duration.ofDays(KEPT_DAYS)));
+    }
+
+    private static String part(String name) {
+        return URLEncoder.encode(name, UTF_8) + ":";
+    }
+
+    private static void addFields(Map<String, Long> deltas, String row, Amounts amounts) {
+        long[] counts = amounts.counts();
+        for (int i = 0; i < counts.length; i++) {
+            if (counts[i] != 0) {
+                deltas.merge(row + COUNTS.get(i), counts[i], Long::sum);
+            }
+        }
     }
 
     /** Lacks each replica's calls since its last flush. Fails if Redis is away. */
@@ -75,25 +99,42 @@ public final class RedisUsageTotals implements UsageTotals {
                 .toList();
         return Flux.fromIterable(days)
                 .flatMapSequential(
-                        day -> sums.read(hashOf(day)).flatMapIterable(fields -> rows(day, fields)), DAYS_READ_AT_ONCE)
+                        day -> sums.read(hashesOf(day)).flatMapIterable(hashes -> rows(day, hashes)), DAYS_READ_AT_ONCE)
                 .collectList();
     }
 
-    private static String hashOf(LocalDate day) {
-        return "usage:" + day;
+    private static List<String> hashesOf(LocalDate day) {
+        return List.of("usage:" + day, "usage-served:" + day);
     }
 
-    private static List<Total> rows(LocalDate day, Map<String, Long> fields) {
+    private static List<Total> rows(LocalDate day, List<Map<String, Long>> hashes) {
         Map<List<String>, long[]> rows = new HashMap<>();
-        fields.forEach((field, sum) -> {
-            List<String> parts = Stream.of(field.split(":", -1))
-                    .map(part -> URLDecoder.decode(part, UTF_8))
-                    .toList();
-            rows.computeIfAbsent(parts.subList(0, 2), absent -> new long[Amounts.COUNTS])[
-                    COUNTS.indexOf(parts.get(2))] = sum;
-        });
+        Function<List<String>, long[]> zeros = absent -> new long[Amounts.COUNTS];
+        for (Map<String, Long> fields : hashes) {
+            fields.forEach((field, sum) -> {
+                List<String> parts = Stream.of(field.split(":", -1))
+                        .map(part -> URLDecoder.decode(part, UTF_8))
+                        .toList();
+                int count = COUNTS.indexOf(parts.get(parts.size() - 1));
+                long[] rest = rows.computeIfAbsent(List.of(parts.get(0), parts.get(1), parts.get(1)), zeros);
+                if (parts.size() == 3) {
+                    rest[count] += sum;
+                } else {
+                    rest[count] -= sum;
+                    rows.computeIfAbsent(parts.subList(0, 3), zeros)[count] += sum;
+                }
+            });
+        }
+        // A running call's progress is taken out again when it ends, even if Redis has lost it meanwhile.
+        rows.values().forEach(counts -> Arrays.setAll(counts, i -> Math.max(0, counts[i])));
         return rows.entrySet().stream()
-                .map(row -> Total.of(day, row.getKey().get(0), row.getKey().get(1), row.getValue()))
+                .map(row -> Total.of(
+                        day,
+                        row.getKey().get(0),
+                        row.getKey().get(1),
+                        row.getKey().get(2),
+                        row.getValue()))
+                .filter(total -> !total.isZero())
                 .sorted(Total.ORDER)
                 .toList();
     }

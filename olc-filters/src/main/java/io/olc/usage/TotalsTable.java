@@ -4,7 +4,9 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Supplier;
@@ -18,6 +20,9 @@ final class TotalsTable {
     private final Supplier<ZoneId> zone;
     private final int keptDays;
     private final NavigableMap<LocalDate, DayTotals> days = new TreeMap<>();
+    /** By request id, what takes a running call's progress out again. */
+    private final Map<String, Runnable> withdrawals = new HashMap<>();
+
     private @Nullable Span lastUsed;
 
     /** @param keptDays counts only days with calls, so that a clock that jumps ahead erases nothing */
@@ -27,8 +32,22 @@ final class TotalsTable {
     }
 
     synchronized void add(UsageRecord record) {
-        if (record.tenant() != null) {
+        withdraw(record.requestId());
+        if (record.tenant() != null && !record.ownAnswer()) {
             dayAt(record.startMillis(), zone.get()).add(record.tenant(), record);
+        }
+    }
+
+    synchronized void add(Progress progress) {
+        withdraw(progress.requestId());
+        withdrawals.put(
+                progress.requestId(), dayAt(progress.startMillis(), zone.get()).add(progress));
+    }
+
+    private void withdraw(String requestId) {
+        Runnable withdrawal = withdrawals.isEmpty() ? null : withdrawals.remove(requestId);
+        if (withdrawal != null) {
+            withdrawal.run();
         }
     }
 

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param firstTokenNanos from arrival; negative if there was no output
  * @param refusal why the gateway refused the call or broke it off
  * @param shadowRefusal why a shadow rule would have refused it
+ * @param ownAnswer whether the gateway answered it with no backend, so that it is not billed
  */
 public record UsageRecord(
         long startMillis,
@@ -33,4 +34,5 @@ public record UsageRecord(
         long durationNanos,
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
-        Map<String, String> tags) {}
+        Map<String, String> tags,
+        boolean ownAnswer) {}

@@ -2,6 +2,7 @@ package io.olc.limit;
 
 import static io.olc.limit.TestLimits.REQUEST;
 import static io.olc.limit.TestLimits.ask;
+import static io.olc.limit.TestLimits.generation;
 import static io.olc.limit.TestLimits.per;
 import static io.olc.limit.TestLimits.quota;
 import static io.olc.limit.TestLimits.rate;
@@ -174,7 +175,7 @@ public abstract class LimitStoreContract {
     @Test
     void aSessionsTokensAreSettledAndItsRefundsLeaveNoTrace() {
         Counter[] session = TestLimits.session(3, 1000, STATIC);
-        Permit first = admitted(Demand.ofGeneration(100, 1, 900, false), session);
+        Permit first = admitted(generation(100, 1, 900, false), session);
         assertThat(refused(Demand.ofInput(1), session).rule()).isEqualTo("sessions");
         first.settle(new Tokens(100, 200));
         admitted(Demand.ofInput(700), session).refund();
@@ -298,7 +299,7 @@ public abstract class LimitStoreContract {
     @ValueSource(longs = {0, 5000})
     void aCallBelongsToThePeriodItBeganIn(long output) {
         Counter quota = quota(TOKENS, 1000, Reset.MONTH, "UTC");
-        Permit spanning = admitted(Demand.ofGeneration(100, 1, 800, false), quota);
+        Permit spanning = admitted(generation(100, 1, 800, false), quota);
         advance(Duration.ofMinutes(2));
         spend(store, quota, 900);
         spanning.settle(new Tokens(100, output));
@@ -308,7 +309,7 @@ public abstract class LimitStoreContract {
     @Test
     void aQuotaFullOfReservationsIsNotYetSpent() {
         Counter quota = quota(TOKENS, 1000);
-        Permit running = admitted(Demand.ofGeneration(100, 1, 900, false), quota);
+        Permit running = admitted(generation(100, 1, 900, false), quota);
         assertThat(refused(Demand.ofInput(100), quota).code()).isEqualTo(RATE_LIMIT_EXCEEDED);
         running.settle(new Tokens(100, 801));
         assertThat(refused(Demand.ofInput(100), quota).code()).isEqualTo(INSUFFICIENT_QUOTA);
@@ -319,14 +320,14 @@ public abstract class LimitStoreContract {
     void inputThatNoWaitWouldFitIsTooLarge() {
         for (Counter limit : List.of(quota(INPUT_TOKENS, 100), rate(TOKENS, 1000, 1000, 100))) {
             assertThat(refused(Demand.ofInput(101), limit).code()).isEqualTo(REQUEST_TOO_LARGE);
-            admitted(Demand.ofGeneration(100, 1, 5000, false), limit);
+            admitted(generation(100, 1, 5000, false), limit);
         }
     }
 
     @Test
     void eachUnitIsChargedItsOwnPart() {
         Counter[] all = {quota(TOKENS, 999), quota(INPUT_TOKENS, 999), quota(OUTPUT_TOKENS, 999), quota(REQUESTS, 9)};
-        admitted(Demand.ofGeneration(10, 2, 100, false), all).settle(new Tokens(12, 30));
+        admitted(generation(10, 2, 100, false), all).settle(new Tokens(12, 30));
         assertThat(refused(Demand.ofInput(1000), all).code()).isEqualTo(REQUEST_TOO_LARGE);
         assertThat(ask(store, Demand.ofInput(1000), all).readings())
                 .extracting(Reading::spent)
@@ -336,7 +337,7 @@ public abstract class LimitStoreContract {
     @Test
     void aStreamIsToppedUpUntilRealUseSpendsItsQuota() {
         Counter quota = quota(TOKENS, 2000);
-        Permit stream = admitted(Demand.ofGeneration(10, 1, 3000, true), quota);
+        Permit stream = admitted(generation(10, 1, 3000, true), quota);
         assertThat(stream.topUp(1023).join()).isEmpty();
         assertThat(tokensUsed(store, quota)).isEqualTo(1034);
         assertThat(stream.needsTopUp(1024)).isTrue();
@@ -363,7 +364,7 @@ public abstract class LimitStoreContract {
     private long streamUntilCut(int count, long cap, Counter quota) {
         List<Permit> streams = new ArrayList<>();
         for (int i = 0; i < count; i++) {
-            streams.add(admitted(Demand.ofGeneration(10, 1, cap, true), quota));
+            streams.add(admitted(generation(10, 1, cap, true), quota));
         }
         long total = 10L * count;
         for (long output = 1; !streams.isEmpty() && output < 5000; output++) {
@@ -380,16 +381,16 @@ public abstract class LimitStoreContract {
 
     @Test
     void aStreamFarFromItsQuotaOrAtItsCapAsksNothingOfTheStore() {
-        Permit roomy = admitted(Demand.ofGeneration(10, 1, -1, true), quota(TOKENS, 1_000_000));
+        Permit roomy = admitted(generation(10, 1, -1, true), quota(TOKENS, 1_000_000));
         assertThat(roomy.needsTopUp(1023)).isFalse();
-        Permit exact = admitted(Demand.ofGeneration(10, 1, 5, true), quota(OUTPUT_TOKENS, 5));
+        Permit exact = admitted(generation(10, 1, 5, true), quota(OUTPUT_TOKENS, 5));
         assertThat(exact.needsTopUp(5)).isFalse();
     }
 
     @Test
     void aLookAtTheQuotaDoesNotRenewAReservationThatHasDrainedAway() {
         Counter bucket = rate(TOKENS, 1000, 1000, 1000);
-        Permit slow = admitted(Demand.ofGeneration(1, 1, 999, true), bucket, quota(TOKENS, 500));
+        Permit slow = admitted(generation(1, 1, 999, true), bucket, quota(TOKENS, 500));
         advance(Duration.ofSeconds(2));
         spend(store, bucket, 800);
         advance(Duration.ofMillis(100));
@@ -401,7 +402,7 @@ public abstract class LimitStoreContract {
     @Test
     void noOtherLimitCutsAStream() {
         Permit stream = admitted(
-                Demand.ofGeneration(10, 1, -1, true),
+                generation(10, 1, -1, true),
                 rate(TOKENS, 10, 1000, 10),
                 quota(INPUT_TOKENS, 10),
                 quota(REQUESTS, 1),
@@ -412,14 +413,14 @@ public abstract class LimitStoreContract {
     @Test
     void aRefundGivesEverythingBack() {
         Counter[] all = {slots(1), rate(REQUESTS, 1, 60_000, 1), quota(REQUESTS, 1), quota(TOKENS, 10)};
-        admitted(Demand.ofGeneration(10, 1, 500, false), all).refund();
+        admitted(generation(10, 1, 500, false), all).refund();
         assertThat(fill(Demand.ofInput(10), all)).hasSize(1);
     }
 
     @Test
     void aReservationThatHasDrainedAwayIsNotGivenBackAtOthersCost() {
         Counter bucket = rate(TOKENS, 1000, 1000, 1000);
-        Permit slow = admitted(Demand.ofGeneration(1, 1, 999, false), bucket);
+        Permit slow = admitted(generation(1, 1, 999, false), bucket);
         advance(Duration.ofSeconds(2));
         spend(store, bucket, 800);
         slow.settle(new Tokens(1, 1));
@@ -429,7 +430,7 @@ public abstract class LimitStoreContract {
     @Test
     void callsGetBackOnlyWhatHasNotDrainedOfTheirReservations() {
         Counter bucket = rate(TOKENS, 1000, 1000, 1000);
-        List<Permit> slow = fill(Demand.ofGeneration(1, 1, 499, false), bucket);
+        List<Permit> slow = fill(generation(1, 1, 499, false), bucket);
         advance(Duration.ofMillis(400));
         spend(store, bucket, 400);
         slow.forEach(permit -> permit.settle(new Tokens(1, 0)));
@@ -442,7 +443,7 @@ public abstract class LimitStoreContract {
         spend(store, bucket, 1000);
         List<Permit> running = new ArrayList<>();
         for (int i = 0; i < 50; i++) {
-            running.add(admitted(Demand.ofGeneration(20, 1, 500, false), bucket));
+            running.add(admitted(generation(20, 1, 500, false), bucket));
             advance(Duration.ofMillis(10));
         }
         running.forEach(permit -> permit.settle(new Tokens(20, 0)));
@@ -459,7 +460,7 @@ public abstract class LimitStoreContract {
             List<Runnable> ends = new ArrayList<>();
             for (int call = 0; call < 12; call++) {
                 int used = 1 + random.nextInt(200);
-                Permit permit = admitted(Demand.ofGeneration(used, 1, 1 + random.nextInt(600), false), bucket);
+                Permit permit = admitted(generation(used, 1, 1 + random.nextInt(600), false), bucket);
                 ends.add(() -> permit.settle(new Tokens(used, 0)));
                 int millis = 1 + random.nextInt(250);
                 advance(Duration.ofMillis(millis));
@@ -484,7 +485,7 @@ public abstract class LimitStoreContract {
     @Test
     void parallelCallsOvershootByOneOutputAtMostAndReturnTheRest() {
         Counter bucket = rate(TOKENS, 1100, 60_000, 1100);
-        List<Permit> running = fill(Demand.ofGeneration(100, 1, 400, false), bucket);
+        List<Permit> running = fill(generation(100, 1, 400, false), bucket);
         assertThat(tokensUsed(store, bucket)).isEqualTo(1500);
         running.forEach(permit -> permit.settle(new Tokens(100, 50)));
         assertThat(tokensUsed(store, bucket)).isEqualTo(450);
@@ -538,8 +539,7 @@ public abstract class LimitStoreContract {
             assertThat(tokensUsed(store, all[0])).isEqualTo(used);
             if (running.isEmpty() || random.nextInt(3) > 0) {
                 long input = 1L + random.nextInt(300);
-                Permit permit =
-                        ask(store, Demand.ofGeneration(input, 1, -1, true), all).permit();
+                Permit permit = ask(store, generation(input, 1, -1, true), all).permit();
                 assertThat(permit != null)
                         .as("step %d", step)
                         .isEqualTo(used + input <= 100_000 && running.size() < 4 && thousandthsOfRequests <= 4000);

@@ -70,6 +70,11 @@ public final class TestLimits {
                 Limit.of(new Limit.Owner("teams", false, null, false), config, config.amount(), zone), "", "");
     }
 
+    /** Of a tenant whose answers usually have 1,024 tokens, to a model whose context length is not known. */
+    public static Demand generation(long input, long choices, long cap, boolean stream) {
+        return Demand.ofGeneration(input, choices, cap, stream, 1024, 0);
+    }
+
     public static Decision ask(LimitStore store, Demand demand, Counter... counters) {
         return Decision.of(store.take(List.of(counters), demand.reservation()).join(), demand);
     }

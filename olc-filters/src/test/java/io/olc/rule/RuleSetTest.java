@@ -1,5 +1,6 @@
 package io.olc.rule;
 
+import static io.olc.limit.TestLimits.generation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.limit.Counter;
@@ -78,7 +79,7 @@ class RuleSetTest {
                 .map(unit -> new LimitConfig.Quota(unit, 1, Reset.DAY, Map.of()))
                 .toArray(LimitConfig[]::new);
         Rule rule = rules(Mode.ENFORCE, List.of(), limits).get(0);
-        assertThat(List.of(Demand.NO_TOKENS, Demand.ofInput(5), Demand.ofGeneration(5, 1, 5, false)))
+        assertThat(List.of(Demand.NO_TOKENS, Demand.ofInput(5), generation(5, 1, 5, false)))
                 .map(demand -> {
                     List<Counter> counters = new ArrayList<>();
                     rule.addCounters(tag -> null, demand, counters);

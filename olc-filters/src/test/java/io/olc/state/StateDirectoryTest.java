@@ -2,6 +2,7 @@ package io.olc.state;
 
 import static io.olc.limit.TestLimits.REQUEST;
 import static io.olc.limit.TestLimits.ask;
+import static io.olc.limit.TestLimits.generation;
 import static io.olc.limit.TestLimits.per;
 import static io.olc.limit.TestLimits.quota;
 import static io.olc.limit.TestLimits.rate;
@@ -93,11 +94,11 @@ class StateDirectoryTest {
     }
 
     @Test
-    void aCrashLosesOnlyTheUnsavedAndChargesReservations() throws IOException {
-        ask(store, Demand.ofGeneration(10, 1, 200, false), QUOTA);
+    void aCrashLosesOnlyTheUnsavedAndGivesReservationsBack() throws IOException {
+        ask(store, generation(10, 1, 200, false), QUOTA);
         spendAndSave(40);
         spend(store, QUOTA, 5);
-        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(250);
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
     }
 
     @Test

@@ -34,7 +34,8 @@ final class TestRecords {
                 9_000_000,
                 null,
                 shadowRefusal,
-                Map.of("user", "ann"));
+                Map.of("user", "ann"),
+                false);
     }
 
     static UsageRecord call(Instant start, String tenant, String model, Outcome outcome, Usage usage) {
@@ -57,7 +58,8 @@ final class TestRecords {
                 0,
                 null,
                 null,
-                Map.of());
+                Map.of(),
+                false);
     }
 
     static UsageRecord refused(String path) {
@@ -80,6 +82,7 @@ final class TestRecords {
                 0,
                 SPENT,
                 null,
-                Map.of());
+                Map.of(),
+                false);
     }
 }

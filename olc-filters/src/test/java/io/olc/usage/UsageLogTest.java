@@ -48,7 +48,7 @@ class UsageLogTest {
         write(completed("llama", SPENT));
         assertThat(printed.toString(UTF_8)).isEqualTo("""
                 {"time":"1970-01-01T00:01:00.007Z","request_id":"id","tenant":"search","key_id":"nightly",\
-                "model":"llama","path":"/v1/completions","pool":"main","endpoint":"http://gpu:8000","status":200,\
+                "model":"llama","served_model":"llama","path":"/v1/completions","pool":"main","endpoint":"http://gpu:8000","status":200,\
                 "outcome":"completed","input_tokens":10,"cached_tokens":4,"output_tokens":20,"estimated":false,\
                 "queue_ms":0,"first_token_ms":5,"duration_ms":9,"rule":"teams","code":"insufficient_quota",\
                 "limit":100,"used":120,"shadow":true,"tags":{"user":"ann"}}

@@ -77,8 +77,9 @@ public record UsageQuery(
                 String period =
                         periods.computeIfAbsent(total.day(), day -> (byDay ? day : YearMonth.from(day)).toString());
                 rows.merge(
-                        List.of(period, total.tenant(), total.model()),
-                        new UsageReport.Row(period, total.tenant(), total.model(), total.amounts()),
+                        List.of(period, total.tenant(), total.model(), total.servedModel()),
+                        new UsageReport.Row(
+                                period, total.tenant(), total.model(), total.amounts(), total.servedModel()),
                         UsageReport.Row::plus);
             }
         }
@@ -87,7 +88,8 @@ public record UsageQuery(
                 rows.values().stream()
                         .sorted(Comparator.comparing(UsageReport.Row::period)
                                 .thenComparing(UsageReport.Row::tenant)
-                                .thenComparing(UsageReport.Row::model))
+                                .thenComparing(UsageReport.Row::model)
+                                .thenComparing(UsageReport.Row::servedModel))
                         .toList());
     }
 
@@ -95,6 +97,6 @@ public record UsageQuery(
         return !total.day().isBefore(from)
                 && !total.day().isAfter(to)
                 && (tenant == null || tenant.equals(total.tenant()))
-                && (model == null || model.equals(total.model()));
+                && (model == null || model.equals(total.model()) || model.equals(total.servedModel()));
     }
 }

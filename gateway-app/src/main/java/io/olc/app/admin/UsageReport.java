@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Usage by period, tenant and model. */
+/** Usage by period, tenant, model and the model that served. */
 public record UsageReport(String timeZone, List<Row> rows) {
     public static final List<String> COLUMNS = List.of(
             "period",
@@ -20,7 +20,8 @@ public record UsageReport(String timeZone, List<Row> rows) {
             "cached_tokens",
             "output_tokens",
             "estimated_input_tokens",
-            "estimated_output_tokens");
+            "estimated_output_tokens",
+            "served_model");
 
     /** Where a spreadsheet would see a formula begin, also one that splits cells at semicolons or tabs. */
     private static final Pattern FORMULA = Pattern.compile("(^|[;\\t\\r\\n])(?=[\\s\"]*[=+@-])");
@@ -29,9 +30,10 @@ public record UsageReport(String timeZone, List<Row> rows) {
             String period,
             String tenant,
             String model,
-            @JsonUnwrapped Amounts amounts) {
+            @JsonUnwrapped Amounts amounts,
+            String servedModel) {
         Row plus(Row other) {
-            return new Row(period, tenant, model, amounts.plus(other.amounts));
+            return new Row(period, tenant, model, amounts.plus(other.amounts), servedModel);
         }
 
         /** In the order of {@link #COLUMNS}. */
@@ -40,6 +42,7 @@ public record UsageReport(String timeZone, List<Row> rows) {
             for (long count : amounts.counts()) {
                 cells.add(count);
             }
+            cells.add(servedModel);
             return cells;
         }
     }

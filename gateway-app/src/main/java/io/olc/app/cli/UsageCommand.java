@@ -56,7 +56,10 @@ final class UsageCommand implements Callable<Integer> {
     @Option(names = "--tenant", paramLabel = "NAME", description = "Only this tenant.")
     private @Nullable String tenant;
 
-    @Option(names = "--model", paramLabel = "NAME", description = "Only this model.")
+    @Option(
+            names = "--model",
+            paramLabel = "NAME",
+            description = "Only calls that named this model, or that it served.")
     private @Nullable String model;
 
     @Option(names = "--format", paramLabel = "FORMAT", description = "table, csv or json. Default: table.")

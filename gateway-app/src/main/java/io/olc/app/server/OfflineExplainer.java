@@ -42,8 +42,8 @@ public final class OfflineExplainer {
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
         var match = new MatchFilter(new InferenceReader(new BodyBudget(Long.MAX_VALUE), new Demands()));
         try (var context = new GenericReactiveWebApplicationContext();
-                var explainer =
-                        new Explainer(match, new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
+                var explainer = new Explainer(
+                        match, new Demands(), new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
             Framework.addTo(context, Map.of(), RouteCompiler.class);
             context.refresh();
             Snapshot snapshot = Snapshot.of(

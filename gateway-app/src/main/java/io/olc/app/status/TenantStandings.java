@@ -25,7 +25,7 @@ import reactor.core.publisher.Mono;
 final class TenantStandings {
     private static final int SHOWN_TENANTS = 20;
     private static final int SHOWN_LIMITS = 8;
-    private static final Demand ANY_CALL = Demand.ofGeneration(1, 1, 1, false);
+    private static final Demand ANY_CALL = Demand.ofGeneration(1, 1, 1, false, 1, 0);
 
     record Meter(String rule, String limit, long used, long capacity, boolean perReplica, boolean shadow) {}
 

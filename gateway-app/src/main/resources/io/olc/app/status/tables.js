@@ -67,7 +67,8 @@ export function showRefusals({searched, matched, refusals}) {
     cell(clock(refusal.at)),
     cell(code(refusal.request_id)),
     cell(refusal.tenant || '–'),
-    cell(refusal.model || '–'),
+    cell(refusal.model || '–',
+      refusal.served_model && refusal.served_model !== refusal.model ? element('div', 'muted', `alias of ${refusal.served_model}`) : ''),
     cell(code(refusal.code), refusal.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
     cell(refusal.message),
   ], searched ? `Not among this replica's last ${searched} refusals. Try the usage log.` : 'This replica has refused nothing.');

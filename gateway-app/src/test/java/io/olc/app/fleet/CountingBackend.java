@@ -33,6 +33,12 @@ final class CountingBackend implements AutoCloseable {
 
     /** A stream that stays open until the test ends it. */
     record Held(RawClient client, BackendCall call, Served served) {
+        /** Brings the stream's output to so many tokens, with its greeting. */
+        void writeUpTo(int output) {
+            call.chunk(BackendCall.token("a").repeat(output - 2) + BackendCall.token("so far"));
+            client.readUntil("so far");
+        }
+
         void finish(int output) {
             served.outputTokens.addAndGet(output);
             call.endStream(INPUT, output);

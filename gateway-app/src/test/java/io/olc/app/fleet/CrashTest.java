@@ -7,12 +7,13 @@ import io.olc.app.rig.Rig;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** A gateway without Redis is killed, and starts again on its state-dir. */
 class CrashTest {
     @Test
-    void quotasAndReservationsStayAndSlotsReturn() throws IOException {
+    void whatWasUsedStaysOnQuotaAndBillAndTheRestReturns() throws IOException {
         try (CountingBackend backend = new CountingBackend();
                 GatewayProcess killed = GatewayProcess.start("""
                         pools: {main: {endpoints: ['%s']}}
@@ -23,18 +24,21 @@ class CrashTest {
             assertThat(killed.send(Request.chat("'seed':30").model("m")).status())
                     .isEqualTo(200);
             killed.awaitMetric("olc_open_calls", 0);
-            backend.hold(killed.open(Request.stream("'max_tokens':100").model("m")), "m");
-            // Changes are saved in order, so the stream's reservation is on disk once a later call is.
+            // After an answer of 30 tokens, a stream reserves 53 and tops up when it has used them.
+            backend.hold(killed.open(Request.stream().model("m")), "m").writeUpTo(53);
+            // Changes are saved in order, so the stream's progress is on disk once a later call is.
             killed.send(Request.chat().model("marker"));
-            Path second = killed.stateDir().resolve("limits.b");
-            Rig.eventually(() ->
-                    assertThat(second).content(StandardCharsets.ISO_8859_1).contains("marker"));
+            for (String file : List.of("limits.b", "usage.b")) {
+                Path second = killed.stateDir().resolve(file);
+                Rig.eventually(() ->
+                        assertThat(second).content(StandardCharsets.ISO_8859_1).contains("marker"));
+            }
 
             try (GatewayProcess next = killed.killAndRestart()) {
                 var answer = next.send(Request.chat("'max_tokens':1").model("m"));
                 assertThat(answer.status()).isEqualTo(200);
-                assertThat(answer.header("x-ratelimit-remaining-tokens"))
-                        .isEqualTo(String.valueOf(1000 - 30 - 100 - 1));
+                assertThat(answer.header("x-ratelimit-remaining-tokens")).isEqualTo(String.valueOf(1000 - 30 - 53 - 1));
+                assertThat(Fleet.outputTokens(next.admin(Fleet.USAGE), "m")).isEqualTo(30 + 53);
             }
         }
     }

@@ -38,6 +38,7 @@ class SharedLimitsTest {
             tenants:
               one: {keys: [sk-1, sk-2]}
               two: {keys: [sk-3]}
+              new: {keys: [sk-new]}
             tags: {user: {header: X-User}}
             rules:
               - {name: race, match: {model: race}, limits: [{requests: 1000, reset: never}]}
@@ -161,16 +162,27 @@ class SharedLimitsTest {
 
     @Order(3)
     @Test
-    void aKilledReplicasSlotsReturnAndItsReservationsStay() {
+    void aKilledReplicasSlotsAndReservationsReturnAndItsProgressStaysCharged() {
+        // Kept, since a client that is collected hangs up.
+        List<Held> held = new ArrayList<>();
         for (Fleet fleet : fleets) {
-            for (int i = 0; i < 4; i++) {
-                hold(fleet, fleet.b, "crash");
+            for (int cap : new int[] {100, 100, 100, Integer.MAX_VALUE}) {
+                held.add(fleet.hold(
+                        fleet.b, Request.stream("'max_tokens':" + cap).key("sk-new"), "crash"));
             }
+            // A new tenant's first reservation is used up at 256 tokens, and it takes as many more.
+            held.get(held.size() - 1).writeUpTo(256);
+            Rig.eventually(() -> {
+                assertThat(StoredQuota.of(fleet.redis, "crash").used()).isEqualTo(3 * 100 + 2 * 256);
+                assertThat(Fleet.outputTokens(fleet.a.admin(Fleet.USAGE), "crash"))
+                        .isEqualTo(256);
+            });
             assertThat(fleet.a.send(call("crash")).verdict()).isEqualTo(NO_SLOT);
             assertThat(fleet.a.send(call("long")).verdict()).isEqualTo(NO_SLOT);
         }
         fleets.forEach(fleet -> fleet.b.kill());
         long killed = System.nanoTime();
+        held.forEach(stream -> stream.client().close());
 
         for (Fleet fleet : fleets) {
             // Judged by when the refused call was sent, so that a slow answer cannot fail the test.
@@ -188,8 +200,10 @@ class SharedLimitsTest {
         }
         for (Fleet fleet : fleets) {
             assertExactlySlots(fleet, fleet.a, "crash", 4);
-            Rig.eventually(() ->
-                    assertThat(StoredQuota.of(fleet.redis, "crash").used()).isEqualTo(4 * 100));
+            // The quota's lease can end a moment after the slots', and is given back when the quota is next read.
+            Rig.eventually(() -> assertThat(fleet.a.send(call("crash")).header("x-ratelimit-remaining-tokens"))
+                    .isEqualTo(String.valueOf(1_000_000 - 256 - 1)));
+            assertThat(Fleet.outputTokens(fleet.a.admin(Fleet.USAGE), "crash")).isEqualTo(256);
         }
     }
 

@@ -12,6 +12,7 @@ import io.olc.app.rig.Cli;
 import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.TestGateway;
+import io.olc.testing.TestRedis;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -20,10 +21,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class BillingTest {
@@ -99,6 +103,52 @@ class BillingTest {
                 .hasLineCount(3);
         ask(gateway, "usage --month 2030-13").assertFails(1, "2030-01");
         assertThat(gateway.admin("/api/usage?tennant=a").status()).isEqualTo(400);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theBillNamesTheModelThatServedAndLeavesOutTheGatewaysOwnAnswers(boolean shared) throws IOException {
+        String redis = shared
+                ? "redis: {url: '%s', timeout: 5s}"
+                        .formatted(rig.closing(TestRedis.standalone()).url())
+                : "";
+        TestGateway gateway = rig.ownGateway(
+                """
+                pools: {main: {endpoints: ['%s'], models: [m]}}
+                aliases: {best: m}
+                %s
+                """.formatted(rig.backend().always(call -> call.complete(7, 3)).url(), redis), beans -> {});
+        for (Request request :
+                List.of(chat(), chat().model("best"), Request.get("/olc/limits"), Request.get("/v1/models"))) {
+            assertThat(gateway.send(request).status()).isEqualTo(200);
+        }
+        Path log = Files.write(
+                directory.resolve("log"),
+                gateway.records().stream().map(JsonNode::toString).toList());
+        gateway.restart();
+
+        String bill =
+                olc("usage", "--format", "csv", "--from-log", log.toString()).text();
+        assertThat(bill.lines().skip(1))
+                .containsExactly(
+                        "\"2030-01\",\"anonymous\",\"best\",1,0,7,0,3,0,0,\"m\"",
+                        "\"2030-01\",\"anonymous\",\"m\",1,0,7,0,3,0,0,\"m\"");
+        Rig.eventually(() ->
+                assertThat(ask(gateway, "usage --format csv --model m").text()).isEqualTo(bill));
+    }
+
+    @Test
+    void ownAnswersAreLeftOutOfALogThatDoesNotMarkThem() throws IOException {
+        Path log = Files.writeString(directory.resolve("log"), record("m") + """
+
+                {"time":"2030-01-31T23:30:00.000Z","request_id":"own","tenant":"a","model":null,"path":"/olc/limits",\
+                "status":200,"outcome":"completed","input_tokens":0,"cached_tokens":0,"output_tokens":0,"estimated":false}""");
+
+        JsonNode bill =
+                olc("usage", "--format", "json", "--from-log", log.toString()).json();
+
+        assertThat(sum(bill, "requests")).isEqualTo(1);
+        assertThat(bill.findValue("served_model").asString()).isEqualTo("m");
     }
 
     @Test

@@ -200,26 +200,27 @@ class ChargingTest {
     }
 
     @Test
-    void outputIsReservedByItsCapAndAStreamsIsToppedUp() {
+    void outputIsReservedByAForecastAndAStreamsIsToppedUp() {
         RawClient unstreamed = gateway.open(chat("'max_tokens':3000", "'n':2"));
         BackendCall first = backend.next();
-        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 6000);
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 2 * 256);
         first.complete(0, 0);
         unstreamed.response();
 
-        RawClient client = gateway.open(stream("'max_tokens':2500"));
+        RawClient client = gateway.open(stream("'max_tokens':500"));
         BackendCall call = backend.next().beginStream();
-        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 1024);
-        call.chunk(token("a").repeat(1023) + token("one"));
+        long forecast = Ledger.of(gateway).tokens() - CHAT_ESTIMATE;
+        assertThat(forecast).as("after an empty answer").isEqualTo(16);
+        call.chunk(token("a").repeat(15) + token("one"));
         client.readUntil("one");
-        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 2048);
-        call.chunk(token("a").repeat(1023) + token("two"));
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 16 + 256);
+        call.chunk(token("a").repeat(255) + token("two"));
         client.readUntil("two");
-        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 2500);
-        call.endStream(9, 2048);
+        assertThat(Ledger.of(gateway).tokens()).isEqualTo(CHAT_ESTIMATE + 500);
+        call.endStream(9, 272);
         client.response();
 
-        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(2, 2057));
+        assertThat(Ledger.of(gateway)).isEqualTo(new Ledger(2, 281));
     }
 
     @Test

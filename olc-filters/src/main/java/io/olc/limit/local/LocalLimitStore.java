@@ -1,5 +1,6 @@
 package io.olc.limit.local;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.limit.LimitStore;
@@ -7,7 +8,6 @@ import io.olc.limit.Reading;
 import io.olc.limit.SlidingWindow;
 import io.olc.limit.Tokens;
 import io.olc.model.Clock;
-import io.olc.model.Unit;
 import io.olc.state.Durable;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +42,7 @@ public final class LocalLimitStore implements LimitStore {
             for (int i = 0; i < count; i++) {
                 Limit limit = counters.get(i).limit();
                 found[i] = tallies.find(counters.get(i), now);
-                fits[i] = found[i].admits(limit, reservation.neededOf(limit.unit()), now);
+                fits[i] = found[i].admits(limit, reservation, now);
                 enforcedFit &= fits[i] || limit.shadow();
                 allFit &= fits[i];
             }
@@ -65,7 +65,7 @@ public final class LocalLimitStore implements LimitStore {
             synchronized (tallies) {
                 long now = clock.epochMillis();
                 Limit limit = counter.limit();
-                readings.add(tallies.find(counter, now).peek(limit, reservation.neededOf(limit.unit()), now));
+                readings.add(tallies.find(counter, now).peek(limit, reservation, now));
             }
         }
         return CompletableFuture.completedFuture(readings);
@@ -78,7 +78,7 @@ public final class LocalLimitStore implements LimitStore {
             Tally tally = tallies.find(counter, now);
             tally.granted += amount;
             tallies.changed(tally);
-            return CompletableFuture.completedFuture(tally.peek(counter.limit(), 1, now));
+            return CompletableFuture.completedFuture(tally.peek(counter.limit(), Tokens.NONE, now));
         }
     }
 
@@ -100,12 +100,14 @@ public final class LocalLimitStore implements LimitStore {
         return tallies.overflows();
     }
 
-    private record Held(Limit limit, Tally tally, SlidingWindow.@Nullable Entry entry) {}
+    private record Held(Limit limit, Tally tally, Bounds bounds, SlidingWindow.@Nullable Entry entry) {}
 
     private final class LocalHold implements Hold {
         private final List<Held> held;
         private Tokens charged;
-        private Tokens spent = Tokens.NONE;
+        /** Null until a top-up says that the call is under way. */
+        private @Nullable Tokens spent;
+
         private long chargedAtMillis;
 
         LocalHold(int counters, Tokens reservation, long nowMillis) {
@@ -117,12 +119,17 @@ public final class LocalLimitStore implements LimitStore {
         void take(Limit limit, Tally tally) {
             tally.join();
             if (tally instanceof WindowTally session) {
-                held.add(new Held(limit, tally, session.window.take(limit, charged.in(limit.unit()), chargedAtMillis)));
+                held.add(new Held(
+                        limit,
+                        tally,
+                        Bounds.NONE,
+                        session.window.take(limit, charged.in(limit.unit()), chargedAtMillis)));
                 return;
             }
-            held.add(new Held(limit, tally, null));
+            Held one = new Held(limit, tally, Bounds.of(limit, charged), null);
+            held.add(one);
             tally.change(charged.in(limit.unit()), chargedAtMillis);
-            tally.reserved += unspent(limit, spent, charged);
+            hold(one, charged, null);
             tallies.changed(tally);
         }
 
@@ -133,7 +140,7 @@ public final class LocalLimitStore implements LimitStore {
                 List<Reading> readings = new ArrayList<>(held.size());
                 for (Held one : held) {
                     recharge(one, reservation.in(one.limit.unit()), now);
-                    one.tally.reserved += unspent(one.limit, used, reservation);
+                    hold(one, reservation, used);
                     readings.add(one.tally.read(one.limit, 0, now, true));
                 }
                 chargedAtMillis = reservation.equals(charged) ? chargedAtMillis : now;
@@ -163,13 +170,20 @@ public final class LocalLimitStore implements LimitStore {
             }
             one.tally.drain(nowMillis);
             one.tally.change(amount - charged.in(one.limit.unit()), chargedAtMillis);
-            one.tally.reserved -= unspent(one.limit, spent, charged);
+            if (one.limit.kind() == Limit.Kind.QUOTA) {
+                one.tally.holdings().remove(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
+            }
             tallies.changed(one.tally);
         }
 
-        private static long unspent(Limit limit, Tokens spent, Tokens charged) {
-            Unit unit = limit.unit();
-            return limit.kind() == Limit.Kind.QUOTA ? charged.in(unit) - spent.in(unit) : 0;
+        private static void hold(Held one, Tokens charged, @Nullable Tokens spent) {
+            if (one.limit.kind() == Limit.Kind.QUOTA) {
+                one.tally.holdings().add(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
+            }
+        }
+
+        private static long amountOf(@Nullable Tokens tokens, Limit limit) {
+            return tokens == null ? 0 : tokens.in(limit.unit());
         }
     }
 }

@@ -74,7 +74,6 @@ final class Tallies extends TallyTable implements Durable {
         }
         Tally tally = tally(group, values);
         group.periodEndMillis = in.readLong();
-        // Reservations are part of this: the calls that a crash ended stay charged with them.
         tally.used = in.readDouble();
         tally.drainPerMilli = in.readDouble();
         tally.drainedAtMillis = in.readLong();
@@ -126,7 +125,8 @@ final class Tallies extends TallyTable implements Durable {
             amounts = new byte[AMOUNTS_BYTES];
             ByteBuffer.wrap(amounts)
                     .putLong(tally.group.periodEndMillis)
-                    .putDouble(tally.used)
+                    // The calls that a crash ends stay charged only with what they had used.
+                    .putDouble(tally.used - (double) tally.unspent())
                     .putDouble(tally.drainPerMilli)
                     .putLong(tally.drainedAtMillis)
                     .putLong(tally.granted);

@@ -1,8 +1,11 @@
 package io.olc.limit.local;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
 import io.olc.model.LimitConfig;
+import io.olc.model.Unit;
 import org.jspecify.annotations.Nullable;
 
 /** What one counter has spent, and the arithmetic on it. Guarded by its store's lock. */
@@ -17,7 +20,6 @@ public class Tally {
     protected final String values;
 
     protected double used;
-    protected long reserved;
     protected long granted;
     /** The rate in force when it was last touched, so that a new rate does not apply to the past. */
     protected double drainPerMilli;
@@ -25,6 +27,9 @@ public class Tally {
     protected long drainedAtMillis;
     /** Of a bucket, and only while calls overlap in it. */
     private @Nullable LowPoints lows;
+
+    /** Of a quota, and only while calls run on it. */
+    private @Nullable Holdings holdings;
 
     protected int holders;
 
@@ -77,7 +82,37 @@ public class Tally {
     public final void leave() {
         if (--holders == 0) {
             lows = null;
+            holdings = null;
         }
+    }
+
+    /** For a call that has joined a quota. */
+    protected final Holdings holdings() {
+        holdings = holdings == null ? new Holdings() : holdings;
+        return holdings;
+    }
+
+    /** What this process's running calls are charged on a quota. */
+    protected final long held() {
+        return holdings == null ? 0 : holdings.charged();
+    }
+
+    /** The part of that which they have not yet used. */
+    protected final long unspent() {
+        return holdings == null ? 0 : holdings.charged() - holdings.spent();
+    }
+
+    protected final Bounds ownBounds() {
+        return holdings == null ? Bounds.NONE : holdings.bounds();
+    }
+
+    /** Whether a call fits beside this process's running calls, if it and their bounds count so many times over. */
+    protected final boolean fitsBesideOwn(Limit limit, Tokens reservation, int shares) {
+        long needed = reservation.neededOf(limit.unit());
+        double left = (double) (limit.capacity() + granted) - used;
+        return fits(limit, needed * shares)
+                && (limit.kind() != Limit.Kind.QUOTA
+                        || ownBounds().leaveRoomFor(Bounds.of(limit, reservation), needed, left, shares));
     }
 
     static Tally of(TallyGroup group, String values) {
@@ -85,16 +120,17 @@ public class Tally {
     }
 
     /** Whether a call that has just arrived has room. */
-    boolean admits(Limit limit, long needed, long nowMillis) {
-        return fits(limit, needed);
+    boolean admits(Limit limit, Tokens reservation, long nowMillis) {
+        return fitsBesideOwn(limit, reservation, 1);
     }
 
     Reading read(Limit limit, long needed, long nowMillis, boolean fits) {
-        return new Reading(limit, used, reserved, periodLeftMillis(nowMillis), fits, 0, granted);
+        long reserved = limit.unit() == Unit.REQUESTS ? 0 : unspent();
+        return new Reading(limit, used, reserved, periodLeftMillis(nowMillis), fits, 0, granted, ownBounds());
     }
 
-    Reading peek(Limit limit, long needed, long nowMillis) {
-        return read(limit, needed, nowMillis, fits(limit, needed));
+    Reading peek(Limit limit, Tokens reservation, long nowMillis) {
+        return read(limit, reservation.neededOf(limit.unit()), nowMillis, fitsBesideOwn(limit, reservation, 1));
     }
 
     protected final long periodLeftMillis(long nowMillis) {

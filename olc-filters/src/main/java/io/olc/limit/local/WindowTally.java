@@ -3,6 +3,7 @@ package io.olc.limit.local;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.SlidingWindow;
+import io.olc.limit.Tokens;
 import io.olc.model.Unit;
 import io.olc.model.WindowConfig;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +21,12 @@ final class WindowTally extends Tally {
 
     /** A call asks about its session's calls first, and then perhaps about its tokens. */
     @Override
-    boolean admits(Limit limit, long needed, long nowMillis) {
+    boolean admits(Limit limit, Tokens reservation, long nowMillis) {
         if (limit.unit() == Unit.REQUESTS) {
             config = limit.windowConfig();
             window.arrive(config, nowMillis);
         }
-        return window.fits(limit, needed, 1);
+        return window.fits(limit, reservation.neededOf(limit.unit()), 1);
     }
 
     @Override
@@ -34,7 +35,8 @@ final class WindowTally extends Tally {
     }
 
     @Override
-    Reading peek(Limit limit, long needed, long nowMillis) {
+    Reading peek(Limit limit, Tokens reservation, long nowMillis) {
+        long needed = reservation.neededOf(limit.unit());
         SlidingWindow copy = window.copy();
         copy.arrive(limit.windowConfig(), nowMillis);
         return copy.read(limit, needed, 1, nowMillis, copy.fits(limit, needed, 1));

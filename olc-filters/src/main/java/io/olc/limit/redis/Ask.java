@@ -1,7 +1,9 @@
 package io.olc.limit.redis;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
 import io.olc.model.Unit;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -14,8 +16,13 @@ abstract class Ask<T> {
     final List<SharedCounter> counters = new ArrayList<>(4);
     final List<Limit> limits = new ArrayList<>(4);
     final CompletableFuture<T> answer = new CompletableFuture<>();
+    final Tokens reservation;
     long askedAtNanos;
     private @Nullable T decided;
+
+    Ask(Tokens reservation) {
+        this.reservation = reservation;
+    }
 
     final void add(SharedCounter counter, Limit limit) {
         counters.add(counter);
@@ -28,10 +35,14 @@ abstract class Ask<T> {
     }
 
     /** What must be left of this limit. */
-    abstract long needed(Limit limit);
+    final long needed(Limit limit) {
+        return reservation.neededOf(limit.unit());
+    }
 
     /** What is then taken from it. */
-    abstract long amount(Limit limit);
+    final long amount(Limit limit) {
+        return takes() ? reservation.in(limit.unit()) : 0;
+    }
 
     /**
      * Acts on Redis's readings.
@@ -49,6 +60,9 @@ abstract class Ask<T> {
             batch.add(counters.get(i).mark().index).add(limit.shadow() ? 1 : 0);
             batch.add(limit.unit() == Unit.REQUESTS ? 0 : 1).add((double) limit.capacity());
             batch.add((double) needed(limit)).add((double) amount(limit));
+            if (limit.kind() == Limit.Kind.QUOTA) {
+                batch.add(Bounds.of(limit, reservation));
+            }
         }
     }
 

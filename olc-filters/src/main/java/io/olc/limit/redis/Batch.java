@@ -1,5 +1,6 @@
 package io.olc.limit.redis;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Reading;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -18,6 +19,7 @@ final class Batch {
     final Duration timeout;
     final long sentAtNanos = System.nanoTime();
     private final long sentAtMillis;
+    private final List<byte[]> sideKeys = new ArrayList<>();
     private final List<byte[]> args = new ArrayList<>();
     private final ByteArrayOutputStream numbers = new ByteArrayOutputStream(256);
     private final ByteBuffer scratch = ByteBuffer.allocate(Double.BYTES);
@@ -48,16 +50,30 @@ final class Batch {
         return this;
     }
 
+    Batch add(Bounds bounds) {
+        return add((double) bounds.total()).add((double) bounds.unreserved()).add((double) bounds.largestChoice());
+    }
+
+    /** A second key that a kind keeps beside its own. */
+    Batch addKey(byte[] name) {
+        sideKeys.add(name);
+        return this;
+    }
+
     Batch addText(byte[] text) {
         args.add(text);
         return this;
     }
 
+    /** Call it after {@link #arguments}. */
     byte[][] keyNames(byte[] receipt) {
-        byte[][] names = new byte[keys.size() + 1][];
+        byte[][] names = new byte[1 + keys.size() + sideKeys.size()][];
         names[0] = receipt;
         for (int i = 0; i < keys.size(); i++) {
             names[i + 1] = keys.get(i).name();
+        }
+        for (int i = 0; i < sideKeys.size(); i++) {
+            names[names.length - 1 - i] = sideKeys.get(i);
         }
         return names;
     }
@@ -65,7 +81,7 @@ final class Batch {
     /** Takes the keys' news. Call it once. */
     byte[][] arguments(byte[] replica) {
         add((double) sentAtMillis).add((double) timeout.toMillis()).add((double) number);
-        add((double) RECEIPT_KEPT.toMillis()).add(asks.size());
+        add((double) RECEIPT_KEPT.toMillis()).add(keys.size()).add(asks.size());
         keys.forEach(key -> key.writeTo(this));
         asks.forEach(ask -> ask.writeTo(this));
         args.addAll(0, List.of(replica, numbers.toByteArray()));

@@ -31,6 +31,11 @@ public final class Keys {
                 tag, String.join(":", id.limit(), text(id.rule()), text(id.tenant()), text(values), text(id.period())));
     }
 
+    /** Beside a quota's key, and on its shard. */
+    static byte[] leasesOf(byte[] quota) {
+        return new String(quota, UTF_8).replace("}:", "}:leased-").getBytes(UTF_8);
+    }
+
     public static byte[] of(int tag, String name) {
         return (PREFIX + tag + "}:" + name).getBytes(UTF_8);
     }

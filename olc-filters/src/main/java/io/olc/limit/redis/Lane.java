@@ -140,8 +140,8 @@ final class Lane {
         }
         unanswered = batch;
         sentAtNanos = batch.sentAtNanos;
-        byte[][] keys = batch.keyNames(receipt);
         byte[][] arguments = batch.arguments(lanes.replica);
+        byte[][] keys = batch.keyNames(receipt);
         return () -> lanes.link
                 .run(lanes.batchScript, keys, arguments, batch.timeout)
                 .subscribe(

@@ -30,8 +30,16 @@ final class Lanes {
         this.clock = clock;
         this.timeout = timeout;
         this.replica = link.replica().getBytes(UTF_8);
-        this.batchScript =
-                after(time, "wire.lua", "bucket.lua", "quota.lua", "slots.lua", "sums.lua", "window.lua", "batch.lua");
+        this.batchScript = after(
+                time,
+                "wire.lua",
+                "bucket.lua",
+                "leases.lua",
+                "quota.lua",
+                "slots.lua",
+                "sums.lua",
+                "window.lua",
+                "batch.lua");
         this.recallScript = after(time, "recall.lua");
     }
 

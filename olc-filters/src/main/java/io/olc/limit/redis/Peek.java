@@ -1,6 +1,5 @@
 package io.olc.limit.redis;
 
-import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
 import java.util.ArrayList;
@@ -9,12 +8,11 @@ import java.util.List;
 /** Reads counters as a call would find them, with all that this replica has told them, and takes nothing. */
 class Peek extends Ask<List<Reading>> {
     private final Lanes lanes;
-    private final Tokens reservation;
     private boolean fromRedis;
 
     Peek(Lanes lanes, Tokens reservation) {
+        super(reservation);
         this.lanes = lanes;
-        this.reservation = reservation;
     }
 
     boolean fromRedis() {
@@ -24,16 +22,6 @@ class Peek extends Ask<List<Reading>> {
     @Override
     boolean takes() {
         return false;
-    }
-
-    @Override
-    long needed(Limit limit) {
-        return reservation.neededOf(limit.unit());
-    }
-
-    @Override
-    long amount(Limit limit) {
-        return 0;
     }
 
     @Override
@@ -47,7 +35,7 @@ class Peek extends Ask<List<Reading>> {
         long now = lanes.clock.epochMillis();
         List<Reading> readings = new ArrayList<>(counters.size());
         for (int i = 0; i < counters.size(); i++) {
-            readings.add(counters.get(i).readShare(limits.get(i), needed(limits.get(i)), lanes.link.replicas(), now));
+            readings.add(counters.get(i).readShare(limits.get(i), reservation, lanes.link.replicas(), now));
         }
         return readings;
     }

@@ -1,5 +1,6 @@
 package io.olc.limit.redis;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.limit.LimitStore;
@@ -119,7 +120,7 @@ public final class RedisLimitStore implements LimitStore {
         synchronized (table) {
             if (justRecovered || System.nanoTime() - renewedAtNanos >= RENEW_EVERY_NANOS) {
                 renewedAtNanos = System.nanoTime();
-                leased.forEach(counter -> counter.listedForRenewal = counter.held());
+                leased.forEach(counter -> counter.listedForRenewal = counter.hasHolders());
                 leased.removeIf(counter -> !counter.listedForRenewal);
                 leased.forEach(lanes::tell);
             }
@@ -171,20 +172,8 @@ public final class RedisLimitStore implements LimitStore {
     }
 
     private final class Take extends Ask<Result> {
-        private final Tokens reservation;
-
         Take(Tokens reservation) {
-            this.reservation = reservation;
-        }
-
-        @Override
-        long needed(Limit limit) {
-            return reservation.neededOf(limit.unit());
-        }
-
-        @Override
-        long amount(Limit limit) {
-            return reservation.in(limit.unit());
+            super(reservation);
         }
 
         Map<Lane, Take> byLane() {
@@ -205,7 +194,7 @@ public final class RedisLimitStore implements LimitStore {
                 if (!limit.shadow()
                         && counters.get(i).remembersRefusal(nowMillis)
                         && !counters.get(i)
-                                .readView(limit, needed(limit), nowMillis)
+                                .readView(limit, reservation, nowMillis)
                                 .fits()) {
                     return true;
                 }
@@ -216,7 +205,7 @@ public final class RedisLimitStore implements LimitStore {
         List<Reading> views(long nowMillis) {
             List<Reading> views = new ArrayList<>(counters.size());
             for (int i = 0; i < counters.size(); i++) {
-                views.add(counters.get(i).readView(limits.get(i), needed(limits.get(i)), nowMillis));
+                views.add(counters.get(i).readView(limits.get(i), reservation, nowMillis));
             }
             return views;
         }
@@ -246,7 +235,7 @@ public final class RedisLimitStore implements LimitStore {
             List<Reading> readings = new ArrayList<>(counters.size());
             for (int i = 0; i < counters.size(); i++) {
                 Limit limit = limits.get(i);
-                Reading share = counters.get(i).readShare(limit, needed(limit), replicas, now);
+                Reading share = counters.get(i).readShare(limit, reservation, replicas, now);
                 readings.add(onFailure == RedisConfig.OnFailure.ALLOW ? share.fitting() : share);
             }
             return hold(readings, replicas, now);
@@ -272,7 +261,7 @@ public final class RedisLimitStore implements LimitStore {
         }
 
         private Stake stake(SharedCounter counter, Limit limit, int localShares, long nowMillis) {
-            Stake stake = new Stake(counter, limit, localShares);
+            Stake stake = new Stake(counter, limit, Bounds.of(limit, reservation), localShares);
             counter.join();
             counter.taken(stake, amount(limit), nowMillis);
             if (localShares > 0) {

@@ -2,6 +2,7 @@ package io.olc.limit.redis;
 
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
 import io.olc.limit.local.TallyGroup;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -78,11 +79,12 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
+    Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis) {
+        long needed = reservation.neededOf(limit.unit());
         // A call that is more than a share waits for an empty bucket.
         long neededOfView = Math.max(needed, Math.min(needed * replicas, limit.capacity()));
         boolean fits = fits(limit, neededOfView);
-        return read(limit, fits ? used : used + (double) (neededOfView - needed), 0, nowMillis, fits);
+        return read(limit, fits ? used : used + (double) (neededOfView - needed), nowMillis, fits);
     }
 
     @Override

@@ -1,7 +1,9 @@
 package io.olc.limit.redis;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
 import io.olc.limit.local.Tally;
 import io.olc.limit.local.TallyGroup;
 import java.nio.ByteBuffer;
@@ -20,19 +22,21 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
     static final class Stake {
         final SharedCounter counter;
         final Limit limit;
+        final Bounds bounds;
         /** 0 if Redis decided the call; else how many times over it is in the view. */
         final int localShares;
 
         long charged;
         long spent;
-        /** When it was last charged; of a quota, when the key that holds its reservation was made. */
+        /** When it was last charged. */
         long since;
 
         SharedWindow.@Nullable Turn turn;
 
-        Stake(SharedCounter counter, Limit limit, int localShares) {
+        Stake(SharedCounter counter, Limit limit, Bounds bounds, int localShares) {
             this.counter = counter;
             this.limit = limit;
+            this.bounds = bounds;
             this.localShares = localShares;
         }
     }
@@ -94,7 +98,7 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
     @Override
     public void notApplied() {}
 
-    final boolean held() {
+    final boolean hasHolders() {
         return holders > 0;
     }
 
@@ -105,16 +109,16 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
     abstract boolean leased();
 
     /** How it stands for a call that this replica has to decide alone, as one of so many. */
-    abstract Reading readShare(Limit limit, long needed, int replicas, long nowMillis);
+    abstract Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis);
 
     /** From what Redis told a call. */
     Reading read(Limit limit, ByteBuffer reply, long nowMillis) {
         boolean fits = reply.getDouble() == 1;
-        return read(limit, reply.getDouble(), (long) reply.getDouble(), nowMillis, fits);
+        return read(limit, reply.getDouble(), nowMillis, fits);
     }
 
-    Reading read(Limit limit, double usedThere, long reservedThere, long nowMillis, boolean fits) {
-        return new Reading(limit, usedThere, reservedThere, periodLeftMillis(nowMillis), fits, 0, granted);
+    final Reading read(Limit limit, double usedThere, long nowMillis, boolean fits) {
+        return new Reading(limit, usedThere, 0, periodLeftMillis(nowMillis), fits, 0, 0, Bounds.NONE);
     }
 
     void rememberRefusal(Reading reading, long needed, long nowMillis) {
@@ -130,8 +134,8 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
         return nowMillis < refusedUntilMillis && refusedUntilMillis - nowMillis <= 2 * REMEMBER_REFUSAL_MILLIS;
     }
 
-    Reading readView(Limit limit, long needed, long nowMillis) {
-        return read(limit, used, reserved, nowMillis, fits(limit, needed));
+    Reading readView(Limit limit, Tokens reservation, long nowMillis) {
+        return read(limit, used, nowMillis, fitsBesideOwn(limit, reservation, 1));
     }
 
     @Override

@@ -1,7 +1,9 @@
 package io.olc.limit.redis;
 
+import io.olc.limit.Bounds;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
 import io.olc.limit.local.TallyGroup;
 import io.olc.model.Unit;
 import java.nio.ByteBuffer;
@@ -12,15 +14,15 @@ final class SharedQuota extends SharedCounter {
 
     private static final class Changes {
         long spent;
-        long reserved;
-        long streamed;
         long granted;
     }
 
     private Changes untold = new Changes();
     private Changes sent = untold;
+    private long sentHeld;
     private long seenMadeAtMillis;
     private long seenSpent;
+    private long seenReserved;
 
     SharedQuota(TallyGroup group, String values) {
         super(group, values);
@@ -28,18 +30,18 @@ final class SharedQuota extends SharedCounter {
 
     @Override
     void taken(Stake stake, long amount, long nowMillis) {
-        super.taken(stake, amount, nowMillis);
-        stake.since = seenMadeAtMillis;
+        change(amount * stake.localShares, nowMillis);
+        holdings().add(stake.bounds, amount, 0);
     }
 
     @Override
     boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
         change((charged - stake.charged) * Math.max(1, stake.localShares), nowMillis);
-        untold.spent += last ? charged : 0;
-        // A reservation in a key that Redis has lost is gone with it.
-        if (stake.localShares == 0 && stake.since == seenMadeAtMillis) {
-            untold.reserved += (last ? 0 : charged) - stake.charged;
-            untold.streamed += (last ? 0 : spent) - stake.spent;
+        holdings().remove(stake.bounds, stake.charged, stake.spent);
+        if (last) {
+            untold.spent += charged;
+        } else {
+            holdings().add(stake.bounds, charged, spent);
         }
         return true;
     }
@@ -60,34 +62,39 @@ final class SharedQuota extends SharedCounter {
         double usedThere = reply.getDouble();
         long reservedThere = (long) reply.getDouble();
         granted = (long) reply.getDouble();
-        return read(limit, usedThere, reservedThere, nowMillis, fits);
+        Bounds bounds = new Bounds((long) reply.getDouble(), (long) reply.getDouble(), (long) reply.getDouble());
+        // A request is reserved in Redis only so that a refund never lowers what is spent.
+        return reading(limit, usedThere, limit.unit() == Unit.REQUESTS ? 0 : reservedThere, bounds, nowMillis, fits);
     }
 
-    /** A request is reserved in Redis only so that a refund never lowers what is spent. */
     @Override
-    Reading read(Limit limit, double usedThere, long reservedThere, long nowMillis, boolean fits) {
-        return super.read(limit, usedThere, limit.unit() == Unit.REQUESTS ? 0 : reservedThere, nowMillis, fits);
+    Reading readView(Limit limit, Tokens reservation, long nowMillis) {
+        long reserved = limit.unit() == Unit.REQUESTS ? 0 : seenReserved;
+        return reading(limit, used, reserved, ownBounds(), nowMillis, fitsBesideOwn(limit, reservation, 1));
     }
 
-    /** Only what Redis confirmed is called spent: when a share runs out, the quota itself may well have room. */
+    /**
+     * Only what Redis confirmed is called spent: when a share runs out, the quota itself may well have room. Other
+     * replicas' bounds are left out, since each keeps its own within its share.
+     */
     @Override
-    Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
+    Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis) {
         long unconfirmed = Math.max(0, (long) used - seenSpent);
-        return super.read(limit, used, unconfirmed, nowMillis, fits(limit, needed * replicas));
+        return reading(limit, used, unconfirmed, ownBounds(), nowMillis, fitsBesideOwn(limit, reservation, replicas));
+    }
+
+    private Reading reading(Limit limit, double inUse, long reserved, Bounds bounds, long nowMillis, boolean fits) {
+        return new Reading(limit, inUse, reserved, periodLeftMillis(nowMillis), fits, 0, granted, bounds);
     }
 
     @Override
     public void writeTo(Batch batch) {
         long end = group.periodEndMillis();
-        batch.add(KIND).add(end == Long.MAX_VALUE ? 0 : (double) end);
-        batch.add((double) untold.spent)
-                .add((double) untold.reserved)
-                .add((double) untold.streamed)
-                .add((double) untold.granted);
-        batch.add((double) seenMadeAtMillis)
-                .add((double) seenSpent)
-                .add((double) granted)
-                .add(holders);
+        sentHeld = held();
+        batch.add(KIND).addKey(Keys.leasesOf(name())).add(end == Long.MAX_VALUE ? 0 : (double) end);
+        batch.add((double) untold.spent).add((double) untold.granted);
+        batch.add((double) seenMadeAtMillis).add((double) seenSpent).add((double) granted);
+        batch.add((double) sentHeld).add((double) (sentHeld - unspent())).add(ownBounds());
         sent = untold;
         untold = new Changes();
     }
@@ -96,22 +103,15 @@ final class SharedQuota extends SharedCounter {
     public void applied(ByteBuffer reply, long nowMillis) {
         seenSpent = (long) reply.getDouble();
         double usedThere = reply.getDouble();
-        reserved = (long) reply.getDouble();
-        long madeAtMillis = (long) reply.getDouble();
+        seenReserved = (long) reply.getDouble();
+        seenMadeAtMillis = (long) reply.getDouble();
         granted = (long) reply.getDouble();
-        if (madeAtMillis != seenMadeAtMillis) {
-            seenMadeAtMillis = madeAtMillis;
-            untold.reserved = 0;
-            untold.streamed = 0;
-        }
-        used = Math.max(0, usedThere + (double) (untold.spent + untold.reserved));
+        used = Math.max(0, usedThere + (double) (untold.spent + held() - sentHeld));
     }
 
     @Override
     public void notApplied() {
         untold.spent += sent.spent;
-        untold.reserved += sent.reserved;
-        untold.streamed += sent.streamed;
         untold.granted += sent.granted;
     }
 }

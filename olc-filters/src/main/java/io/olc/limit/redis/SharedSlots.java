@@ -2,6 +2,7 @@ package io.olc.limit.redis;
 
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
 import io.olc.limit.local.TallyGroup;
 import java.nio.ByteBuffer;
 
@@ -19,8 +20,8 @@ final class SharedSlots extends SharedCounter {
     }
 
     @Override
-    Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
-        return read(limit, holders, 0, nowMillis, holders < Math.max(1, limit.capacity() / replicas));
+    Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis) {
+        return read(limit, holders, nowMillis, holders < Math.max(1, limit.capacity() / replicas));
     }
 
     @Override

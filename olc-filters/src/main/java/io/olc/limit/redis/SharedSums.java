@@ -7,7 +7,9 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.json.JsonMapper;
@@ -26,41 +28,50 @@ public final class SharedSums {
         this.lanes = lanes;
     }
 
-    /** Adds to the fields of one hash, which is kept for so long after its last change. */
-    public void add(String name, Map<String, Long> deltas, Duration keep) {
+    /** Adds to the fields of some hashes, which share the first one's shard. Each is kept for so long after a change. */
+    public void add(List<String> names, List<Map<String, Long>> deltas, Duration keep) {
+        int tag = Keys.tagOf(names.get(0));
         synchronized (lanes.lock) {
-            Sums sums = untold.computeIfAbsent(name, absent -> new Sums(name, keep));
-            deltas.forEach((field, more) -> sums.deltas.merge(field, more, Long::sum));
-            lanes.tell(sums);
+            for (int i = 0; i < names.size(); i++) {
+                if (!deltas.get(i).isEmpty()) {
+                    Sums sums = untold.computeIfAbsent(names.get(i), name -> new Sums(tag, name, keep));
+                    deltas.get(i).forEach((field, more) -> sums.deltas.merge(field, more, Long::sum));
+                    lanes.tell(sums);
+                }
+            }
         }
     }
 
-    /** Fails if Redis is away. */
-    public Mono<Map<String, Long>> read(String name) {
-        byte[][] keys = {Keys.of(Keys.tagOf(name), name)};
+    /** Reads the hashes at one moment. Fails if Redis is away. */
+    public Mono<List<Map<String, Long>>> read(List<String> names) {
+        int tag = Keys.tagOf(names.get(0));
+        byte[][] keys = names.stream().map(name -> Keys.of(tag, name)).toArray(byte[][]::new);
         return Mono.defer(() -> lanes.link.run(read, keys, new byte[0][], READ_TIMEOUT))
                 .subscribeOn(Schedulers.fromExecutor(lanes.link.loop()))
                 .publishOn(Schedulers.boundedElastic())
-                .filter(json -> json.length > 0)
-                .map(json -> {
-                    String[] inTurn = JsonMapper.shared().readValue(json, String[].class);
-                    Map<String, Long> sums = new HashMap<>();
-                    for (int i = 0; i < inTurn.length; i += 2) {
-                        sums.put(inTurn[i], Long.parseLong(inTurn[i + 1]));
-                    }
-                    return sums;
-                })
-                .defaultIfEmpty(Map.of());
+                .map(json -> Stream.of(JsonMapper.shared().readValue(json, String[][].class))
+                        .map(SharedSums::fields)
+                        .toList());
+    }
+
+    private static Map<String, Long> fields(String[] inTurn) {
+        Map<String, Long> sums = new HashMap<>();
+        for (int i = 0; i < inTurn.length; i += 2) {
+            sums.put(inTurn[i], Long.parseLong(inTurn[i + 1]));
+        }
+        return sums;
     }
 
     private final class Sums implements SharedKey {
         private final Mark mark = new Mark();
+        private final int tag;
         private final String name;
         private final Duration keep;
         private final Map<String, Long> deltas = new HashMap<>();
         private final Map<String, Long> sent = new HashMap<>();
 
-        Sums(String name, Duration keep) {
+        Sums(int tag, String name, Duration keep) {
+            this.tag = tag;
             this.name = name;
             this.keep = keep;
         }
@@ -72,7 +83,7 @@ public final class SharedSums {
 
         @Override
         public int tag() {
-            return Keys.tagOf(name);
+            return tag;
         }
 
         @Override

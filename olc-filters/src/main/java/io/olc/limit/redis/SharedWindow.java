@@ -3,6 +3,7 @@ package io.olc.limit.redis;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.SlidingWindow;
+import io.olc.limit.Tokens;
 import io.olc.limit.local.TallyGroup;
 import io.olc.model.Unit;
 import io.olc.model.WindowConfig;
@@ -118,7 +119,8 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    Reading readShare(Limit limit, long needed, int replicas, long nowMillis) {
+    Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis) {
+        long needed = reservation.neededOf(limit.unit());
         seen.arrive(limit.windowConfig(), nowMillis);
         return seen.read(limit, needed, replicas, nowMillis, seen.fits(limit, needed, replicas));
     }
@@ -132,7 +134,8 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    Reading readView(Limit limit, long needed, long nowMillis) {
+    Reading readView(Limit limit, Tokens reservation, long nowMillis) {
+        long needed = reservation.neededOf(limit.unit());
         Reading last = refusal;
         long wait = last == null ? 0 : last.periodLeftMillis() - (nowMillis - refusedAtMillis);
         if (last != null

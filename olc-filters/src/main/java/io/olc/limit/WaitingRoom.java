@@ -1,0 +1,109 @@
+package io.olc.limit;
+
+import io.olc.model.Clock;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Decides calls, and lets one wait briefly if only running calls' bounds keep it out of a quota. It has to look again and
+ * again, since those calls may end on any replica. Thread-safe.
+ */
+public final class WaitingRoom {
+    private static final int PLACES = 1024;
+    private static final int PLACES_PER_TENANT = 256;
+    private static final long MAX_WAIT_NANOS = 5_000_000_000L;
+    private static final long MAX_MILLIS_BETWEEN_LOOKS = 200;
+
+    /**
+     * @param loop the call's own thread, on which its decision completes
+     * @param gone whether the call has ended meanwhile
+     */
+    public record Applicant(
+            String tenant,
+            List<Counter> counters,
+            Demand demand,
+            ScheduledExecutorService loop,
+            BooleanSupplier gone) {}
+
+    private final LimitStore store;
+    private final Clock clock;
+    private final Map<String, Integer> byTenant = new HashMap<>();
+    private int waiting;
+
+    public WaitingRoom(LimitStore store, Clock clock) {
+        this.store = store;
+        this.clock = clock;
+    }
+
+    public CompletableFuture<Decision> decide(Applicant call) {
+        return take(call).thenCompose(first -> {
+            if (!first.worthWaiting(call.demand)) {
+                return CompletableFuture.completedFuture(first);
+            }
+            long deadlineNanos = clock.nanos() + MAX_WAIT_NANOS;
+            return enter(call.tenant)
+                    ? await(call, first, deadlineNanos).whenComplete((last, error) -> leave(call.tenant))
+                    : CompletableFuture.completedFuture(first);
+        });
+    }
+
+    public synchronized int waiting() {
+        return waiting;
+    }
+
+    private CompletableFuture<Decision> take(Applicant call) {
+        CompletableFuture<LimitStore.Result> result = store.take(call.counters, call.demand.reservation());
+        return result.isDone()
+                ? CompletableFuture.completedFuture(Decision.of(result.join(), call.demand))
+                : result.thenApplyAsync(taken -> Decision.of(taken, call.demand), call.loop);
+    }
+
+    private CompletableFuture<Decision> await(Applicant call, Decision last, long deadlineNanos) {
+        if (!last.worthWaiting(call.demand) || call.gone.getAsBoolean() || clock.nanos() - deadlineNanos >= 0) {
+            return CompletableFuture.completedFuture(last);
+        }
+        return pause(call)
+                .thenCompose(over -> stillHeld(call))
+                .thenComposeAsync(held -> held ? CompletableFuture.completedFuture(last) : take(call), call.loop)
+                .thenCompose(next -> await(call, next, deadlineNanos));
+    }
+
+    /** Uneven, so that calls that came together do not all look together, and leave the quota idle in between. */
+    private static CompletableFuture<Void> pause(Applicant call) {
+        CompletableFuture<Void> over = new CompletableFuture<>();
+        long millis = ThreadLocalRandom.current().nextLong(MAX_MILLIS_BETWEEN_LOOKS + 1);
+        call.loop.schedule(() -> over.complete(null), millis, TimeUnit.MILLISECONDS);
+        return over;
+    }
+
+    /** Only looks: each try would count as an arrival in the call's session, and move its window. */
+    private CompletableFuture<Boolean> stillHeld(Applicant call) {
+        Tokens reservation = call.demand.reservation();
+        List<Counter> quotas = call.counters.stream()
+                .filter(it ->
+                        it.limit().kind() == Limit.Kind.QUOTA && !it.limit().shadow())
+                .toList();
+        return store.peek(quotas, reservation)
+                .thenApply(readings -> readings.stream().anyMatch(it -> !it.fits() && it.heldByBounds(reservation)));
+    }
+
+    private synchronized boolean enter(String tenant) {
+        if (waiting >= PLACES || byTenant.getOrDefault(tenant, 0) >= PLACES_PER_TENANT) {
+            return false;
+        }
+        waiting++;
+        byTenant.merge(tenant, 1, Integer::sum);
+        return true;
+    }
+
+    private synchronized void leave(String tenant) {
+        waiting--;
+        byTenant.computeIfPresent(tenant, (name, calls) -> calls == 1 ? null : calls - 1);
+    }
+}
