@@ -7,6 +7,16 @@ public interface Collector {
     /** Called off the event loops, for several endpoints at once. {@link BackendLoad#UNKNOWN} if it is another's page. */
     BackendLoad read(MetricsPage page);
 
+    /** Asked of a page that {@link #read} has recognised. */
+    default BackendWork work(MetricsPage page) {
+        return BackendWork.UNKNOWN;
+    }
+
+    /** Whether the server takes {@code cache_salt} and {@code continuous_usage_stats}, as vLLM does. */
+    default boolean takesVllmFields() {
+        return false;
+    }
+
     /** For a server that frequent scrapes would harm: how long to leave it alone after each. */
     default Duration rest() {
         return Duration.ZERO;

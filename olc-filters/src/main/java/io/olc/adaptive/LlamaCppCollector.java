@@ -16,4 +16,10 @@ final class LlamaCppCollector implements Collector {
     public Duration rest() {
         return Duration.ofMillis(1100);
     }
+
+    /** Its count of tokens rises only when a call ends. */
+    @Override
+    public BackendWork work(MetricsPage page) {
+        return new BackendWork(page.sum("llamacpp:n_decode_total"), true, Double.NaN, Double.NaN);
+    }
 }

@@ -9,14 +9,28 @@ final class SglangCollector implements Collector {
     @Override
     public BackendLoad read(MetricsPage page) {
         return new BackendLoad(
-                count(page, "sglang:num_queue_reqs"),
-                count(page, "sglang:num_running_reqs"),
+                count(page.samples("sglang:num_queue_reqs")),
+                count(page.samples("sglang:num_running_reqs")),
                 page.max("sglang:token_usage"));
     }
 
-    private static double count(MetricsPage page, String name) {
+    /** Its {@code generation_tokens_total} rises only when a call ends. */
+    @Override
+    public BackendWork work(MetricsPage page) {
+        List<MetricsPage.Sample> decoded = page.samples("sglang:realtime_tokens_total").stream()
+                .filter(sample -> sample.label("mode").equals("decode"))
+                .toList();
+        return new BackendWork(count(decoded), false, Double.NaN, Double.NaN);
+    }
+
+    @Override
+    public boolean takesVllmFields() {
+        return true;
+    }
+
+    private static double count(List<MetricsPage.Sample> samples) {
         Map<List<String>, Double> byEngine = new HashMap<>();
-        for (MetricsPage.Sample sample : page.samples(name)) {
+        for (MetricsPage.Sample sample : samples) {
             if (sample.label("priority").isEmpty()) {
                 byEngine.merge(List.of(sample.label("model_name"), sample.label("dp_rank")), sample.value(), Math::max);
             }

@@ -6,9 +6,29 @@ final class VllmCollector implements Collector {
     public BackendLoad read(MetricsPage page) {
         // Some versions give the cache's usage under both its names.
         double kvUsage = page.max("vllm:kv_cache_usage_perc");
+        // The total includes calls that wait for an adapter, a grammar or a transfer, while the engine may be idle.
+        double forCapacity = page.samples("vllm:num_requests_waiting_by_reason").stream()
+                .filter(sample -> sample.label("reason").equals("capacity"))
+                .mapToDouble(MetricsPage.Sample::value)
+                .reduce(Double::sum)
+                .orElse(Double.NaN);
         return new BackendLoad(
-                page.sum("vllm:num_requests_waiting"),
+                Double.isNaN(forCapacity) ? page.sum("vllm:num_requests_waiting") : forCapacity,
                 page.sum("vllm:num_requests_running"),
                 Double.isNaN(kvUsage) ? page.max("vllm:gpu_cache_usage_perc") : kvUsage);
+    }
+
+    @Override
+    public BackendWork work(MetricsPage page) {
+        return new BackendWork(
+                page.sum("vllm:generation_tokens_total"),
+                false,
+                page.sum("vllm:time_to_first_token_seconds_count"),
+                page.sum("vllm:num_preemptions_total"));
+    }
+
+    @Override
+    public boolean takesVllmFields() {
+        return true;
     }
 }

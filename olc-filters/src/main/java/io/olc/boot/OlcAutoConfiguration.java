@@ -9,6 +9,7 @@ import io.olc.filter.AdmissionFilter;
 import io.olc.filter.BackendHeaders;
 import io.olc.filter.CallOwner;
 import io.olc.filter.Demands;
+import io.olc.filter.Dispatcher;
 import io.olc.filter.Drain;
 import io.olc.filter.FlowFilter;
 import io.olc.filter.HistoryFilter;
@@ -22,6 +23,7 @@ import io.olc.filter.SessionAnswers;
 import io.olc.filter.SessionFilter;
 import io.olc.filter.Settlement;
 import io.olc.filter.StatisticsFilter;
+import io.olc.filter.TenantSeparation;
 import io.olc.filter.UrlRoutingFilter;
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.ConnectionGuard;
@@ -37,6 +39,7 @@ import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
 import io.olc.session.HotSessions;
 import io.olc.session.history.Histories;
+import io.olc.tenant.FleetSecret;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageLog;
@@ -76,6 +79,8 @@ import reactor.core.publisher.Flux;
     ModelLister.class,
     ModelList.class,
     InferenceReader.class,
+    TenantSeparation.class,
+    Dispatcher.class,
     Drain.class,
     CallOwner.class,
     MatchFilter.class,
@@ -145,6 +150,11 @@ public class OlcAutoConfiguration {
     @ConditionalOnMissingBean
     UsageTotals olcTotals(Stores stores) {
         return stores.totals();
+    }
+
+    @Bean
+    FleetSecret olcSecret(Stores stores) {
+        return stores.secret();
     }
 
     @Bean

@@ -59,7 +59,8 @@ final class PoolUpkeep {
         chores.every(
                 Duration.ofSeconds(1),
                 "new-models",
-                () -> learnModels(pool -> pool.models().isEmpty()).block());
+                () -> learnModels(pool -> pool.models().isEmpty() || pool.unheard())
+                        .block());
     }
 
     private void watch() {

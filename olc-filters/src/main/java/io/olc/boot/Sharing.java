@@ -9,6 +9,7 @@ import io.olc.model.RedisConfig;
 import io.olc.session.history.FallbackHistoryStore;
 import io.olc.session.history.Histories;
 import io.olc.session.history.RedisHistoryStore;
+import io.olc.tenant.FleetSecret;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,9 +25,11 @@ public final class Sharing {
     private final RedisHistoryStore history;
     private final FallbackHistoryStore historyCopies;
     private final Histories histories;
+    private final SharedSecret secret;
 
-    Sharing(RedisConfig config, MeterRegistry registry, long historyMemoryBytes) {
+    Sharing(RedisConfig config, FleetSecret fleetSecret, MeterRegistry registry, long historyMemoryBytes) {
         link = new RedisLink(config);
+        secret = new SharedSecret(fleetSecret, link);
         limits = new RedisLimitStore(link, config);
         history = new RedisHistoryStore(link);
         // Turns are dated by Redis, or a replica whose clock is ahead would evict what the others have just stored.
@@ -52,6 +55,8 @@ public final class Sharing {
 
     void start(Chores chores) {
         link.start();
+        secret.sync().block();
+        chores.every(SharedSecret.SYNC_EVERY, "secret", () -> secret.sync().block());
         chores.every(RedisHistoryStore.TICK, "history-leases", history::tick);
         chores.every(
                 Duration.ofSeconds(1),

@@ -14,6 +14,7 @@ import io.olc.session.history.Histories;
 import io.olc.session.history.LocalHistoryStore;
 import io.olc.state.Durable;
 import io.olc.state.StateDirectory;
+import io.olc.tenant.FleetSecret;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
 import io.olc.usage.UsageTotals;
@@ -32,6 +33,7 @@ public final class Stores implements AutoCloseable {
     private final @Nullable RedisUsageTotals sharedTotals;
     private final LocalHistoryStore localHistory;
     private final Histories histories;
+    private final FleetSecret secret;
     private final Map<String, Durable> durables;
     private volatile ZoneId zone;
     private volatile @Nullable StateDirectory state;
@@ -42,10 +44,11 @@ public final class Stores implements AutoCloseable {
         localTotals = new LocalUsageTotals(() -> zone);
         local = new LocalLimitStore(clock);
         long historyMemoryBytes = Runtime.getRuntime().maxMemory() / 8;
-        sharing = redis == null ? null : new Sharing(redis, registry, historyMemoryBytes);
+        secret = new FleetSecret(clock);
+        sharing = redis == null ? null : new Sharing(redis, secret, registry, historyMemoryBytes);
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
-        durables = Map.of("limits", local.state(), "usage", localTotals, "history", localHistory);
+        durables = Map.of("limits", local.state(), "usage", localTotals, "history", localHistory, "secret", secret);
         sharedTotals =
                 sharing == null ? null : new RedisUsageTotals(sharing.limits().sums(), () -> zone, clock);
     }
@@ -75,6 +78,10 @@ public final class Stores implements AutoCloseable {
         if (sharing != null && redis != null) {
             sharing.link().assumeReplicas(redis.replicas());
         }
+    }
+
+    FleetSecret secret() {
+        return secret;
     }
 
     Histories histories() {

@@ -1,5 +1,6 @@
 package io.olc.config;
 
+import io.olc.llm.RequestField;
 import io.olc.model.BackendTls;
 import io.olc.model.PoolConfig;
 import io.olc.model.PoolConfig.Timeouts;
@@ -45,7 +46,9 @@ final class PoolsReader {
                 "concurrency",
                 "max-wait",
                 "heartbeat",
-                "tls");
+                "tls",
+                "allow-fields",
+                "share-cache");
         List<String> served = pool.list("models", this::model);
         if (served.isEmpty()) {
             models.markIncomplete();
@@ -65,7 +68,9 @@ final class PoolsReader {
                         pool.get("concurrency", PoolsReader::concurrency).orElse(QueueConfig.DEFAULT.concurrency()),
                         pool.get("max-wait", PoolsReader::maxWait).orElse(QueueConfig.DEFAULT_MAX_WAIT)),
                 pool.get("heartbeat", Quantities::duration).orElse(null),
-                pool.get("tls", tls -> TlsReader.backend(tls, endpoints)).orElse(BackendTls.DEFAULT));
+                pool.get("tls", tls -> TlsReader.backend(tls, endpoints)).orElse(BackendTls.DEFAULT),
+                Set.copyOf(pool.list("allow-fields", field -> Scalars.word(field, RequestField.guardedKeys()))),
+                pool.get("share-cache", Scalars::bool).orElse(false));
     }
 
     private static QueueConfig.Concurrency concurrency(Value value) {

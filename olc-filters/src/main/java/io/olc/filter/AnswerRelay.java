@@ -1,16 +1,17 @@
 package io.olc.filter;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpStatusClass;
 import io.olc.limit.Permit;
+import io.olc.llm.CallersFault;
 import io.olc.llm.LlmRequest;
 import io.olc.llm.Meter;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.http.BackendListener;
+import io.olc.pool.http.Deadline;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,17 @@ import reactor.core.publisher.MonoSink;
 final class AnswerRelay implements BackendListener {
     private static final Refusal BROKEN = Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend broke off its answer.");
 
+    /** Another try would take as long, so the official SDKs are told not to make one. */
+    private static final Refusal TOO_LONG = new Refusal(
+            ErrorCode.UPSTREAM_TIMEOUT,
+            "The backend was still writing when the time ran out. Stream the call, or ask for less output.",
+            null,
+            null,
+            Refusal.NEVER);
+
+    /** How often a stream's quota is told of output that the stream does not show. */
+    private static final Duration UNSEEN_EVERY = Duration.ofMillis(500);
+
     private final Call call;
     private final LlmRequest request;
     private final ClientFeed client;
@@ -36,6 +48,12 @@ final class AnswerRelay implements BackendListener {
     private @Nullable HttpResponse head;
     private @Nullable Meter meter;
     private @Nullable AnswerKeeper keeper;
+    private @Nullable UnseenOutput unseen;
+    private @Nullable Deadline unseenCheck;
+    private @Nullable CallersFault callersFault;
+    private long toppedUpTo;
+    private boolean stoppedAtWork;
+    private boolean heldUp;
 
     private boolean over;
     private boolean whole;
@@ -68,17 +86,25 @@ final class AnswerRelay implements BackendListener {
         }
     }
 
-    void listenTo(BackendLink backend) {
+    void listenTo(BackendLink backend, UnseenOutput unseenOutput) {
         link = backend;
+        unseen = unseenOutput;
     }
 
     @Override
     public void onHead(HttpResponse received) {
         head = received;
         backendFailed = received.status().codeClass() == HttpStatusClass.SERVER_ERROR;
+        callersFault = backendFailed ? new CallersFault() : null;
         if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
-            String type = received.headers().get(HttpHeaderNames.CONTENT_TYPE);
-            meter = Meter.of(request, Objects.requireNonNull(link).streamUsage(), type);
+            meter = Meter.of(request, Objects.requireNonNull(link).forwarding(), received.headers());
+            if (request.refusesUsageHeader()) {
+                received.headers().remove(Meter.USAGE_HEADER);
+            }
+            if (meter.isStream()) {
+                unseenCheck = new Deadline(call.loop(), this::topUpUnseen);
+                unseenCheck.setIn(UNSEEN_EVERY);
+            }
             if (promised() && !meter.isStream()) {
                 // The client gets none of this answer, so it costs nothing, and need not be waited for.
                 meter.discard();
@@ -97,6 +123,9 @@ final class AnswerRelay implements BackendListener {
 
     @Override
     public void onContent(ByteBuf content) {
+        if (callersFault != null) {
+            callersFault.read(content);
+        }
         pass(meter == null ? content : meter.pass(content));
     }
 
@@ -135,6 +164,7 @@ final class AnswerRelay implements BackendListener {
                 call.end(false);
             } else if (answering && !meter.complete()) {
                 long output = meter.outputSoFar();
+                Objects.requireNonNull(unseen).see(meter, clock);
                 backend.reportOutput(output);
                 topUp(output);
             }
@@ -174,11 +204,24 @@ final class AnswerRelay implements BackendListener {
         return firstOutputNanos >= 0 || (head != null && meter == null);
     }
 
+    private void topUpUnseen() {
+        if (!over && !call.ended && link != null) {
+            topUp(Objects.requireNonNull(unseen).total(meter, true, clock.nanos()));
+            Objects.requireNonNull(unseenCheck).setIn(UNSEEN_EVERY);
+        }
+    }
+
     private void topUp(long outputSoFar) {
         Permit permit = call.permit();
-        if (permit != null && permit.needsTopUp(outputSoFar)) {
-            permit.topUp(outputSoFar).thenAcceptAsync(spent -> spent.ifPresent(this::breakOff), call.loop());
+        if (permit != null && outputSoFar >= toppedUpTo && permit.needsTopUp(outputSoFar)) {
+            toppedUpTo = outputSoFar;
+            permit.topUp(outputSoFar).thenAcceptAsync(spent -> spent.ifPresent(this::stopAtWork), call.loop());
         }
+    }
+
+    private void stopAtWork(Refusal why) {
+        stoppedAtWork |= !over;
+        breakOff(why);
     }
 
     @Override
@@ -201,9 +244,12 @@ final class AnswerRelay implements BackendListener {
         link = null;
         if (failure == Failure.NOT_SENT) {
             onNotSent.run();
+        } else if (failure == Failure.TIMED_OUT) {
+            backendFailed = !Objects.requireNonNull(unseen).generating(clock.nanos());
+            stopAtWork(backendFailed ? Dispatch.TIMED_OUT : TOO_LONG);
         } else {
             backendFailed = true;
-            breakOff(failure == Failure.TIMED_OUT ? Dispatch.TIMED_OUT : BROKEN);
+            breakOff(BROKEN);
         }
     }
 
@@ -269,12 +315,15 @@ final class AnswerRelay implements BackendListener {
         if (client.headSent()) {
             client.flush();
         } else {
-            client.sendHead(head == null ? Heartbeat.earlyHead() : head, streaming() || promised());
+            client.sendHead(
+                    head == null ? Heartbeat.earlyHead() : head,
+                    promised() || (meter != null && meter.changesLength()));
         }
     }
 
     private void keepPace() {
         if (link != null) {
+            heldUp |= client.behind() && client.delivering();
             link.keepPace(client.behind(), noteOutput());
         }
     }
@@ -305,9 +354,24 @@ final class AnswerRelay implements BackendListener {
         return whole;
     }
 
-    /** Whether the backend answered 5xx, broke off or went silent. */
+    /** Whether the backend broke off, hung, or answered 5xx without blaming the request. */
     boolean backendFailed() {
-        return backendFailed;
+        return backendFailed && !(callersFault != null && callersFault.shown());
+    }
+
+    /** Whether a timeout or a quota ended the call, when the backend might have gone on. */
+    boolean stoppedAtWork() {
+        return stoppedAtWork;
+    }
+
+    /** Whether the backend has had to wait for the client. */
+    boolean heldUp() {
+        return heldUp;
+    }
+
+    /** Only for a call that was sent. */
+    UnseenOutput unseen() {
+        return Objects.requireNonNull(unseen);
     }
 
     /** Since the call arrived; negative if there has been none. */
@@ -322,6 +386,9 @@ final class AnswerRelay implements BackendListener {
             keeper.discard();
         }
         client.close();
+        if (unseenCheck != null) {
+            unseenCheck.cancel();
+        }
         if (heartbeat != null) {
             heartbeat.stop();
         }

@@ -1,5 +1,6 @@
 package io.olc.filter;
 
+import io.olc.llm.Forwarding;
 import io.olc.model.PoolConfig;
 import io.olc.pool.http.BackendConnection;
 import io.olc.pool.schedule.Ticket;
@@ -9,19 +10,18 @@ final class BackendLink {
     private final BackendConnection connection;
     private final Ticket ticket;
     private final PoolConfig.Timeouts timeouts;
-    private final boolean streamUsage;
+    private final Forwarding forwarding;
     private boolean paused;
 
-    BackendLink(BackendConnection connection, Ticket ticket, PoolConfig.Timeouts timeouts, boolean streamUsage) {
+    BackendLink(BackendConnection connection, Ticket ticket, PoolConfig.Timeouts timeouts, Forwarding forwarding) {
         this.connection = connection;
         this.ticket = ticket;
         this.timeouts = timeouts;
-        this.streamUsage = streamUsage;
+        this.forwarding = forwarding;
     }
 
-    /** Whether the gateway may have asked it for a stream's usage. */
-    boolean streamUsage() {
-        return streamUsage;
+    Forwarding forwarding() {
+        return forwarding;
     }
 
     void expectMore() {

@@ -8,6 +8,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpVersion;
+import io.olc.llm.Forwarding;
 import io.olc.model.PoolConfig;
 import io.olc.pool.Endpoint;
 import java.net.URI;
@@ -18,11 +19,11 @@ import org.springframework.web.server.ServerWebExchange;
 /** Builds the request that an endpoint gets, from the exchange as the route's filters left it. */
 record BackendRequests(Call call, ServerWebExchange exchange, URI url) {
 
-    FullHttpRequest to(Endpoint endpoint, PoolConfig pool, String model) {
+    FullHttpRequest to(Endpoint endpoint, PoolConfig pool, Forwarding forwarding) {
         HttpHeaders headers =
                 BackendHeaders.forInference(call, exchange.getRequest().getHeaders(), pool.apiKey());
         headers.add(HttpHeaderNames.HOST, host(endpoint));
-        ByteBuf body = Objects.requireNonNull(call.inference).request().forBackend(model, pool.streamUsage());
+        ByteBuf body = Objects.requireNonNull(call.inference).request().forBackend(forwarding);
         headers.addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
         String query = url.getRawQuery();
         String uri = endpoint.uri().getRawPath() + url.getRawPath() + (query == null ? "" : "?" + query);

@@ -6,6 +6,7 @@ import io.olc.model.Tags;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 
@@ -26,7 +27,8 @@ final class CallTags implements Tags {
         return switch (name) {
             case TENANT -> call.caller == null ? null : call.caller.tenant();
             case KEY -> call.caller == null ? null : call.caller.keyId();
-            case MODEL -> call.model;
+            case MODEL ->
+                call.inference == null ? call.model : call.inference.target().model();
             case PATH -> call.path;
             case METHOD -> request().getMethod().name();
             case ROUTE -> call.route == null ? null : call.route.getId();
@@ -34,6 +36,11 @@ final class CallTags implements Tags {
             case STREAM -> String.valueOf(call.inference != null && call.inference.request().stream());
             default -> assumed.containsKey(name) ? assumed.get(name) : declared(name);
         };
+    }
+
+    @Override
+    public @Nullable String alias() {
+        return Objects.equals(call.model, get(MODEL)) ? null : call.model;
     }
 
     /** Gives declared tags these values, whatever their sources say. */

@@ -3,9 +3,7 @@ package io.olc.filter;
 import io.olc.llm.LlmRequest;
 import io.olc.llm.Meter;
 import io.olc.model.Usage;
-import io.olc.usage.CallMetrics;
 import io.olc.usage.Outcome;
-import io.olc.usage.OutputRates;
 import java.util.Objects;
 
 /** What a call costs, by how it ended. */
@@ -19,7 +17,6 @@ final class Charges {
     private static final Charge FAILED = new Charge(Outcome.FAILED, true, Usage.NONE);
 
     private final Demands demands;
-    private final OutputRates rates = new OutputRates();
 
     Charges(Demands demands) {
         this.demands = demands;
@@ -28,7 +25,7 @@ final class Charges {
     Charge of(Call call, boolean clientLeft, int status, long nowNanos) {
         Dispatch dispatch = call.dispatch;
         if (dispatch != null && dispatch.sent()) {
-            return ofInference(call, dispatch, clientLeft, nowNanos - dispatch.sentAtNanos());
+            return ofInference(call, dispatch, clientLeft, nowNanos);
         }
         if (call.passedOn) {
             return ofPassedOn(call, clientLeft, status);
@@ -56,46 +53,38 @@ final class Charges {
         return new Charge(outcome, true, usage);
     }
 
-    private Charge ofInference(Call call, Dispatch dispatch, boolean clientLeft, long nanos) {
+    private Charge ofInference(Call call, Dispatch dispatch, boolean clientLeft, long nowNanos) {
         AnswerRelay relay = dispatch.relay();
         Meter meter = relay.meter();
         LlmRequest request = Objects.requireNonNull(call.inference).request();
         long input = call.demand.inputTokens();
         if (meter != null && !meter.failed() && (meter.complete() || relay.whole())) {
             Usage usage = request.api().costsTokens() ? meter.usage(input) : Usage.NONE;
-            learn(call, dispatch.target(), request, usage, nanos);
+            if (!usage.estimated() && request.api().costsTokens()) {
+                demands.learn(call, request, dispatch.target(), usage);
+                if (!relay.heldUp()) {
+                    relay.unseen().learn(call.caller().tenant(), usage, nowNanos);
+                }
+            }
             // A turn that could not be stored costs its tokens, but its client got an error.
             return new Charge(call.refusal == null ? Outcome.COMPLETED : Outcome.FAILED, true, usage);
         }
-        boolean backendAtFault = !clientLeft || (meter == null ? relay.status() != 0 : meter.failed());
-        if (backendAtFault && (meter == null || !meter.sawOutput())) {
-            return FAILED;
-        }
-        Outcome outcome = backendAtFault ? Outcome.FAILED : Outcome.CANCELLED;
-        if (!request.api().costsTokens()) {
+        boolean failed = !clientLeft || (meter == null ? relay.status() != 0 : meter.failed());
+        Outcome outcome = failed ? Outcome.FAILED : Outcome.CANCELLED;
+        boolean sawOutput = meter != null && meter.sawOutput();
+        long output =
+                relay.unseen().total(meter, !relay.backendFailed() || (meter != null && !meter.isStream()), nowNanos);
+        if (!request.api().costsTokens() || (failed && !sawOutput && !(relay.stoppedAtWork() && output > 0))) {
             return new Charge(outcome, true, Usage.NONE);
         }
+        Usage nothing =
+                sawOutput || !request.api().generates() ? null : relay.unseen().beforeFirstToken(nowNanos);
+        if (nothing != null) {
+            return new Charge(outcome, true, nothing);
+        }
         Usage seen = meter == null ? new Usage(input, 0, 0, true) : meter.usage(input);
-        boolean streamed = meter == null ? request.stream() : meter.isStream();
-        long unseen = streamed || !seen.estimated()
-                ? 0
-                : request.choices() * rates.tokensIn(rateKey(dispatch.target()), nanos);
-        // The cap bounds only the guess: a backend may ignore it.
-        long output = Math.max(seen.outputTokens(), Math.min(unseen, call.demand.maxOutput()));
-        return new Charge(outcome, true, new Usage(seen.inputTokens(), seen.cachedTokens(), output, seen.estimated()));
-    }
-
-    private void learn(Call call, Target target, LlmRequest request, Usage usage, long nanos) {
-        if (usage.estimated() || !request.api().costsTokens()) {
-            return;
-        }
-        demands.learn(call, request, target, usage);
-        if (request.api().generates()) {
-            rates.learn(rateKey(target), usage.outputTokens() / request.choices(), nanos);
-        }
-    }
-
-    private static String rateKey(Target target) {
-        return target.known() ? target.model() : CallMetrics.OTHER;
+        boolean counted = output <= seen.outputTokens() || (meter != null && !meter.isStream() && !seen.estimated());
+        return new Charge(
+                outcome, true, counted ? seen : new Usage(seen.inputTokens(), seen.cachedTokens(), output, true));
     }
 }

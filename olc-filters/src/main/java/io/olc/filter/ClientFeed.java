@@ -54,6 +54,11 @@ final class ClientFeed implements ClientSink.Source {
         return headSent && !ready;
     }
 
+    /** Whether the body has begun to go out. */
+    boolean delivering() {
+        return sink != null;
+    }
+
     void add(ByteBuf piece) {
         if (piece.isReadable()) {
             pending.add(piece);

@@ -6,7 +6,6 @@ import io.olc.llm.LlmRequest;
 import io.olc.model.Usage;
 import io.olc.pool.ModelCard;
 import io.olc.pool.Pool;
-import io.olc.usage.CallMetrics;
 import io.olc.usage.UsualOutputs;
 
 /** Says what an inference call may come to cost, and learns from what calls did cost. */
@@ -25,7 +24,7 @@ public final class Demands {
         if (!request.api().generates()) {
             return Demand.ofInput(input);
         }
-        long usual = outputs.forecast(call.caller().tenant(), boundedName(target), call.startMillis);
+        long usual = outputs.forecast(call.caller().tenant(), target.boundedName(), call.startMillis);
         return Demand.ofGeneration(input, request.choices(), outputCap, request.stream(), usual, contextLength(target));
     }
 
@@ -34,12 +33,8 @@ public final class Demands {
         estimator.learn(target.model(), request, usage.inputTokens());
         if (request.api().generates()) {
             double perChoice = (double) usage.outputTokens() / request.choices();
-            outputs.learn(call.caller().tenant(), boundedName(target), perChoice, call.startMillis);
+            outputs.learn(call.caller().tenant(), target.boundedName(), perChoice, call.startMillis);
         }
-    }
-
-    private static String boundedName(Target target) {
-        return target.known() ? target.model() : CallMetrics.OTHER;
     }
 
     /** As vLLM and SGLang list it, or else llama.cpp; 0 if the backend does not. */

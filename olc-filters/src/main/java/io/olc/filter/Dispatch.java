@@ -1,6 +1,7 @@
 package io.olc.filter;
 
 import io.netty.handler.codec.http.FullHttpRequest;
+import io.olc.llm.Forwarding;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.PoolConfig;
@@ -12,14 +13,11 @@ import io.olc.pool.http.BackendConnection;
 import io.olc.pool.http.Deadline;
 import io.olc.pool.schedule.PoolScheduler;
 import io.olc.pool.schedule.Ticket;
-import java.net.URI;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.web.server.ServerWebExchange;
-import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 
 /**
@@ -33,6 +31,7 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
 
     private final Call call;
     private final BackendRequests requests;
+    private final Dispatcher dispatcher;
     private final Clock clock;
     private final AnswerRelay relay;
     private final long queuedAtNanos;
@@ -47,40 +46,21 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
     private long sentAtNanos;
     private boolean released;
 
-    private Dispatch(Call call, ServerWebExchange exchange, URI url, Target target, MonoSink<Void> head, Clock clock) {
+    Dispatch(Call call, BackendRequests requests, Target target, MonoSink<Void> head, Dispatcher dispatcher) {
         this.call = call;
-        this.requests = new BackendRequests(call, exchange, url);
+        this.requests = requests;
         this.target = target;
-        this.clock = clock;
+        this.dispatcher = dispatcher;
+        this.clock = dispatcher.clock;
         this.queuedAtNanos = clock.nanos();
-        this.relay = new AnswerRelay(call, exchange.getResponse(), head, clock, this::onNotSent);
+        this.relay = new AnswerRelay(call, requests.exchange().getResponse(), head, clock, this::onNotSent);
     }
 
-    /** Completes when the response has its status and headers. */
-    static Mono<Void> begin(Call call, ServerWebExchange exchange, URI url, Target target, Clock clock) {
-        return call.onLoop(() -> Mono.create(head -> {
-            // A route's Retry filter comes here again.
-            if (call.dispatch != null) {
-                call.dispatch.close();
-            }
-            if (call.ended) {
-                head.error(Refusal.of(ErrorCode.UNAVAILABLE, "The call has already ended.")
-                        .toException());
-                return;
-            }
-            call.dispatch = new Dispatch(call, exchange, url, target, head, clock);
-            call.dispatch.queue();
-        }));
-    }
-
-    private void queue() {
-        if (target.fallback() != null && pool().isDown()) {
-            target = target.fallback();
-        }
+    void queue() {
         relay.beatEvery(pool().config().heartbeat());
         waiting = true;
         Target queuedFor = target;
-        Ticket submitted = pool().scheduler().submit(Jobs.of(call, target.model()), this);
+        Ticket submitted = pool().scheduler().submit(Jobs.of(call, target.model(), !pool().saltsCache()), this);
         // It may have been shed, and queued for the fallback, before submit returned.
         if (target.equals(queuedFor)) {
             ticket = submitted;
@@ -112,12 +92,21 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
         if (!call.loop().inEventLoop()) {
             call.loop().execute(() -> shed(refusal));
         } else if (!released && target.fallback() != null) {
-            target = target.fallback();
-            endpoint = null;
-            queue();
+            fallBack(target.fallback());
         } else if (!released) {
             relay.breakOff(inPoolsName(refusal));
         }
+    }
+
+    private void fallBack(Target fallback) {
+        target = fallback;
+        endpoint = null;
+        waiting = false;
+        dispatcher.decideAgain(call, fallback).thenAccept(refusal -> {
+            if (!released) {
+                refusal.ifPresentOrElse(relay::breakOff, this::queue);
+            }
+        });
     }
 
     private Refusal inPoolsName(Refusal refusal) {
@@ -170,9 +159,11 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
             return;
         }
         PoolConfig config = pool().config();
+        Endpoint to = Objects.requireNonNull(endpoint);
+        Forwarding forwarding = dispatcher.forwarding(call, target.model(), pool(), to);
         FullHttpRequest request;
         try {
-            request = requests.to(Objects.requireNonNull(endpoint), config, target.model());
+            request = requests.to(to, config, forwarding);
         } catch (IllegalArgumentException badHeader) {
             // A route's filter can copy part of the path into a header. The endpoint is not to blame.
             connection.abort();
@@ -182,7 +173,15 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
         PoolConfig.Timeouts timeouts = Routes.timeouts(call.route(), config.timeouts());
         sent = true;
         sentAtNanos = clock.nanos();
-        relay.listenTo(new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, config.streamUsage()));
+        relay.listenTo(
+                new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, forwarding),
+                new UnseenOutput(
+                        Objects.requireNonNull(call.inference).request(),
+                        forwarding,
+                        to,
+                        dispatcher.speeds,
+                        target.boundedName(),
+                        sentAtNanos));
         connection.send(request, timeouts.firstToken(), relay);
     }
 
@@ -225,10 +224,6 @@ final class Dispatch implements Ticket.Listener<Endpoint> {
     /** Whether a backend has the request, and so may have worked on it. */
     boolean sent() {
         return sent;
-    }
-
-    long sentAtNanos() {
-        return sentAtNanos;
     }
 
     long queueNanos(long nowNanos) {

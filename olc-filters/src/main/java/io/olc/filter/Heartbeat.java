@@ -11,6 +11,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.olc.llm.Forwarding;
 import io.olc.llm.LlmRequest;
 import io.olc.llm.Meter;
 import io.olc.model.ErrorCode;
@@ -74,7 +75,7 @@ final class Heartbeat {
     }
 
     static ByteBuf errorEvent(LlmRequest request, Refusal why) {
-        return Meter.of(request, false, EVENT_STREAM).errorEvent(why);
+        return Meter.of(request, Forwarding.PLAIN, earlyHead().headers()).errorEvent(why);
     }
 
     /** Takes over a piece of an answer that cannot be passed on, and keeps its beginning. */

@@ -11,6 +11,7 @@ import io.olc.model.RefusedException;
 import io.olc.pool.Pools;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.web.server.ServerWebExchange;
@@ -25,8 +26,10 @@ public final class InferenceReader {
 
     private final BodyBudget budget;
     private final Demands demands;
+    private final TenantSeparation separation;
 
-    public InferenceReader(BodyBudget budget, Demands demands) {
+    public InferenceReader(BodyBudget budget, Demands demands, TenantSeparation separation) {
+        this.separation = separation;
         this.budget = budget;
         this.demands = demands;
     }
@@ -64,15 +67,31 @@ public final class InferenceReader {
         if (adapter != null) {
             requireAllowed(call, adapter);
         }
+        Refusal refusal = refusalAt(call, request, target);
+        if (refusal != null) {
+            throw refusal.toException();
+        }
         return adopt(call, request, target);
+    }
+
+    /** Why the caller may not send this request to this model and its pool; null if it may. */
+    @Nullable
+    Refusal refusalAt(Call call, LlmRequest request, Target target) {
+        return call.caller().models().matchesEither(call.model, target.model())
+                ? separation.refusal(call, request, target.pool())
+                : notAllowed(call, target.model());
     }
 
     static void requireAllowed(Call call, String model) {
         if (!call.caller().models().matches(model)) {
-            throw refused(
-                    ErrorCode.ACCESS_DENIED,
-                    "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
+            throw notAllowed(call, model).toException();
         }
+    }
+
+    private static Refusal notAllowed(Call call, String model) {
+        return Refusal.of(
+                ErrorCode.ACCESS_DENIED,
+                "Tenant '" + call.caller().tenant() + "' may not use the model '" + model + "'.");
     }
 
     /** Makes this the request that is limited and sent. */

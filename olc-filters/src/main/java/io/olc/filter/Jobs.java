@@ -24,7 +24,8 @@ final class Jobs {
 
     private Jobs() {}
 
-    static Job of(Call call, String model) {
+    /** @param sharesCache whether other tenants' prompts can be of use to it */
+    static Job of(Call call, String model, boolean sharesCache) {
         LlmRequest request = Objects.requireNonNull(call.inference).request();
         Caller caller = call.caller();
         byte[] body = request.body();
@@ -36,7 +37,7 @@ final class Jobs {
                 call.demand.inputTokens(),
                 request.stream(),
                 body.length,
-                () -> new Affinity(session, prefixes(model, request)));
+                () -> new Affinity(session, prefixes(sharesCache ? model : model + "\0" + caller.tenant(), request)));
     }
 
     /** The first enforced rule's that sets one, else the tenant's. */
@@ -62,11 +63,11 @@ final class Jobs {
         return new RunningHash(call.caller().tenant() + "/" + id).value();
     }
 
-    private static List<Affinity.Prefix> prefixes(String model, LlmRequest request) {
+    private static List<Affinity.Prefix> prefixes(String cache, LlmRequest request) {
         int from = request.promptFrom();
         int length = request.promptTo() - from;
         List<Affinity.Prefix> prefixes = new ArrayList<>();
-        RunningHash hash = new RunningHash(model);
+        RunningHash hash = new RunningHash(cache);
         for (int done = 0, next = Affinity.nextPrefixBytes(0);
                 next <= Math.min(length, MAX_PREFIX_BYTES);
                 done = next, next = Affinity.nextPrefixBytes(next)) {

@@ -60,8 +60,10 @@ public final class LimitAnswers extends Stage {
         }
         Map<Counter, Use> uses = new LinkedHashMap<>();
         for (String model : models(call, query.get(Tags.MODEL))) {
-            addUses(call, model, path, false, uses);
-            addUses(call, model, path, true, uses);
+            for (String served : call.snapshot.aliases().servedBy(model, call.snapshot.pools())) {
+                addUses(call, model, new Imagined(call.tags, served, model, path, false), uses);
+                addUses(call, model, new Imagined(call.tags, served, model, path, true), uses);
+            }
         }
         return Mono.fromFuture(store.peek(List.copyOf(uses.keySet()), Tokens.NONE), true)
                 .publishOn(Schedulers.fromExecutor(call.loop()))
@@ -97,14 +99,26 @@ public final class LimitAnswers extends Stage {
         return known.isEmpty() ? List.of("") : known;
     }
 
-    private static void addUses(Call call, String model, String path, boolean stream, Map<Counter, Use> uses) {
-        Tags tags = name -> switch (name) {
-            case Tags.MODEL -> model;
-            case Tags.PATH -> path;
-            case Tags.METHOD -> "POST";
-            case Tags.STREAM -> String.valueOf(stream);
-            default -> call.tags.get(name);
-        };
+    /** The tags of a call that the caller could make. */
+    private record Imagined(Tags own, String served, String named, String path, boolean stream) implements Tags {
+        @Override
+        public @Nullable String get(String name) {
+            return switch (name) {
+                case MODEL -> served;
+                case Tags.PATH -> path;
+                case METHOD -> "POST";
+                case STREAM -> String.valueOf(stream);
+                default -> own.get(name);
+            };
+        }
+
+        @Override
+        public @Nullable String alias() {
+            return named.equals(served) ? null : named;
+        }
+    }
+
+    private static void addUses(Call call, String model, Tags tags, Map<Counter, Use> uses) {
         for (Rule rule : call.snapshot.rules().matching(tags)) {
             List<Counter> counters = new ArrayList<>();
             rule.addCounters(tags, Demand.ANY, counters);

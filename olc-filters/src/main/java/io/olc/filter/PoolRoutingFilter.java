@@ -1,17 +1,16 @@
 package io.olc.filter;
 
-import io.olc.model.Clock;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** Routes {@code olc://}. Like the framework's routing, it completes when the answer's head is known. */
 public final class PoolRoutingFilter extends Stage {
-    private final Clock clock;
+    private final Dispatcher dispatcher;
 
-    public PoolRoutingFilter(Clock clock) {
+    public PoolRoutingFilter(Dispatcher dispatcher) {
         super(POOL_ROUTING);
-        this.clock = clock;
+        this.dispatcher = dispatcher;
     }
 
     @Override
@@ -19,6 +18,6 @@ public final class PoolRoutingFilter extends Stage {
         Target target = call.inference == null ? null : call.inference.target();
         return target == null || target.pool() == null
                 ? chain.filter(exchange)
-                : Dispatch.begin(call, exchange, exchange.getRequest().getURI(), target, clock);
+                : dispatcher.begin(call, exchange, exchange.getRequest().getURI(), target);
     }
 }

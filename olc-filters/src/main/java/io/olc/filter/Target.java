@@ -5,6 +5,8 @@ import io.olc.model.RefusedException;
 import io.olc.pool.Aliases;
 import io.olc.pool.Pool;
 import io.olc.pool.Pools;
+import io.olc.usage.CallMetrics;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +22,9 @@ record Target(String model, @Nullable Pool pool, @Nullable Target fallback) {
     static Target ofAlias(AliasConfig alias, long lot, Pools pools) {
         Target fallback = alias.fallback() == null ? null : served(alias.fallback(), pools);
         String model = Aliases.draw(alias, lot);
-        return fallback != null && served(model, pools) == null
+        Target drawn = served(model, pools);
+        return fallback != null
+                        && (drawn == null || Objects.requireNonNull(drawn.pool).isDown())
                 ? fallback
                 : new Target(model, pools.serving(model), fallback);
     }
@@ -36,6 +40,11 @@ record Target(String model, @Nullable Pool pool, @Nullable Target fallback) {
     /** Whether the file or a backend named the model, so that such names are few. */
     boolean known() {
         return pool != null && pool.models().containsKey(model);
+    }
+
+    /** A name for the model from a bounded set. */
+    String boundedName() {
+        return known() ? model : CallMetrics.OTHER;
     }
 
     /** Whether the pool has listed its models, and not this one. */

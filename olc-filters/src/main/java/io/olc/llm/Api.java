@@ -66,6 +66,11 @@ public enum Api {
         return generates() && !isOllama();
     }
 
+    /** Whether vLLM takes {@code cache_salt} on it. */
+    public boolean takesCacheSalt() {
+        return costsTokens() && !isOllama();
+    }
+
     boolean isOllama() {
         return this == OLLAMA_CHAT || this == OLLAMA_GENERATE || this == OLLAMA_EMBED;
     }

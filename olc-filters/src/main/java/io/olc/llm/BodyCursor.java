@@ -119,9 +119,8 @@ final class BodyCursor implements AutoCloseable {
     }
 
     /** The current value as a boolean. */
-    boolean flag(String field, boolean whenNull) {
+    boolean flag(String field) {
         double value = switch (token()) {
-            case VALUE_NULL -> whenNull ? 1 : 0;
             case VALUE_TRUE -> 1;
             case VALUE_FALSE -> 0;
             case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getDoubleValue();

@@ -1,35 +1,50 @@
 package io.olc.llm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import org.jspecify.annotations.Nullable;
 
-/** Meters a response that is one JSON document. Holds nothing and changes nothing. */
+/** Meters a response that is one JSON document, or binary with its usage in a header. Holds nothing. */
 final class DocumentMeter implements Meter {
     private final LlmRequest request;
     private final JsonSkimmer skimmer;
+    private final AnswerEdits edits;
     private final Window window = new Window();
+    private final boolean binary;
+    private long received;
+    private boolean ended;
 
     /** The reading of what has arrived so far; null once more has. */
     private @Nullable TokenTally tally;
 
-    DocumentMeter(LlmRequest request) {
+    /** @param metadata the JSON that says what a binary answer holds */
+    DocumentMeter(LlmRequest request, AnswerEdits edits, @Nullable String metadata) {
         this.request = request;
-        this.skimmer = new JsonSkimmer(Dialect.of(request).places);
+        this.edits = edits;
+        this.skimmer = new JsonSkimmer(Dialect.of(request).places, edits);
+        this.binary = metadata != null;
+        if (metadata != null) {
+            byte[] json = metadata.getBytes(UTF_8);
+            skimmer.feed(json, 0, json.length);
+        }
     }
 
     @Override
     public ByteBuf pass(ByteBuf chunk) {
-        int index = chunk.readerIndex();
-        while (index < chunk.writerIndex()) {
+        long from = received;
+        for (int index = chunk.readerIndex(); index < chunk.writerIndex() && !skimmer.closed(); ) {
             int size = window.load(chunk, index);
+            skimmer.locate(received);
             skimmer.feed(window.bytes(), 0, size);
             index += size;
+            received += size;
             tally = null;
         }
-        return chunk;
+        return edits.applyTo(chunk, from);
     }
 
     private TokenTally tally() {
@@ -43,6 +58,7 @@ final class DocumentMeter implements Meter {
 
     @Override
     public ByteBuf end() {
+        ended = true;
         return Unpooled.EMPTY_BUFFER;
     }
 
@@ -52,6 +68,21 @@ final class DocumentMeter implements Meter {
     @Override
     public boolean isStream() {
         return false;
+    }
+
+    @Override
+    public boolean changesLength() {
+        return edits.marksIds();
+    }
+
+    @Override
+    public long reportedOutput() {
+        return tally().reportedOutput();
+    }
+
+    @Override
+    public long openChoices() {
+        return request.choices();
     }
 
     @Override
@@ -71,7 +102,7 @@ final class DocumentMeter implements Meter {
 
     @Override
     public boolean complete() {
-        return skimmer.closed();
+        return binary ? ended : skimmer.closed();
     }
 
     @Override

@@ -22,7 +22,8 @@ enum Fact {
     USAGE(Kind.COUNT),
     EXTENSION(Kind.COUNT),
     ERROR(Kind.COUNT),
-    TYPE(Kind.WORD);
+    TYPE(Kind.WORD),
+    RESPONSE_ID(Kind.WORD);
 
     enum Kind {
         /** A whole number. */

@@ -2,6 +2,7 @@ package io.olc.llm;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.Objects;
 
 /** Guesses a request's input tokens from its bytes, and learns each model's bytes per token. Thread-safe. */
 public final class InputEstimator {
@@ -23,17 +24,33 @@ public final class InputEstimator {
     /** Past this many models, the least used go back to the initial ratio. */
     public static final int MAX_MODELS = 1024;
 
-    private static final class Ratio {
-        volatile double bytesPerToken = INITIAL_BYTES_PER_TOKEN;
+    /** Digits and other scripts are rarer, and vary less from one prompt to the next, so one such prompt teaches more. */
+    private static final double RARE_LEARNING_RATE = 0.75;
 
-        /** Two threads may race and lose one sample, which an average can spare. */
-        void moveTowards(double sample) {
-            double current = bytesPerToken;
-            bytesPerToken = current + LEARNING_RATE * (sample - current);
+    /** Bytes per token, for each kind of text. */
+    private record Ratios(double plain, double digits, double wide) {
+        /** Tokenizers take one digit at a time or three, and about one Chinese character. */
+        static final Ratios INITIAL = new Ratios(INITIAL_BYTES_PER_TOKEN, 2, 3);
+
+        double tokensPerByte(TextMix.Shares mix) {
+            return mix.plain() / plain + mix.digits() / digits + mix.wide() / wide;
+        }
+
+        /** Each kind takes the blame for an error by how much of the prompt it was. */
+        Ratios after(TextMix.Shares mix, double bytesPerToken) {
+            double factor = bytesPerToken * tokensPerByte(mix);
+            return new Ratios(
+                    moved(plain, factor, LEARNING_RATE * mix.plain(), MIN_BYTES_PER_TOKEN, MAX_BYTES_PER_TOKEN),
+                    moved(digits, factor, RARE_LEARNING_RATE * mix.digits() * mix.digits(), 1, 3),
+                    moved(wide, factor, RARE_LEARNING_RATE * mix.wide() * mix.wide(), 1, MAX_BYTES_PER_TOKEN));
+        }
+
+        private static double moved(double ratio, double factor, double rate, double min, double max) {
+            return ratio + rate * (Math.max(min, Math.min(max, ratio * factor)) - ratio);
         }
     }
 
-    private final Cache<String, Ratio> ratios = Caffeine.newBuilder()
+    private final Cache<String, Ratios> ratios = Caffeine.newBuilder()
             .maximumSize(MAX_MODELS)
             .executor(Runnable::run)
             .build();
@@ -43,9 +60,9 @@ public final class InputEstimator {
         if (!request.api().costsTokens()) {
             return 0;
         }
-        Ratio ratio = ratios.getIfPresent(model);
-        double bytesPerToken = ratio == null ? INITIAL_BYTES_PER_TOKEN : ratio.bytesPerToken;
-        long tokens = request.fixedTokens() + (long) Math.ceil(request.textBytes() / bytesPerToken);
+        long tokens = request.fixedTokens()
+                + (long) Math.ceil(request.textBytes()
+                        * of(model).tokensPerByte(request.prompt().mix()));
         return Math.max(1, Math.min(tokens, Meter.MAX_REPORTED_TOKENS));
     }
 
@@ -57,7 +74,11 @@ public final class InputEstimator {
             return;
         }
         double sample = (double) request.textBytes() / (reportedInputTokens - request.fixedTokens());
-        ratios.get(model, unknown -> new Ratio())
-                .moveTowards(Math.max(MIN_BYTES_PER_TOKEN, Math.min(MAX_BYTES_PER_TOKEN, sample)));
+        // Two threads may race and lose one sample, which an average can spare.
+        ratios.put(model, of(model).after(request.prompt().mix(), sample));
+    }
+
+    private Ratios of(String model) {
+        return Objects.requireNonNullElse(ratios.getIfPresent(model), Ratios.INITIAL);
     }
 }

@@ -1,5 +1,7 @@
 package io.olc.llm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +16,19 @@ final class JsonSkimmer {
     private final Place root;
     private final Facts facts = new Facts();
     private final Place[] containers = new Place[MAX_DEPTH];
-    private final byte[] word = new byte[Facts.MAX_WORD_BYTES];
+    private final AnswerEdits edits;
+    private final byte[] word;
+
+    /** Where in the body the first byte of the array that is being fed lies. */
+    private long origin;
+
+    /** Where the brace or comma before the root's current member is. */
+    private long memberStart;
+
+    private boolean inFirstMember;
+    private boolean inUsage;
+    private long usageFrom = -1;
+    private long usageTo;
 
     /** The watched containers that are open, and a bit for each that is an array, the innermost lowest. */
     private int depth;
@@ -36,7 +50,9 @@ final class JsonSkimmer {
     private boolean stopped;
     private boolean closed;
 
-    JsonSkimmer(Place root) {
+    JsonSkimmer(Place root, AnswerEdits edits) {
+        this.edits = edits;
+        this.word = new byte[edits.marksIds() ? LlmRequest.MAX_MODEL_BYTES : Facts.MAX_WORD_BYTES];
         this.root = root;
         this.place = root;
     }
@@ -53,8 +69,24 @@ final class JsonSkimmer {
         return closed;
     }
 
+    /** Where in the body the root's {@code usage} member begins, with one of its commas; negative if there is none. */
+    long usageFrom() {
+        return usageFrom;
+    }
+
+    long usageTo() {
+        return usageTo;
+    }
+
+    /** Says where in the body the first byte of the next array lies. */
+    void locate(long position) {
+        origin = position;
+    }
+
     /** Gets ready for another value. */
     void reset() {
+        usageFrom = -1;
+        inUsage = false;
         facts.clear();
         place = root;
         depth = 0;
@@ -90,14 +122,20 @@ final class JsonSkimmer {
                 continue;
             }
             if (next == ',') {
+                endMember(at, true);
                 atKey = !inArray();
             } else if (next == '{' || next == '[') {
+                if (depth == 0) {
+                    memberStart = origin + at;
+                    inFirstMember = true;
+                }
                 open(next == '[');
                 return at + 1;
             } else if (depth == 0) {
                 stopped = true;
                 return to;
             } else if (next == '}' || next == ']') {
+                endMember(at, false);
                 close();
                 return at + 1;
             } else {
@@ -110,6 +148,19 @@ final class JsonSkimmer {
             }
         }
         return to;
+    }
+
+    private void endMember(int at, boolean atComma) {
+        if (depth != 1) {
+            return;
+        }
+        if (inUsage) {
+            usageFrom = inFirstMember ? memberStart + 1 : memberStart;
+            usageTo = origin + at + (inFirstMember && atComma ? 1 : 0);
+        }
+        memberStart = origin + at;
+        inFirstMember = false;
+        inUsage = false;
     }
 
     private void open(boolean array) {
@@ -172,20 +223,25 @@ final class JsonSkimmer {
         } else {
             inString = false;
             if (skippedDepth == 0) {
-                endString();
+                endString(stop);
             }
         }
         return stop + 1;
     }
 
-    private void endString() {
+    private void endString(int closingQuote) {
         if (atKey) {
             atKey = false;
             place = containers[depth - 1].child(word, (int) Math.min(wordSize, word.length));
+            inUsage |= depth == 1 && fact() == Fact.USAGE;
             return;
         }
         Fact fact = fact();
-        if (fact != null) {
+        if (fact == Fact.RESPONSE_ID) {
+            if (wordSize <= word.length) {
+                edits.foundId(new String(word, 0, (int) wordSize, UTF_8), origin + closingQuote);
+            }
+        } else if (fact != null) {
             facts.foundString(fact, word, wordSize);
         }
     }

@@ -1,8 +1,11 @@
 package io.olc.llm;
 
 import io.netty.buffer.ByteBuf;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** An inference request as its backend will read it. Made by {@link Api#read}. */
@@ -25,7 +28,7 @@ public final class LlmRequest {
     /** A body with a longer number is refused. */
     public static final int MAX_NUMBER_DIGITS = 100;
 
-    /** A longer model name is refused. */
+    /** A longer model name, cache salt or response id is refused. */
     public static final int MAX_MODEL_BYTES = 512;
 
     /** A longer value at a JSON pointer that was asked for is refused. */
@@ -46,11 +49,12 @@ public final class LlmRequest {
     /** The allowance for a video, whatever its length. */
     public static final int TOKENS_PER_VIDEO = 4096;
 
+    /** @param switchedOn the flags that are true, and the guarded fields that have a value */
     record Settings(
-            @Nullable String model,
-            @Nullable String adapter,
+            Map<RequestField, String> names,
+            Set<RequestField> switchedOn,
             boolean stream,
-            boolean includeUsage,
+            boolean hidesReasoning,
             long choicesPerPrompt,
             long cap) {}
 
@@ -74,12 +78,40 @@ public final class LlmRequest {
 
     /** Null if missing, null or empty. */
     public @Nullable String model() {
-        return settings.model;
+        return settings.names.get(RequestField.MODEL);
     }
 
     /** SGLang's {@code lora_path}, which picks a fine-tuned model whatever {@code model} says. */
     public @Nullable String adapter() {
-        return settings.adapter;
+        return settings.names.get(RequestField.LORA_PATH);
+    }
+
+    public @Nullable String cacheSalt() {
+        return settings.names.get(RequestField.CACHE_SALT);
+    }
+
+    public @Nullable String previousResponseId() {
+        return settings.names.get(RequestField.PREVIOUS_RESPONSE_ID);
+    }
+
+    /** Whether the backend may write for a long time and send nothing. */
+    public boolean hidesReasoning() {
+        return settings.hidesReasoning;
+    }
+
+    /** Why a tenant may not send this to a pool that allows these fields; null if it may. */
+    public @Nullable Refusal refusalForTenants(Set<String> allowFields) {
+        for (RequestField field : settings.switchedOn) {
+            if (field.isRefusedFromTenants() && !allowFields.contains(field.key)) {
+                return Refusal.of(ErrorCode.INVALID_REQUEST, field.refusal());
+            }
+        }
+        return null;
+    }
+
+    /** Whether the caller's {@code encoding_format} leaves out the header in which vLLM gives a binary answer's usage. */
+    public boolean refusesUsageHeader() {
+        return "bytes_only".equals(settings.names.get(RequestField.ENCODING_FORMAT));
     }
 
     public boolean stream() {
@@ -114,14 +146,9 @@ public final class LlmRequest {
         return values.get(pointer);
     }
 
-    /**
-     * The body to send on: the caller's bytes without {@code priority}. Each call returns a new buffer.
-     *
-     * @param model the model to name instead of the caller's; null keeps it
-     * @param askForUsage whether to turn on {@code include_usage} for a chat or completions stream that lacks it
-     */
-    public ByteBuf forBackend(@Nullable String model, boolean askForUsage) {
-        return editor().edit(model == null || model.equals(settings.model) ? null : model, askForUsage && omitsUsage());
+    /** The body to send on. Each call returns a new buffer. */
+    public ByteBuf forBackend(Forwarding forwarding) {
+        return editor().edit(this, forwarding);
     }
 
     /** The caller's own bytes. */
@@ -148,9 +175,28 @@ public final class LlmRequest {
         return Objects.requireNonNull(editor, "the body was dropped");
     }
 
-    /** Whether the response will have no usage unless the gateway asks for it. */
-    boolean omitsUsage() {
-        return api.hasChoices() && settings.stream && !settings.includeUsage;
+    boolean sets(RequestField field) {
+        return settings.switchedOn.contains(field);
+    }
+
+    /** Whether each event of the answer will say what the call has used so far. */
+    public boolean getsRunningUsage(Forwarding forwarding) {
+        return streamsChoices() && forwarding.usage() == Forwarding.UsageAsked.RUNNING;
+    }
+
+    boolean getsFinalUsageUnasked(Forwarding forwarding) {
+        return streamsChoices()
+                && forwarding.usage() != Forwarding.UsageAsked.NONE
+                && !sets(RequestField.INCLUDE_USAGE);
+    }
+
+    boolean getsRunningUsageUnasked(Forwarding forwarding) {
+        return getsRunningUsage(forwarding)
+                && !(sets(RequestField.INCLUDE_USAGE) && sets(RequestField.CONTINUOUS_USAGE_STATS));
+    }
+
+    private boolean streamsChoices() {
+        return api.hasChoices() && settings.stream;
     }
 
     long choicesPerPrompt() {

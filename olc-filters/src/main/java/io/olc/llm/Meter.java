@@ -1,6 +1,8 @@
 package io.olc.llm;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import org.jspecify.annotations.Nullable;
@@ -22,20 +24,25 @@ public sealed interface Meter permits DocumentMeter, StreamMeter {
      */
     int ONE_TOKEN_EVENT_BYTES = 7;
 
+    /** Where vLLM gives the usage of binary embeddings. */
+    String USAGE_HEADER = "metadata";
+
     /**
      * A meter for the framing that the response has, whatever the request asked for.
      *
-     * @param askedForUsage as given to {@link LlmRequest#forBackend}
+     * @param forwarding as given to {@link LlmRequest#forBackend}
      */
-    static Meter of(LlmRequest request, boolean askedForUsage, @Nullable String responseContentType) {
-        boolean removesUsage = askedForUsage && request.omitsUsage();
-        if (isType(responseContentType, "text/event-stream")) {
-            return new StreamMeter(Dialect.of(request), new SseFraming(), removesUsage);
+    static Meter of(LlmRequest request, Forwarding forwarding, HttpHeaders response) {
+        String type = response.get(HttpHeaderNames.CONTENT_TYPE);
+        AnswerEdits edits = new AnswerEdits(request, forwarding);
+        if (isType(type, "text/event-stream")) {
+            return new StreamMeter(Dialect.of(request), new SseFraming(), edits);
         }
-        if (isType(responseContentType, "application/x-ndjson")) {
-            return new StreamMeter(Dialect.of(request), new LineFraming(), removesUsage);
+        if (isType(type, "application/x-ndjson")) {
+            return new StreamMeter(Dialect.of(request), new LineFraming(), edits);
         }
-        return new DocumentMeter(request);
+        boolean binary = !request.api().generates() && !isType(type, "application/json");
+        return new DocumentMeter(request, edits, binary ? response.get(USAGE_HEADER) : null);
     }
 
     private static boolean isType(@Nullable String contentType, String type) {
@@ -52,6 +59,15 @@ public sealed interface Meter permits DocumentMeter, StreamMeter {
     void discard();
 
     boolean isStream();
+
+    /** Whether the client may get more or fewer bytes than the backend sent. */
+    boolean changesLength();
+
+    /** The output tokens that the backend last reported. */
+    long reportedOutput();
+
+    /** How many choices the backend may still be writing. */
+    long openChoices();
 
     /** Whether an SSE comment could be sent now, without falling inside an event. */
     boolean takesComment();

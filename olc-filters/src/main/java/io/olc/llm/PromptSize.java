@@ -8,4 +8,5 @@ package io.olc.llm;
  *     about the model's bytes per token
  * @param from where in the body the conversation or prompt starts, and {@code to} where it ends
  */
-record PromptSize(long textBytes, long fixedTokens, long prompts, boolean measurable, int from, int to) {}
+record PromptSize(
+        long textBytes, TextMix.Shares mix, long fixedTokens, long prompts, boolean measurable, int from, int to) {}

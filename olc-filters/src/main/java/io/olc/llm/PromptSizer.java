@@ -7,6 +7,7 @@ import tools.jackson.core.JsonToken;
 final class PromptSizer {
     private final Api api;
     private final BodyCursor cursor;
+    private final TextMix mix;
 
     private long textBytes;
     private long fixedTokens;
@@ -21,7 +22,8 @@ final class PromptSizer {
     private long queryTokens;
     private long documents;
 
-    PromptSizer(Api api, BodyCursor cursor) {
+    PromptSizer(Api api, BodyCursor cursor, byte[] body) {
+        this.mix = new TextMix(body);
         this.api = api;
         this.cursor = cursor;
     }
@@ -31,6 +33,7 @@ final class PromptSizer {
         long repeats = queries == 1 ? Math.max(0, documents - 1) : 0;
         return new PromptSize(
                 textBytes + repeats * queryBytes,
+                mix.shares(),
                 fixedTokens + repeats * queryTokens,
                 api == Api.COMPLETIONS ? Math.max(1, prompts) : 1,
                 measurable,
@@ -53,7 +56,7 @@ final class PromptSizer {
 
     private void measure(String name) {
         switch (name) {
-            case "MESSAGES" -> conversation();
+            case "MESSAGES", "PREVIOUS_INPUT_MESSAGES" -> conversation();
             case "INPUT" -> {
                 if (api == Api.RESPONSES) {
                     conversation();
@@ -120,7 +123,10 @@ final class PromptSizer {
     /** Adds a value whose strings reach the model and whose keys do not. A number is a token id. */
     private void content() {
         switch (cursor.token()) {
-            case VALUE_STRING -> textBytes += cursor.stringBytes();
+            case VALUE_STRING -> {
+                textBytes += cursor.stringBytes();
+                mix.sample(cursor.tokenStart() + 1, cursor.valueEnd() - 1);
+            }
             case VALUE_NUMBER_INT -> fixedTokens += 1 + cursor.skipIntegers();
             case START_ARRAY -> {
                 while (cursor.nextElement()) {

@@ -4,7 +4,8 @@ import static io.olc.llm.BodyCursor.invalid;
 
 import java.util.Collection;
 import java.util.EnumSet;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -16,14 +17,15 @@ import tools.jackson.core.exc.StreamConstraintsException;
 final class RequestReader {
     private final Api api;
     private final BodyCursor cursor;
-    private final BodyEditor editor;
-    private final PromptSizer prompt;
-    private final Set<Setting> seen = EnumSet.noneOf(Setting.class);
 
-    private @Nullable String model;
-    private @Nullable String adapter;
+    private final PromptSizer prompt;
+    private final Set<RequestField> seen = EnumSet.noneOf(RequestField.class);
+    private final Set<RequestField> switchedOn = EnumSet.noneOf(RequestField.class);
+    private final Map<RequestField, String> names = new HashMap<>();
+
+    private @Nullable ObjectLayout streamOptions;
     private boolean stream;
-    private boolean includeUsage;
+    private boolean hidesReasoning;
     private long choicesPerPrompt = 1;
     private long largestCap;
     private boolean capped;
@@ -32,8 +34,8 @@ final class RequestReader {
     private RequestReader(Api api, byte[] body, BodyCursor cursor) {
         this.api = api;
         this.cursor = cursor;
-        this.editor = new BodyEditor(body);
-        this.prompt = new PromptSizer(api, cursor);
+
+        this.prompt = new PromptSizer(api, cursor, body);
         this.stream = api.isOllama();
     }
 
@@ -43,9 +45,13 @@ final class RequestReader {
         }
         try (BodyCursor cursor = new BodyCursor(body)) {
             RequestReader reader = new RequestReader(api, body, cursor);
-            reader.readRoot();
+            ObjectLayout root = reader.readRoot();
             return new LlmRequest(
-                    api, reader.settings(), reader.prompt.size(), PointerReader.read(body, pointers), reader.editor);
+                    api,
+                    reader.settings(),
+                    reader.prompt.size(),
+                    PointerReader.read(body, pointers),
+                    new BodyEditor(body, root, reader.streamOptions));
         } catch (StreamConstraintsException e) {
             throw invalid("The request body is nested more than " + LlmRequest.MAX_DEPTH + " deep, or has a key over "
                     + LlmRequest.MAX_KEY_BYTES + " bytes or a number over " + LlmRequest.MAX_NUMBER_DIGITS
@@ -61,140 +67,131 @@ final class RequestReader {
     private LlmRequest.Settings settings() {
         long cap = unlimited || !capped ? LlmRequest.NO_CAP : largestCap;
         return new LlmRequest.Settings(
-                model,
-                adapter,
+                names,
+                switchedOn,
                 stream && api.generates(),
-                includeUsage,
+                hidesReasoning,
                 api.hasChoices() ? choicesPerPrompt : 1,
                 api.generates() ? cap : 0);
     }
 
-    private void readRoot() {
+    private ObjectLayout readRoot() {
         if (cursor.next() != JsonToken.START_OBJECT) {
             throw invalid("The request body must be a JSON object.");
         }
-        editor.rootOpensAt(cursor.tokenStart());
-        String key = cursor.nextKey();
-        while (key != null) {
-            Setting setting = claim(key, Setting.AT_TOP);
-            if (setting == Setting.PRIORITY) {
-                key = passPriority();
-                continue;
-            }
-            editor.keepsAMember();
-            cursor.next();
-            if (setting == null) {
-                prompt.readMember(key);
-            } else {
-                readSetting(setting);
-            }
-            key = cursor.nextKey();
-        }
+        ObjectLayout root = readObject(null);
         if (cursor.next() != JsonToken.NOT_AVAILABLE) {
             throw invalid("The request body has more after its JSON object.");
         }
+        return root;
     }
 
-    /** Marks the member for removal, and returns the key after it. */
-    private @Nullable String passPriority() {
-        int start = cursor.tokenStart();
+    /** @param parent the field whose value the object is; null for the body itself */
+    private ObjectLayout readObject(@Nullable RequestField parent) {
+        ObjectLayout layout = new ObjectLayout(cursor.tokenStart());
+        String key = cursor.nextKey();
+        while (key != null) {
+            RequestField field = claim(key, parent);
+            if (field != null) {
+                key = readWatched(field, layout);
+                continue;
+            }
+            layout.addUnwatched();
+            cursor.next();
+            if (parent == null) {
+                prompt.readMember(key);
+            } else {
+                cursor.skipValue();
+            }
+            key = cursor.nextKey();
+        }
+        layout.closesAt(cursor.tokenStart());
+        return layout;
+    }
+
+    /** Returns the key after it. */
+    private @Nullable String readWatched(RequestField field, ObjectLayout layout) {
+        int keyStart = cursor.tokenStart();
         cursor.next();
-        cursor.skipValue();
+        int valueStart = cursor.tokenStart();
+        readValue(field);
+        int valueEnd = cursor.valueEnd();
         String nextKey = cursor.nextKey();
-        editor.priorityAt(start, cursor.tokenStart(), nextKey == null);
+        layout.add(field, keyStart, valueStart, valueEnd, cursor.tokenStart());
         return nextKey;
     }
 
-    /** The setting that a key names, if it is the only way any backend can find that setting. */
-    private @Nullable Setting claim(String key, List<Setting> among) {
-        Setting setting = Setting.inAnyCase(key, among);
-        if (setting == null || (setting == Setting.OPTIONS && !api.isOllama())) {
+    /** The watched field that a key names, if it is the only way any backend can find that field. */
+    private @Nullable RequestField claim(String key, @Nullable RequestField parent) {
+        RequestField field = RequestField.watched(key, parent);
+        if (field == null || (field == RequestField.OPTIONS && !api.isOllama())) {
             return null;
         }
-        if (!setting.key.equals(key)) {
-            throw invalid("'" + key + "' must be spelled '" + setting.key + "'.");
+        if (!field.key.equals(key)) {
+            throw invalid("'" + key + "' must be spelled '" + field.key + "'.");
         }
-        if (!seen.add(setting)) {
+        if (!seen.add(field)) {
             throw invalid("'" + key + "' appears more than once.");
         }
-        return setting;
+        return field;
     }
 
-    private void readSetting(Setting setting) {
-        switch (setting) {
-            case MODEL -> {
-                model = readName(setting);
-                editor.modelAt(cursor.tokenStart(), cursor.valueEnd());
+    private void readValue(RequestField field) {
+        if (cursor.token() == JsonToken.VALUE_NULL) {
+            return;
+        }
+        switch (field) {
+            case MODEL, LORA_PATH, CACHE_SALT, ENCODING_FORMAT -> readName(field);
+            case PREVIOUS_RESPONSE_ID -> {
+                readName(field);
+                prompt.readMember(field.key);
             }
-            case LORA_PATH -> adapter = readName(setting);
-            case STREAM -> stream = cursor.flag(setting.key, stream);
-            case STREAM_OPTIONS -> {
-                editor.streamOptionsAt(cursor.tokenStart());
-                readGroup(setting, Setting.IN_STREAM_OPTIONS);
-            }
-            case INCLUDE_USAGE -> {
-                includeUsage = cursor.flag(setting.key, false);
-                editor.includeUsageAt(cursor.tokenStart(), cursor.valueEnd());
-            }
-            case CONTINUOUS_USAGE_STATS -> {
-                if (cursor.flag(setting.key, false)) {
-                    editor.continuousUsageAt(cursor.tokenStart(), cursor.valueEnd());
+            case STREAM -> stream = cursor.flag(field.key);
+            case STREAM_OPTIONS -> streamOptions = readGroup(field);
+            case OPTIONS -> readGroup(field);
+            case INCLUDE_USAGE, CONTINUOUS_USAGE_STATS, USE_BEAM_SEARCH -> {
+                if (cursor.flag(field.key)) {
+                    switchedOn.add(field);
                 }
             }
-            case OPTIONS -> readGroup(setting, Setting.IN_OPTIONS);
-            case N, N_CMPL -> {
-                if (cursor.token() != JsonToken.VALUE_NULL) {
-                    choicesPerPrompt = Math.max(choicesPerPrompt, cursor.wholeNumber(setting.key));
-                }
-            }
+            case INCLUDE_REASONING -> hidesReasoning = !cursor.flag(field.key);
+            case N, N_CMPL -> choicesPerPrompt = Math.max(choicesPerPrompt, cursor.wholeNumber(field.key));
             case BACKGROUND -> {
-                if (cursor.flag(setting.key, false)) {
+                if (cursor.flag(field.key)) {
                     throw invalid("'background' must be false: a call that outlives its response cannot be metered.");
                 }
             }
-            default -> readCap(setting);
-        }
-    }
-
-    private @Nullable String readName(Setting setting) {
-        if (cursor.token() == JsonToken.VALUE_NULL) {
-            return null;
-        }
-        String name = cursor.token() == JsonToken.VALUE_STRING ? cursor.text(LlmRequest.MAX_MODEL_BYTES) : null;
-        if (name == null) {
-            throw invalid(
-                    "'" + setting.key + "' must be a string of at most " + LlmRequest.MAX_MODEL_BYTES + " bytes.");
-        }
-        return name.isEmpty() ? null : name;
-    }
-
-    private void readGroup(Setting group, List<Setting> members) {
-        if (cursor.token() == JsonToken.VALUE_NULL) {
-            return;
-        }
-        if (cursor.token() != JsonToken.START_OBJECT) {
-            throw invalid("'" + group.key + "' must be an object.");
-        }
-        for (String key = cursor.nextKey(); key != null; key = cursor.nextKey()) {
-            Setting setting = claim(key, members);
-            cursor.next();
-            if (setting == null) {
-                cursor.skipValue();
-            } else {
-                readSetting(setting);
+            case MAX_TOKENS, MAX_COMPLETION_TOKENS, MAX_OUTPUT_TOKENS, N_PREDICT, NUM_PREDICT -> readCap(field);
+            default -> {
+                switchedOn.add(field);
+                prompt.readMember(field.key);
             }
         }
     }
 
-    private void readCap(Setting setting) {
-        if (cursor.token() == JsonToken.VALUE_NULL) {
-            return;
+    private void readName(RequestField field) {
+        String name = cursor.token() == JsonToken.VALUE_STRING ? cursor.text(LlmRequest.MAX_MODEL_BYTES) : null;
+        if (name == null) {
+            throw invalid("'" + field.key + "' must be a string of at most " + LlmRequest.MAX_MODEL_BYTES + " bytes.");
         }
-        long cap = cursor.wholeNumber(setting.key);
-        if (setting.caps(api)) {
+        if (!name.isEmpty()) {
+            names.put(field, name);
+        }
+    }
+
+    private ObjectLayout readGroup(RequestField group) {
+        if (cursor.token() != JsonToken.START_OBJECT) {
+            throw invalid("'" + group.key + "' must be an object.");
+        }
+        return readObject(group);
+    }
+
+    private void readCap(RequestField field) {
+        long cap = cursor.wholeNumber(field.key);
+        if (field.caps(api)) {
             // llama.cpp reads -1 as no limit, and Ollama reads 0 so too.
             unlimited |= cap <= 0;
-            capped |= setting.isWidelyObeyed(api);
+            capped |= field.isWidelyObeyed(api);
             largestCap = Math.max(largestCap, cap);
         }
     }

@@ -6,6 +6,7 @@ import io.olc.model.Refusal;
 final class ResponsesDialect extends Dialect {
     private static final Place PLACES = Place.root()
             .watch(Fact.TYPE, "type")
+            .watch(Fact.RESPONSE_ID, "id", "previous_response_id", "response.id", "response.previous_response_id")
             .watch(Fact.SEQUENCE, "sequence_number")
             .watch(Fact.TEXT, "delta", "output.content.text", "output.summary.text", "output.arguments")
             .watch(Fact.INPUT, "usage.input_tokens", "response.usage.input_tokens")

@@ -15,126 +15,107 @@ final class StreamMeter implements Meter {
     private final Dialect dialect;
     private final Framing framing;
     private final JsonSkimmer skimmer;
-    private final boolean removesUsage;
+    private final AnswerEdits edits;
     private final Window window = new Window();
 
     /** A copy of the start of the current event, so that no network buffer is pinned. */
     private @Nullable ByteBuf held;
 
-    /** Whether the client already has the start of the current event. */
-    private boolean spilled;
+    // Positions in the backend's body.
+    private long received;
+    private long eventStart;
+    private long sent;
 
     private boolean ended;
+    private boolean endedMidEvent;
 
-    StreamMeter(Dialect dialect, Framing framing, boolean removesUsage) {
+    StreamMeter(Dialect dialect, Framing framing, AnswerEdits edits) {
         this.dialect = dialect;
         this.framing = framing;
-        this.skimmer = new JsonSkimmer(dialect.places);
-        this.removesUsage = removesUsage;
+        this.skimmer = new JsonSkimmer(dialect.places, edits);
+        this.edits = edits;
     }
 
     @Override
     public ByteBuf pass(ByteBuf chunk) {
-        // What must go out ahead of the chunk's readable bytes.
-        ByteBuf ahead = null;
-        int eventStart = chunk.readerIndex();
-        int index = eventStart;
-        while (index < chunk.writerIndex()) {
+        for (int index = chunk.readerIndex(); index < chunk.writerIndex(); ) {
             int size = window.load(chunk, index);
-            for (int at = readToEventEnd(0, size); at >= 0; at = readToEventEnd(at, size)) {
-                if (endEvent()) {
-                    ahead = held == null ? ahead : takeHeld();
-                } else {
-                    discard();
-                    ahead = moved(chunk, eventStart, ahead);
-                    chunk.readerIndex(index + at);
-                }
-                eventStart = index + at;
-            }
+            read(size);
             index += size;
+            received += size;
         }
-        if (eventStart < chunk.writerIndex() && !spilled) {
-            if ((held == null ? 0 : held.readableBytes()) + chunk.writerIndex() - eventStart > MAX_HELD_BYTES) {
-                spilled = true;
-                ahead = held == null ? ahead : takeHeld();
-            } else {
-                hold(chunk, eventStart);
-            }
-        }
-        if (ahead == null) {
-            return chunk;
-        }
-        ahead.writeBytes(chunk);
-        chunk.release();
-        return ahead;
+        boolean spills = spilled() || received - eventStart > MAX_HELD_BYTES;
+        return sendUpTo(spills ? received : eventStart, chunk);
     }
 
-    /** Reads the window up to the end of an event, and returns where that is; -1 if the window ends first. */
-    private int readToEventEnd(int from, int to) {
+    private void read(int size) {
         byte[] bytes = window.bytes();
-        int at = from;
-        while (at < to) {
-            int newline = Bytes.findNewline(bytes, at, to);
+        skimmer.locate(received);
+        for (int at = 0; at < size; ) {
+            int newline = Bytes.findNewline(bytes, at, size);
             if (newline > at) {
                 framing.read(bytes, at, newline, skimmer);
             }
             at = newline + 1;
-            if (newline < to && framing.endLine(dialect)) {
-                return at;
+            if (newline < size && framing.endLine(dialect)) {
+                endEvent(received + at);
             }
         }
-        return -1;
     }
 
-    /** Counts the event, and returns whether the client gets it. */
-    private boolean endEvent() {
-        boolean removed = false;
+    private void endEvent(long end) {
         if (skimmer.closed()) {
             dialect.readEvent(skimmer.facts());
-            removed = removesUsage && !spilled && OpenAiDialect.isOnlyUsage(skimmer.facts());
+            edits.endEvent(skimmer, eventStart, end, sent);
         }
         skimmer.reset();
-        spilled = false;
-        return !removed;
+        eventStart = end;
     }
 
-    /** Moves the chunk's bytes before {@code end} onto {@code ahead}. */
-    private static @Nullable ByteBuf moved(ByteBuf chunk, int end, @Nullable ByteBuf ahead) {
-        int size = end - chunk.readerIndex();
-        if (size == 0) {
-            return ahead;
+    /** Whether the client already has the start of the current event. */
+    private boolean spilled() {
+        return sent > eventStart || endedMidEvent;
+    }
+
+    /** Returns what is held and the chunk, up to this position, and holds the rest. */
+    private ByteBuf sendUpTo(long position, ByteBuf chunk) {
+        ByteBuf out = chunk;
+        if (held != null) {
+            out = held.writeBytes(chunk);
+            chunk.release();
+            if (position == sent) {
+                return Unpooled.EMPTY_BUFFER;
+            }
+            held = null;
         }
-        return (ahead == null ? Unpooled.buffer(chunk.readableBytes()) : ahead).writeBytes(chunk, size);
-    }
-
-    private void hold(ByteBuf chunk, int from) {
-        int size = chunk.writerIndex() - from;
-        held = (held == null ? Unpooled.buffer(size) : held).writeBytes(chunk, from, size);
-        chunk.writerIndex(from);
-    }
-
-    private ByteBuf takeHeld() {
-        ByteBuf taken = held == null ? Unpooled.EMPTY_BUFFER : held;
-        held = null;
-        return taken;
+        int rest = (int) (received - position);
+        if (rest > 0) {
+            int end = out.writerIndex() - rest;
+            held = Unpooled.buffer(rest).writeBytes(out, end, rest);
+            out.writerIndex(end);
+        }
+        long from = sent;
+        sent = position;
+        return edits.applyTo(out, from);
     }
 
     @Override
     public ByteBuf end() {
         ended = true;
-        boolean midEvent = spilled || held != null;
+        boolean spilled = spilled();
         framing.endLine(dialect);
-        if (!endEvent()) {
-            discard();
-            return Unpooled.EMPTY_BUFFER;
-        }
-        spilled = midEvent;
-        return takeHeld();
+        endEvent(received);
+        ByteBuf last = sendUpTo(received, Unpooled.EMPTY_BUFFER);
+        endedMidEvent = spilled || last.isReadable();
+        return last;
     }
 
     @Override
     public void discard() {
-        takeHeld().release();
+        if (held != null) {
+            held.release();
+            held = null;
+        }
     }
 
     @Override
@@ -143,8 +124,23 @@ final class StreamMeter implements Meter {
     }
 
     @Override
+    public boolean changesLength() {
+        return true;
+    }
+
+    @Override
+    public long reportedOutput() {
+        return dialect.tally.reportedOutput();
+    }
+
+    @Override
+    public long openChoices() {
+        return Math.max(0, dialect.request.choices() - dialect.finishedChoices);
+    }
+
+    @Override
     public boolean takesComment() {
-        return framing instanceof SseFraming && !spilled;
+        return framing instanceof SseFraming && !spilled();
     }
 
     @Override
@@ -175,7 +171,7 @@ final class StreamMeter implements Meter {
     @Override
     public ByteBuf errorEvent(Refusal refusal) {
         discard();
-        String event = (spilled ? framing.separator() : "") + dialect.errorEvent(refusal, framing);
+        String event = (spilled() ? framing.separator() : "") + dialect.errorEvent(refusal, framing);
         return Unpooled.wrappedBuffer(event.getBytes(StandardCharsets.UTF_8));
     }
 }

@@ -55,6 +55,10 @@ final class TokenTally {
         tokensSinceReport = Math.max(tokensSinceReport, eventsSinceReport + extraBytes / Meter.OUTPUT_BYTES_PER_TOKEN);
     }
 
+    long reportedOutput() {
+        return reportedOutput;
+    }
+
     long output() {
         if (wholeOutput) {
             return reportedOutput;

@@ -4,6 +4,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param endpoints http or https, perhaps after {@link #DNS_PREFIX}, with an explicit port; the path is empty or a prefix that has no trailing slash
  * @param models exact names; empty when they are learnt from the endpoints
  * @param streamUsage whether the gateway may ask for usage in a stream whose caller did not
+ * @param allowFields the request fields that go through though they steer the server or hide work
+ * @param shareCache whether tenants may hit each other's cached prompts
  */
 public record PoolConfig(
         String name,
@@ -22,7 +25,9 @@ public record PoolConfig(
         boolean streamUsage,
         QueueConfig queue,
         @Nullable Duration heartbeat,
-        BackendTls tls) {
+        BackendTls tls,
+        Set<String> allowFields,
+        boolean shareCache) {
 
     /** Before an endpoint's scheme, makes each address of its host an endpoint. */
     public static final String DNS_PREFIX = "dns+";

@@ -22,4 +22,14 @@ public interface Tags {
 
     @Nullable
     String get(String name);
+
+    /** The name that the caller sent, if the model that serves the call has another. */
+    default @Nullable String alias() {
+        return null;
+    }
+
+    default boolean satisfy(String tag, TextMatcher condition) {
+        String alias = tag.equals(MODEL) ? alias() : null;
+        return alias == null ? condition.matches(get(tag)) : condition.matchesEither(get(tag), alias);
+    }
 }

@@ -10,6 +10,16 @@ public sealed interface TextMatcher
 
     boolean matches(@Nullable String value);
 
+    /** For something that has two names: one of them is enough to match, and {@link Not} holds if neither does. */
+    default boolean matchesEither(@Nullable String one, String other) {
+        if (this instanceof Not not) {
+            return !not.inner().matchesEither(one, other);
+        }
+        return this instanceof AnyOf any
+                ? any.options().stream().anyMatch(option -> option.matchesEither(one, other))
+                : matches(one) || matches(other);
+    }
+
     /** Whether it says which values it refuses, and so matches any other spelling of them. */
     default boolean excludes() {
         return this instanceof Not

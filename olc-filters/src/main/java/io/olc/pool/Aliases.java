@@ -44,6 +44,12 @@ public final class Aliases {
         return null;
     }
 
+    /** The models that take the calls to this name, short of a fallback. */
+    public Set<String> servedBy(String name, Pools pools) {
+        AliasConfig alias = find(name, pools);
+        return alias == null ? Set.of(name) : alias.split().keySet();
+    }
+
     /** One of the alias's models, by weight. The same lot draws the same model. */
     public static String draw(AliasConfig alias, long lot) {
         long total = alias.split().values().stream().mapToLong(Long::longValue).sum();

@@ -27,6 +27,14 @@ public final class Endpoint {
     volatile Scrape scrape = new Scrape(BackendLoad.UNKNOWN, 0);
     final Place place;
     final Health health = new Health();
+    private final WorkLog work = new WorkLog();
+
+    /** Whether it has answered a request for its models, with whatever status. */
+    volatile boolean heard;
+
+    /** Whether its models or its metrics have shown it to be vLLM or SGLang. */
+    volatile boolean takesVllmFields;
+
     private final URI uri;
     private final URI named;
     private volatile Origin origin;
@@ -62,6 +70,10 @@ public final class Endpoint {
 
     public boolean healthy() {
         return health.trouble() == null;
+    }
+
+    public WorkLog work() {
+        return work;
     }
 
     public Origin origin() {

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +18,9 @@ public final class ModelLister {
     private static final int MAX_MODELS = 10_000;
 
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+    /** By the {@code owned_by} of their models. */
+    private static final Set<String> TAKE_VLLM_FIELDS = Set.of("vllm", "sglang");
 
     private final Prober prober;
 
@@ -37,8 +41,7 @@ public final class ModelLister {
         return Flux.fromIterable(pool.endpoints())
                 .flatMapSequential(endpoint -> prober.get(pool, endpoint, "/v1/models", callersAuthorization)
                         .timeout(TIMEOUT)
-                        .filter(answer -> answer.status() == 200)
-                        .flatMapIterable(answer -> parse(answer.body()))
+                        .flatMapIterable(answer -> read(endpoint, answer))
                         .onErrorResume(error -> {
                             log.debug("{} did not list its models: {}", endpoint.uri(), error.toString());
                             return Mono.empty();
@@ -46,6 +49,17 @@ public final class ModelLister {
                 .distinct(ModelCard::id)
                 .take(MAX_MODELS)
                 .collectMap(ModelCard::id, card -> card, LinkedHashMap::new);
+    }
+
+    private static List<ModelCard> read(Endpoint endpoint, Prober.Answer answer) {
+        endpoint.heard = answer.status() < 500;
+        List<ModelCard> cards = answer.status() == 200 ? parse(answer.body()) : List.of();
+        if (cards.stream()
+                .anyMatch(card ->
+                        TAKE_VLLM_FIELDS.contains(card.json().path("owned_by").asString("")))) {
+            endpoint.takesVllmFields = true;
+        }
+        return cards;
     }
 
     private static List<ModelCard> parse(String body) {

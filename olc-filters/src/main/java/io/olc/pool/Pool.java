@@ -54,7 +54,9 @@ public final class Pool {
                         true,
                         QueueConfig.UNLIMITED,
                         null,
-                        BackendTls.DEFAULT),
+                        BackendTls.DEFAULT,
+                        Set.of(),
+                        false),
                 Mode.ENFORCE,
                 clock);
         pool.place(List.of(new Endpoint.Place(server, null)));
@@ -122,6 +124,22 @@ public final class Pool {
 
     public PoolScheduler<Endpoint> scheduler() {
         return scheduler;
+    }
+
+    /** Whether no endpoint has yet answered, so that nothing is known of what kind of server they are. */
+    public boolean unheard() {
+        return endpoints.stream().noneMatch(endpoint -> endpoint.heard);
+    }
+
+    /** Whether an endpoint takes {@code cache_salt} and {@code continuous_usage_stats}. A new one is like the others. */
+    public boolean takesVllmFields(Endpoint endpoint) {
+        return endpoint.takesVllmFields
+                || (!endpoint.heard && endpoints.stream().anyMatch(other -> other.takesVllmFields));
+    }
+
+    /** Whether each tenant has a prompt cache of its own here. */
+    public boolean saltsCache() {
+        return !config.shareCache() && endpoints.stream().anyMatch(endpoint -> endpoint.takesVllmFields);
     }
 
     /** Whether no endpoint is healthy. */

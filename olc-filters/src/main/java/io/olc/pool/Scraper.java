@@ -73,6 +73,10 @@ final class Scraper {
         for (Collector collector : collectors) {
             BackendLoad load = collector.read(page);
             if (!load.equals(BackendLoad.UNKNOWN)) {
+                if (collector.takesVllmFields()) {
+                    endpoint.takesVllmFields = true;
+                }
+                endpoint.work().add(askedAtNanos, load, collector.work(page));
                 record(load, collector.rest());
                 if (loggedUnknown) {
                     log.info("Pool {}: the load of {} is known again", pool.name(), endpoint.uri());

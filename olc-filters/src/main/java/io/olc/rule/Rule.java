@@ -110,10 +110,10 @@ public final class Rule {
         return conditions;
     }
 
-    /** Whether the call meets every condition but that on one tag. */
-    boolean matchesBesides(String tag, Tags tags) {
+    /** Whether the call meets every condition but that on one tag, if one is given. */
+    boolean matchesBesides(@Nullable String tag, Tags tags) {
         for (Condition condition : conditions) {
-            if (!condition.tag.equals(tag) && !condition.matcher.matches(tags.get(condition.tag))) {
+            if (!condition.tag.equals(tag) && !tags.satisfy(condition.tag, condition.matcher)) {
                 return false;
             }
         }

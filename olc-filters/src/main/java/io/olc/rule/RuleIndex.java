@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the rules that a call matches without trying them all. Each is filed under its rarest condition. */
 final class RuleIndex {
@@ -67,10 +68,10 @@ final class RuleIndex {
         List<Rule> matched = new ArrayList<>(unconditional.size() + 3);
         matched.addAll(unconditional);
         for (TagIndex index : indexes) {
-            for (Rule rule : index.accepting(tags.get(index.tag))) {
-                if (rule.matchesBesides(index.tag, tags)) {
-                    matched.add(rule);
-                }
+            String alias = index.tag.equals(Tags.MODEL) ? tags.alias() : null;
+            addMatching(index.accepting(tags.get(index.tag)), alias == null ? index.tag : null, tags, matched);
+            if (alias != null) {
+                addMatching(index.accepting(alias), null, tags, matched);
             }
         }
         matched.sort(FILE_ORDER);
@@ -81,5 +82,14 @@ final class RuleIndex {
             }
         }
         return matched;
+    }
+
+    /** @param settled the tag whose condition the rules are known to meet */
+    private static void addMatching(List<Rule> rules, @Nullable String settled, Tags tags, List<Rule> matched) {
+        for (Rule rule : rules) {
+            if (rule.matchesBesides(settled, tags)) {
+                matched.add(rule);
+            }
+        }
     }
 }

@@ -44,7 +44,7 @@ public final class Sessions {
 
     public boolean matches(Tags tags) {
         return config.match().entrySet().stream()
-                .allMatch(condition -> condition.getValue().matches(tags.get(condition.getKey())));
+                .allMatch(condition -> tags.satisfy(condition.getKey(), condition.getValue()));
     }
 
     /**

@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -53,7 +54,9 @@ class ConfigReaderTest {
                 true,
                 QueueConfig.DEFAULT,
                 null,
-                BackendTls.DEFAULT);
+                BackendTls.DEFAULT,
+                Set.of(),
+                false);
         assertThat(config)
                 .isEqualTo(new GatewayConfig(
                         "olc.yaml",
@@ -242,7 +245,9 @@ class ConfigReaderTest {
                         false,
                         QueueConfig.DEFAULT,
                         null,
-                        BackendTls.DEFAULT));
+                        BackendTls.DEFAULT,
+                        Set.of(),
+                        false));
     }
 
     @Test

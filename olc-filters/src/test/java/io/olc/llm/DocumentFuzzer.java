@@ -37,7 +37,7 @@ public final class DocumentFuzzer {
     }
 
     private static void compare(Place root, byte[] body, String text) {
-        var skimmer = new JsonSkimmer(root);
+        var skimmer = new JsonSkimmer(root, new AnswerEdits(Replay.request(Api.CHAT, "{}"), Forwarding.PLAIN));
         skimmer.feed(body, 0, body.length);
         Map<Fact, Long> expected = new EnumMap<>(Fact.class);
         try (JsonParser json = JsonMapper.shared().createParser(text)) {

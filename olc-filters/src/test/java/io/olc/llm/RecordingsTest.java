@@ -2,11 +2,13 @@ package io.olc.llm;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.data.Percentage.withPercentage;
 
 import io.olc.model.Usage;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RecordingsTest {
@@ -63,5 +65,19 @@ class RecordingsTest {
 
     private static String contentType(String name) {
         return Replay.recording(name + ".response.headers").replaceAll("(?s).*Content-Type: ([^\r]*).*", "$1");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"7, 20000", "天, 20000", "\\u5929, 14000"})
+    void digitsAndOtherScriptsAreLearntApartFromEnglish(String character, long tokens) {
+        InputEstimator learning = new InputEstimator();
+        LlmRequest odd = Replay.request(Api.COMPLETIONS, "{'prompt':'" + character.repeat(20_000) + "'}");
+        for (int i = 0; i < 3; i++) {
+            learning.learn("m", odd, tokens);
+        }
+
+        assertThat(learning.estimate("m", odd)).isCloseTo(tokens, withPercentage(3));
+        assertThat(learning.estimate("m", Replay.request(Api.COMPLETIONS, "{'prompt':'" + "word".repeat(100) + "'}")))
+                .isEqualTo(100);
     }
 }

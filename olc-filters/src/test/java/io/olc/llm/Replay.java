@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.olc.model.Usage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -12,6 +14,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Plays a response through a meter as the gateway does, and checks that every buffer is released. */
 final class Replay {
@@ -27,7 +30,17 @@ final class Replay {
     private final ByteArrayOutputStream delivered = new ByteArrayOutputStream();
 
     Replay(LlmRequest request, boolean askedForUsage, String contentType) {
-        meter = Meter.of(request, askedForUsage, contentType);
+        this(request, forwarding(null, askedForUsage), contentType);
+    }
+
+    Replay(LlmRequest request, Forwarding forwarding, String contentType) {
+        HttpHeaders headers = new DefaultHttpHeaders();
+        meter = Meter.of(request, forwarding, contentType == null ? headers : headers.add("content-type", contentType));
+    }
+
+    static Forwarding forwarding(String model, boolean askForUsage) {
+        return new Forwarding(
+                model, askForUsage ? Forwarding.UsageAsked.FINAL : Forwarding.UsageAsked.NONE, Set.of(), null);
     }
 
     /** JSON with single quotes for double ones. */
@@ -57,14 +70,17 @@ final class Replay {
 
     /** The result of the body in one piece, checked to be the same byte by byte and when cut in two anywhere. */
     static Result atEverySplit(LlmRequest request, boolean askedForUsage, String contentType, String body) {
+        return atEverySplit(request, forwarding(null, askedForUsage), contentType, body);
+    }
+
+    static Result atEverySplit(LlmRequest request, Forwarding forwarding, String contentType, String body) {
         byte[] bytes = body.getBytes(UTF_8);
-        Result whole =
-                new Replay(request, askedForUsage, contentType).send(body).end();
-        assertThat(new Replay(request, askedForUsage, contentType).send(body, 1).end())
+        Result whole = new Replay(request, forwarding, contentType).send(body).end();
+        assertThat(new Replay(request, forwarding, contentType).send(body, 1).end())
                 .isEqualTo(whole);
         List<Integer> differing = new ArrayList<>();
         for (int cut = 0; cut < bytes.length; cut++) {
-            Replay replay = new Replay(request, askedForUsage, contentType);
+            Replay replay = new Replay(request, forwarding, contentType);
             if (!replay.send(bytes, 0, cut).send(bytes, cut, bytes.length).end().equals(whole)) {
                 differing.add(cut);
             }

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import tools.jackson.core.StreamReadFeature;
@@ -29,6 +30,9 @@ class RequestEditingPropertiesTest {
         {"stream", "true", "true", "false"},
         {"priori\\u0074y", "-5", "'high,'", "{~'a':[1,{}]~}", "null", "true"},
         {"messages", "[~{'content':'\\'priority\\':1,天\\\\','model':'x'}~]", "['" + "x".repeat(9000) + "']"},
+        {"stream_interval", "9", "null"},
+        {"keep_alive", "'5m'", "-1"},
+        {"cache_salt", "'mine'", "null"},
         {"max_tokens", "5", "'7'", "1e2"},
         {
             "stream_options",
@@ -49,12 +53,21 @@ class RequestEditingPropertiesTest {
         String body = body(random);
         String model = pick(random, 0, null, "a", "other \"天\"");
         byte[] bytes = (pick(random, 0, "", "\uFEFF") + body).getBytes(UTF_8);
-        JsonNode expected = edited((ObjectNode) STRICT.readTree(body), model, askForUsage);
+        boolean tenant = random.nextBoolean();
+        ObjectNode expected = edited((ObjectNode) STRICT.readTree(body), model, askForUsage);
+        if (tenant) {
+            expected.put("cache_salt", "salt").remove("keep_alive");
+        }
+        Forwarding forwarding = new Forwarding(
+                model,
+                Replay.forwarding(model, askForUsage).usage(),
+                Set.of(),
+                tenant ? new Forwarding.Tenancy("salt", null, id -> "") : null);
 
-        ByteBuf sent = Api.CHAT.read(bytes, List.of()).forBackend(model, askForUsage);
+        ByteBuf sent = Api.CHAT.read(bytes, List.of()).forBackend(forwarding);
 
         assertThat(STRICT.readTree(sent.toString(UTF_8).replace("\uFEFF", ""))).isEqualTo(expected);
-        if (expected.equals(STRICT.readTree(body))) {
+        if (!tenant && expected.equals(STRICT.readTree(body))) {
             assertThat(sent.array()).isSameAs(bytes);
         }
         sent.release();
@@ -67,7 +80,8 @@ class RequestEditingPropertiesTest {
         bytes[random.nextInt(bytes.length)] = damage[random.nextInt(damage.length)];
 
         try {
-            ByteBuf sent = Api.CHAT.read(bytes, List.of("/messages/0/content")).forBackend("b", true);
+            ByteBuf sent =
+                    Api.CHAT.read(bytes, List.of("/messages/0/content")).forBackend(Replay.forwarding("b", true));
             JsonNode tree = JsonMapper.shared().readTree(sent.toString(UTF_8).replace("\uFEFF", ""));
             assertThat(tree.path("model").asString()).isEqualTo("b");
             assertThat(tree.has("priority")).isFalse();
@@ -76,8 +90,8 @@ class RequestEditingPropertiesTest {
         }
     }
 
-    private static JsonNode edited(ObjectNode tree, String model, boolean askForUsage) {
-        tree.remove("priority");
+    private static ObjectNode edited(ObjectNode tree, String model, boolean askForUsage) {
+        tree.remove(List.of("priority", "stream_interval"));
         if (model != null) {
             tree.put("model", model);
         }
@@ -85,7 +99,7 @@ class RequestEditingPropertiesTest {
                 && tree.path("stream").booleanValue(false)
                 && !tree.at("/stream_options/include_usage").booleanValue(false)) {
             ObjectNode options = tree.withObjectProperty("stream_options").put("include_usage", true);
-            if (options.has("continuous_usage_stats")) {
+            if (options.path("continuous_usage_stats").booleanValue(false)) {
                 options.put("continuous_usage_stats", false);
             }
         }

@@ -92,13 +92,16 @@ public final class RequestFuzzer {
     }
 
     private static void checkEdit(LlmRequest request, ObjectNode expected) {
-        ByteBuf sent = request.forBackend(NEW_MODEL, true);
+        ByteBuf sent = request.forBackend(Replay.forwarding(NEW_MODEL, true));
         byte[] bytes = new byte[sent.readableBytes()];
         sent.readBytes(bytes).release();
         JsonNode actual = treeOf(decoded(bytes));
 
-        expected.put("model", NEW_MODEL).remove("priority");
-        if (request.omitsUsage()) {
+        expected.put("model", NEW_MODEL).remove(List.of("priority", "stream_interval"));
+        if (request.refusesUsageHeader()) {
+            expected.put("encoding_format", "bytes");
+        }
+        if (request.getsFinalUsageUnasked(Replay.forwarding(null, true))) {
             ObjectNode options = expected.withObjectProperty("stream_options").put("include_usage", true);
             JsonNode continuous = options.path("continuous_usage_stats");
             if (continuous.asString("").matches("(?i)true|t|yes|y|on|1") || continuous.doubleValue(0) == 1) {
@@ -108,7 +111,7 @@ public final class RequestFuzzer {
         assertEquals(expected, actual);
         // A tree hides a repeated key, which a second reading refuses.
         LlmRequest again = request.api().read(bytes, List.of());
-        assertFalse(again.omitsUsage());
+        assertFalse(again.getsFinalUsageUnasked(Replay.forwarding(null, true)));
         checkSize(request, again);
     }
 

@@ -185,7 +185,7 @@ class RequestReadingTest {
         byte[] body = ("{\"model\":\"a\",\"prompt\":\"" + "x".repeat(30 << 20) + "\"}").getBytes(UTF_8);
         LlmRequest request = Api.COMPLETIONS.read(body, List.of());
 
-        ByteBuf edited = request.forBackend("bb", true);
+        ByteBuf edited = request.forBackend(Replay.forwarding("bb", true));
         body[body.length - 3] = 'y';
 
         assertThat(request.textBytes()).isEqualTo(30 << 20);

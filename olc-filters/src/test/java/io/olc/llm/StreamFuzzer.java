@@ -8,6 +8,7 @@ import io.olc.model.Usage;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.IntSupplier;
 
 /** A stream is metered alike however it is cut, and reaches the client whole but for the usage that was added. */
@@ -17,6 +18,11 @@ public final class StreamFuzzer {
     private static final LlmRequest MESSAGES = Replay.request(Api.MESSAGES, "{}");
     private static final LlmRequest OLLAMA = Replay.request(Api.OLLAMA_CHAT, "{}");
 
+    private static final String MARK = "\u0001";
+    private static final Forwarding RUNNING = new Forwarding(null, Forwarding.UsageAsked.RUNNING, Set.of(), null);
+    private static final Forwarding OWNED =
+            new Forwarding(null, Forwarding.UsageAsked.NONE, Set.of(), new Forwarding.Tenancy(null, null, id -> MARK));
+
     private StreamFuzzer() {}
 
     public static void fuzzerTestOneInput(byte[] stream) {
@@ -24,9 +30,13 @@ public final class StreamFuzzer {
         passUnchanged(MESSAGES, Replay.SSE, stream);
         passUnchanged(OLLAMA, Replay.NDJSON, stream);
         Replay.Result kept = passUnchanged(CHAT, Replay.SSE, stream);
-        Replay.Result removed = atAnyCut(CHAT, true, Replay.SSE, stream);
+        Replay.Result removed = atAnyCut(CHAT, Replay.forwarding(null, true), Replay.SSE, stream);
         assertEquals(kept.usage(), removed.usage());
 
+        assertEquals(kept.usage(), atAnyCut(CHAT, RUNNING, Replay.SSE, stream).usage());
+        assertEquals(
+                new String(stream, UTF_8).replace(MARK, ""),
+                atAnyCut(RESPONSES, OWNED, Replay.SSE, stream).body().replace(MARK, ""));
         int at = 0;
         for (String event : kept.body().split("(?<=\\A\r?\n|\n\r?\n)", -1)) {
             if (removed.body().startsWith(event, at)) {
@@ -39,7 +49,7 @@ public final class StreamFuzzer {
     }
 
     static Replay.Result passUnchanged(LlmRequest request, String contentType, byte[] body) {
-        Replay.Result result = atAnyCut(request, false, contentType, body);
+        Replay.Result result = atAnyCut(request, Forwarding.PLAIN, contentType, body);
         assertEquals(new String(body, UTF_8), result.body());
         Usage usage = result.usage();
         assertTrue(usage.outputTokens() >= 0 && usage.cachedTokens() >= 0, usage::toString);
@@ -47,12 +57,11 @@ public final class StreamFuzzer {
         return result;
     }
 
-    private static Replay.Result atAnyCut(LlmRequest request, boolean askedForUsage, String contentType, byte[] body) {
+    private static Replay.Result atAnyCut(LlmRequest request, Forwarding forwarding, String contentType, byte[] body) {
         var random = new Random(Arrays.hashCode(body));
-        Replay.Result whole = cut(new Replay(request, askedForUsage, contentType), body, () -> body.length);
+        Replay.Result whole = cut(new Replay(request, forwarding, contentType), body, () -> body.length);
         int longest = List.of(2, 12, 200).get(random.nextInt(3));
-        assertEquals(
-                whole, cut(new Replay(request, askedForUsage, contentType), body, () -> random.nextInt(1, longest)));
+        assertEquals(whole, cut(new Replay(request, forwarding, contentType), body, () -> random.nextInt(1, longest)));
         return whole;
     }
 

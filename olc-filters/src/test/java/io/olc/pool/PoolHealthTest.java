@@ -16,6 +16,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
@@ -38,7 +39,9 @@ class PoolHealthTest {
                 true,
                 QueueConfig.DEFAULT,
                 null,
-                BackendTls.DEFAULT);
+                BackendTls.DEFAULT,
+                Set.of(),
+                false);
         return Pools.NONE
                 .reconfigure(List.of(config), Mode.ENFORCE, new Discovery(name -> Mono.empty()), clock)
                 .named("p");

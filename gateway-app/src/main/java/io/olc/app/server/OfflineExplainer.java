@@ -8,6 +8,7 @@ import io.olc.filter.InferenceReader;
 import io.olc.filter.MatchFilter;
 import io.olc.filter.Sample;
 import io.olc.filter.Snapshot;
+import io.olc.filter.TenantSeparation;
 import io.olc.filter.http.BodyBudget;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.Clock;
@@ -15,6 +16,7 @@ import io.olc.model.GatewayConfig;
 import io.olc.model.IdentityConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
+import io.olc.tenant.FleetSecret;
 import io.olc.tenant.Tenants;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +42,8 @@ public final class OfflineExplainer {
         }
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
-        var match = new MatchFilter(new InferenceReader(new BodyBudget(Long.MAX_VALUE), new Demands()));
+        var match = new MatchFilter(new InferenceReader(
+                new BodyBudget(Long.MAX_VALUE), new Demands(), new TenantSeparation(new FleetSecret(clock))));
         try (var context = new GenericReactiveWebApplicationContext();
                 var explainer = new Explainer(
                         match, new Demands(), new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {

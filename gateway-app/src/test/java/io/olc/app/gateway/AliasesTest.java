@@ -13,6 +13,7 @@ import io.olc.app.rig.TestGateway;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,9 +81,8 @@ class AliasesTest {
     }
 
     @Test
-    void permissionsRulesAndTheListGoByTheCallersName() {
+    void permissionsAndTheListGoByTheCallersNameAndRulesKnowItToo() {
         TestGateway gateway = start(big.url(), """
-                  - {name: real-names, match: {model: [m, gpt-small]}, admission: deny}
                   - {name: once, match: {model: safe}, limits: {requests: 1, reset: day}}
                 tenants:
                   aliased: {keys: [aliased], models: [safe, gpt-*]}
@@ -94,6 +94,54 @@ class AliasesTest {
         assertThat(gateway.send(to("safe").key("aliased")).verdict()).isEqualTo("429 insufficient_quota");
         assertThat(gateway.send(Request.get("/v1/models").key("aliased")).json().findValuesAsString("id"))
                 .containsExactlyInAnyOrder("safe", "gpt-exact", "gpt-small");
+    }
+
+    @Test
+    void aModelsQuotaBindsItsAliases() {
+        TestGateway gateway = start(
+                big.url(), "  - {name: each, per: [model], match: {model: m}, limits: {requests: 2, reset: day}}\n");
+
+        assertThat(Stream.of("gpt-4", "m", "safe", "gpt-exact")
+                        .map(name -> gateway.send(to(name)).verdict()))
+                .containsExactly("200", "200", "429 insufficient_quota", "200");
+        assertThat(gateway.send(Request.get("/olc/limits?model=safe")).body()).contains("\"each\"");
+    }
+
+    /** The call is to {@code safe}, which stands for {@code m}. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        m           | deny  | other | deny  | 403
+        safe        | deny  | m     | allow | 403
+        m           | allow | "*"   | deny  | 403
+        safe        | allow | "*"   | deny  | 200
+        safe        | allow | m     | deny  | 403
+        [safe, m]   | allow | m     | deny  | 200
+        {not: m}    | deny  | other | deny  | 200
+        {not: safe} | deny  | other | deny  | 200
+        {not: x}    | deny  | other | deny  | 403
+        {not: m}    | allow | "*"   | deny  | 403
+        """)
+    void anAliasGainsNoAllowAndEscapesNoDeny(
+            String first, String firstSays, String second, String secondSays, int status) {
+        String rule = "  - {name: %s, match: {model: %s}, admission: %s}\n";
+        TestGateway gateway =
+                start(big.url(), rule.formatted("one", first, firstSays) + rule.formatted("two", second, secondSays));
+
+        assertThat(gateway.send(to("safe")).status()).isEqualTo(status);
+    }
+
+    @Test
+    void aFallbackIsDecidedUnderItsOwnRules() {
+        TestGateway gateway = start(rig.unreachable(), """
+          - {name: big, match: {model: m}, limits: {requests: 1, reset: day}}
+          - {name: small, match: {model: gpt-small}, limits: {requests: 2, reset: day}}
+        """);
+
+        assertThat(Stream.of(1, 2, 3)
+                        .map(i -> gateway.send(to("safe")))
+                        .map(answer -> answer.status() + " " + answer.header("x-olc-rule")))
+                .containsExactly("200 null", "200 null", "429 small");
+        assertThat(gateway.send(to("m")).status()).isEqualTo(502);
     }
 
     @Test

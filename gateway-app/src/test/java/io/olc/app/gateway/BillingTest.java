@@ -81,14 +81,11 @@ class BillingTest {
         gateway.records();
 
         JsonNode january = ask(gateway, "usage --month 2030-01 --format json").json();
-        assertThat(sum(january, "input_tokens") - sum(january, "estimated_input_tokens"))
-                .isEqualTo(input);
-        assertThat(sum(january, "output_tokens") - sum(january, "estimated_output_tokens"))
-                .isEqualTo(output);
+        assertThat(sum(january, "input_tokens")).isEqualTo(input + slow.promptTokens());
+        assertThat(sum(january, "output_tokens")).isBetween(output + 3, output + slow.generationTokens());
         assertThat(sum(january, "requests")).isEqualTo(65);
         assertThat(sum(january, "refused")).isEqualTo(3);
-        assertThat(sum(january, "estimated_input_tokens")).isEqualTo(3 * Request.CHAT_ESTIMATE);
-        assertThat(sum(january, "estimated_output_tokens")).isBetween(3L, slow.generationTokens());
+        assertThat(sum(january, "estimated_input_tokens")).isZero();
 
         String log = Files.write(
                         directory.resolve("usage.jsonl"),

@@ -8,7 +8,9 @@ import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultHttpRequest;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpClientCodec;
 import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpContentDecompressor;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpResponse;
@@ -29,6 +31,9 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
 
     /** Netty copies each write to direct memory, on the loop, and holds the copy until the socket has taken it. */
     private static final int MAX_WRITE_BYTES = 128 * 1024;
+
+    /** What one read of a compressed answer may grow to. */
+    private static final int MAX_INFLATED_BYTES = 8 << 20;
 
     private final Channel channel;
     private final Deque<BackendConnection> idle;
@@ -113,13 +118,24 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
             fail(Failure.BROKEN);
         } else if (message instanceof HttpResponse head) {
             if (head.status().codeClass() != HttpStatusClass.INFORMATIONAL) {
-                answering = true;
-                reusable = HttpUtil.isKeepAlive(head) && !closesUnannounced(head);
-                current.onHead(head);
+                onHead(context, head, current);
             }
         } else if (message instanceof HttpContent content) {
             onContent(content, current);
         }
+    }
+
+    private void onHead(ChannelHandlerContext context, HttpResponse head, BackendListener current) {
+        if (head.headers().contains(HttpHeaderNames.CONTENT_ENCODING)
+                && channel.pipeline().get(HttpContentDecompressor.class) == null) {
+            // It was asked not to compress. Few do all the same, so only their connections pay for a decoder.
+            channel.pipeline().addBefore(context.name(), null, new HttpContentDecompressor(MAX_INFLATED_BYTES));
+            channel.pipeline().context(HttpClientCodec.class).fireChannelRead(head);
+            return;
+        }
+        answering = true;
+        reusable = HttpUtil.isKeepAlive(head) && !closesUnannounced(head);
+        current.onHead(head);
     }
 
     private void onContent(HttpContent content, BackendListener current) {
@@ -140,10 +156,11 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** llama.cpp offers keep-alive with a stream and then closes. */
+    /** Uvicorn offers keep-alive with an error and then closes, and llama.cpp does so with a stream. */
     private static boolean closesUnannounced(HttpResponse head) {
-        return head.headers().contains(HttpHeaderNames.SERVER, "llama.cpp", true)
-                && HttpUtil.isTransferEncodingChunked(head);
+        return head.status().code() >= 400
+                || (head.headers().contains(HttpHeaderNames.SERVER, "llama.cpp", true)
+                        && HttpUtil.isTransferEncodingChunked(head));
     }
 
     @Override

@@ -25,7 +25,8 @@ import reactor.netty.tcp.TcpClient;
  * Netty's codec, since a reactive HTTP client costs more than all the rest of a call.
  */
 public final class Origin {
-    private static final int MAX_HEADER_BYTES = 64 * 1024;
+    /** vLLM describes binary embeddings in a header, with about 120 bytes for each. */
+    private static final int MAX_HEADER_BYTES = 16 << 20;
 
     private final String name;
     private final AsciiString hostHeader;

@@ -1,0 +1,91 @@
+package io.olc.filter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.olc.llm.Api;
+import io.olc.llm.Forwarding;
+import io.olc.llm.LlmRequest;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.pool.Endpoint;
+import io.olc.pool.Pool;
+import io.olc.tenant.FleetSecret;
+import java.net.URI;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.util.UriComponentsBuilder;
+import org.springframework.web.util.UriUtils;
+
+/** Keeps tenants apart at a backend that knows nothing of them: in its prompt cache, and in its stored responses. */
+public final class TenantSeparation {
+    private static final Pattern STORED_RESPONSE =
+            Pattern.compile("/v1/responses/(?!(?:input_tokens|compact)$)([^/]+)");
+
+    private final FleetSecret secret;
+
+    public TenantSeparation(FleetSecret secret) {
+        this.secret = secret;
+    }
+
+    /** Why the call may not go to this pool; null if it may. */
+    @Nullable
+    Refusal refusal(Call call, LlmRequest request, @Nullable Pool pool) {
+        if (call.snapshot.tenants().open()) {
+            return null;
+        }
+        String previous = request.previousResponseId();
+        return previous != null && request.api() == Api.RESPONSES && backendsId(call, previous) == null
+                ? notFound(previous)
+                : request.refusalForTenants(
+                        pool == null ? Set.of() : pool.config().allowFields());
+    }
+
+    /** Null where there are no tenants. */
+    Forwarding.@Nullable Tenancy tenancy(Call call, LlmRequest request, Pool pool, Endpoint endpoint) {
+        if (call.snapshot.tenants().open()) {
+            return null;
+        }
+        String tenant = call.caller().tenant();
+        boolean salts = !pool.config().shareCache()
+                && pool.takesVllmFields(endpoint)
+                && request.api().takesCacheSalt();
+        String previous = request.previousResponseId();
+        return new Forwarding.Tenancy(
+                salts ? secret.sign("cache", tenant, Objects.requireNonNullElse(request.cacheSalt(), "")) : null,
+                previous == null ? null : backendsId(call, previous),
+                id -> secret.sign("response", tenant, id));
+    }
+
+    /**
+     * The URL with the backend's own id, if it names a stored response.
+     *
+     * @throws RefusedException if that is not the caller's
+     */
+    URI ownUrl(Call call, URI url) {
+        Matcher named = STORED_RESPONSE.matcher(Objects.requireNonNullElse(url.getRawPath(), ""));
+        if (call.snapshot.tenants().open() || !named.find()) {
+            return url;
+        }
+        String given = UriUtils.decode(named.group(1), UTF_8);
+        if (backendsId(call, given) == null) {
+            throw notFound(given).toException();
+        }
+        String path = url.getRawPath().substring(0, named.end() - FleetSecret.SIGNATURE_CHARS)
+                + url.getRawPath().substring(named.end());
+        return UriComponentsBuilder.fromUri(url).replacePath(path).build(true).toUri();
+    }
+
+    /** Null unless the gateway gave this id to the caller's tenant. */
+    private @Nullable String backendsId(Call call, String given) {
+        int end = Math.max(0, given.length() - FleetSecret.SIGNATURE_CHARS);
+        String id = given.substring(0, end);
+        return secret.verifies(given.substring(end), "response", call.caller().tenant(), id) ? id : null;
+    }
+
+    private static Refusal notFound(String id) {
+        return Refusal.of(ErrorCode.NOT_FOUND, "The response '" + CallTags.shortened(id) + "' was not found.");
+    }
+}
