@@ -12,7 +12,8 @@ from olc_conformance.process import Process
 from olc_conformance.verdict import NotApplicable, require, wait_for
 
 # llama.cpp notices that a client has left only after a second in which no one asks for its metrics.
-_LLAMA_CPP_QUIET_SECONDS = 1.1
+LLAMA_CPP_QUIET_SECONDS = 1.1
+_LLAMA_CPP_CACHED = "llamacpp:prompt_tokens_cached_total"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Backend:
         require(card["owned_by"] in ("vllm", "llamacpp"), f"{url} is neither vLLM nor llama.cpp")
         self.is_vllm: bool = card["owned_by"] == "vllm"
         self.context: int = card["max_model_len"] if self.is_vllm else card["meta"]["n_ctx"]
+        # Older builds of llama.cpp count only the prompt tokens that were not in the cache.
+        self.counts_cached = self.is_vllm or _LLAMA_CPP_CACHED in self.http.get("/metrics").raise_for_status().text
         self.direct = Caller(self.url, key, self.model)
 
     def require_vllm(self, feature: str) -> None:
@@ -79,8 +82,7 @@ class Backend:
                 waiting=count("vllm:num_requests_waiting"),
                 kv_usage=metric(page, "vllm:kv_cache_usage_perc"),
             )
-        # Older builds do not count what they found in the cache.
-        cached = count("llamacpp:prompt_tokens_cached_total") if "prompt_tokens_cached_total" in page else 0
+        cached = count(_LLAMA_CPP_CACHED) if self.counts_cached else 0
         return Reading(
             Tokens(count("llamacpp:prompt_tokens_total") + cached, count("llamacpp:tokens_predicted_total")),
             cached=cached,
@@ -95,7 +97,7 @@ class Backend:
         def still() -> Reading | None:
             first = self.read()
             busy = first.running or first.waiting
-            time.sleep(_LLAMA_CPP_QUIET_SECONDS if busy and not self.is_vllm else 0.1)
+            time.sleep(LLAMA_CPP_QUIET_SECONDS if busy and not self.is_vllm else 0.1)
             return first if not busy and first == self.read() else None
 
         return wait_for("the server to stop working", still, seconds)

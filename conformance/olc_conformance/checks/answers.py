@@ -6,12 +6,13 @@ from olc_conformance import calls
 from olc_conformance.backend import Backend, Tokens
 from olc_conformance.calls import CHAT, COMPLETIONS, GENERATING, Call, ask, ask_for_tool, either_way, uncached
 from olc_conformance.likeness import differences, essence
-from olc_conformance.rig import Check, Rig, Tally
+from olc_conformance.rig import Bill, Check, Rig, Tally
 from olc_conformance.stub.script import SHORT_THOUGHT_CUE
 from olc_conformance.verdict import NotApplicable, require
 
 _METADATA_OVER_64_KIB = 700
-_FINGERPRINT = "system_fingerprint"
+# Once asked for usage, servers move these to its chunk, which only a caller that asked too gets. The row says so.
+_BESIDE_USAGE = ("system_fingerprint", "timings")
 
 
 def same_and_exact(call: Call, rig: Rig, *, showing: tuple[str, ...] = ()) -> str:
@@ -32,20 +33,26 @@ def same_and_exact(call: Call, rig: Rig, *, showing: tuple[str, ...] = ()) -> st
     tally = Tally(rig, backend)
     through = essence(rig.gateway.caller(backend=backend).send(uncached(call, backend.is_vllm)).answer())
     bill = tally.bill()
-    # vLLM moves its fingerprint to the usage chunk, which only a caller that asked for usage gets.
     usage_was_stripped = call.body.get("stream") and "stream_options" not in call.body
-    lost = usage_was_stripped and _FINGERPRINT not in through and expected.pop(_FINGERPRINT, None)
+    lost = [name for name in _BESIDE_USAGE if usage_was_stripped and name not in through and expected.pop(name, None)]
     differing = differences(expected, through)
     require(not differing, f"the answer differs: {'; '.join(differing[:3])}")
+    return _require_exact(call, backend, bill) + "".join(f"; no {name}" for name in lost)
 
+
+def _require_exact(call: Call, backend: Backend, bill: Bill) -> str:
     if call.body.get("encoding_format") == "bytes_only":
         # This answer has no usage anywhere.
         return require(bill.charge.estimated and bill.error <= 0.3, str(bill))
-    # vLLM's counter has a prompt once for each choice. Its usage has it once, and so must the charge.
-    copies = call.body.get("n", 1) if backend.is_vllm else 1
-    charged = Tokens(bill.charge.tokens.input * copies, bill.charge.tokens.output)
-    figures = f"charged {bill.charge}, server {bill.used}" + (" (the prompt for each choice)" if copies > 1 else "")
-    figures += f"; no {_FINGERPRINT}" if lost else ""
+    figures = f"charged {bill.charge}, server {bill.used}"
+    charged = bill.charge.tokens
+    if bill.charge.cached and not backend.counts_cached:
+        charged -= Tokens(bill.charge.cached, 0)
+        figures += f" and {bill.charge.cached} cached"
+    # A server's usage has a prompt once, and so must the charge. vLLM's counter, and some llama.cpp's, repeat it.
+    if "n" in call.body and (backend.is_vllm or charged.input != bill.used.input):
+        charged = Tokens(charged.input * call.body["n"], charged.output)
+        figures += " (the prompt for each choice)"
     return require(charged == bill.used and bill.used.total and not bill.charge.estimated, figures)
 
 

@@ -3,6 +3,8 @@
 import time
 from functools import partial
 
+from olc_conformance.backend import LLAMA_CPP_QUIET_SECONDS, Reading
+from olc_conformance.caller import Flight
 from olc_conformance.calls import CHAT, COMPLETIONS, GENERATING, THINKING, Call, Json, ask_at_length, uncached
 from olc_conformance.load import saturated
 from olc_conformance.rig import Bill, Check, Rig, Tally
@@ -27,18 +29,27 @@ def require_close(rig: Rig, call: Call, bill: Bill) -> str:
 
 
 def in_queue(call: Call, rig: Rig) -> str:
+    if not rig.chat.is_vllm:
+        with saturated(rig.chat) as full:
+            if not _leaves_queue(rig, rig.chat.direct.start(call), full):
+                raise NotApplicable("direct too, the server keeps a queued call whose client has left")
     mark = len(rig.gateway.records())
     with saturated(rig.chat) as full:
-        flight = rig.gateway.caller().start(call)
-        wait_for("the call to join the server's queue", lambda: rig.chat.read().waiting > full.waiting)
-        flight.require_open()
-        flight.cancel()
+        require(_leaves_queue(rig, rig.gateway.caller().start(call), full), "the call stayed in the server's queue")
         charge = rig.gateway.charge_since(mark)
-        if not rig.chat.is_vllm:
-            time.sleep(3)  # Asking for llama.cpp's metrics keeps it from noticing.
-        wait_for("the call to leave the server's queue", lambda: rig.chat.read().waiting == full.waiting, seconds=5)
         read = rig.chat.read().tokens.input - full.tokens.input
     return require(charge.tokens.total == read == 0, f"it left the queue; charged {charge}, server read {read}")
+
+
+def _leaves_queue(rig: Rig, flight: Flight, full: Reading) -> bool:
+    wait_for("the call to join the server's queue", lambda: rig.chat.read().waiting > full.waiting)
+    flight.require_open()
+    flight.cancel()
+    for _ in range(3):
+        time.sleep(LLAMA_CPP_QUIET_SECONDS)
+        if rig.chat.read().waiting == full.waiting:
+            return True
+    return False
 
 
 def in_prompt(path: str, rig: Rig) -> str:

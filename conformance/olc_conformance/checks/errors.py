@@ -21,7 +21,9 @@ def _too_long(path: str, rig: Rig) -> Call:
 
 def _bad_field(path: str, rig: Rig) -> Call:
     """llama.cpp takes a default for a number that it cannot read."""
-    return ask(path).plus(temperature="warm") if rig.chat.is_vllm else ask(path).plus(grammar="?", stop=7, tools=7)
+    call = ask(path)
+    prompt_field = next(iter(call.body))
+    return call.plus(temperature="warm") if rig.chat.is_vllm else call.plus(**{prompt_field: True})
 
 
 def _unknown_model(path: str, rig: Rig) -> Call:

@@ -31,7 +31,7 @@ def chat_beside_batch(rig: Rig) -> str:
     if capacity * _CHAT_LOAD * _FLOOD_SECONDS < _FEWEST_CHATS and not rig.chat.stub:
         raise NotApplicable(f"at {capacity:.1f} calls a second, too few chats would run to judge 98%")
 
-    gateway, profile = rig.gateway, {"kind": "poisson", "rate": capacity * _BATCH_LOAD}
+    gateway, profile = rig.gateway, {"kind": "constant", "rate": capacity * _BATCH_LOAD}
     mark = len(gateway.records())
     with guidellm(gateway.url, gateway.keys["batch"], rig.chat.model, profile, rig.directory) as flood:
         _await_load(rig, flood)
