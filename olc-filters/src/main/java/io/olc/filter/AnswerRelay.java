@@ -53,7 +53,6 @@ final class AnswerRelay implements BackendListener {
     private @Nullable CallersFault callersFault;
     private long toppedUpTo;
     private boolean stoppedAtWork;
-    private boolean heldUp;
 
     private boolean over;
     private boolean whole;
@@ -323,7 +322,9 @@ final class AnswerRelay implements BackendListener {
 
     private void keepPace() {
         if (link != null) {
-            heldUp |= client.behind() && client.delivering();
+            if (client.behind() && client.delivering()) {
+                unseen().heldUp();
+            }
             link.keepPace(client.behind(), noteOutput());
         }
     }
@@ -362,11 +363,6 @@ final class AnswerRelay implements BackendListener {
     /** Whether a timeout or a quota ended the call, when the backend might have gone on. */
     boolean stoppedAtWork() {
         return stoppedAtWork;
-    }
-
-    /** Whether the backend has had to wait for the client. */
-    boolean heldUp() {
-        return heldUp;
     }
 
     /** Only for a call that was sent. */

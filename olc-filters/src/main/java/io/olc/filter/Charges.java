@@ -62,9 +62,7 @@ final class Charges {
             Usage usage = request.api().costsTokens() ? meter.usage(input) : Usage.NONE;
             if (!usage.estimated() && request.api().costsTokens()) {
                 demands.learn(call, request, dispatch.target(), usage);
-                if (!relay.heldUp()) {
-                    relay.unseen().learn(call.caller().tenant(), usage, nowNanos);
-                }
+                relay.unseen().learn(call.caller().tenant(), usage, nowNanos);
             }
             // A turn that could not be stored costs its tokens, but its client got an error.
             return new Charge(call.refusal == null ? Outcome.COMPLETED : Outcome.FAILED, true, usage);

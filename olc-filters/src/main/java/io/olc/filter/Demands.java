@@ -10,11 +10,18 @@ import io.olc.usage.UsualOutputs;
 
 /** Says what an inference call may come to cost, and learns from what calls did cost. */
 public final class Demands {
+    /** What vLLM and SGLang take a missing {@code max_tokens} for on {@code /v1/completions}. */
+    private static final long VLLM_COMPLETION_CAP = 16;
+
     private final InputEstimator estimator = new InputEstimator();
     private final UsualOutputs outputs = new UsualOutputs();
 
     Demand of(Call call, LlmRequest request, Target target) {
-        return of(call, request, target, estimator.estimate(target.model(), request), request.outputCap());
+        boolean defaultCap = request.leavesCompletionCapOut()
+                && target.pool() != null
+                && target.pool().takesVllmFields();
+        long cap = defaultCap ? VLLM_COMPLETION_CAP : request.outputCap();
+        return of(call, request, target, estimator.estimate(target.model(), request), cap);
     }
 
     Demand of(Call call, LlmRequest request, Target target, long input, long outputCap) {

@@ -25,6 +25,7 @@ final class UnseenOutput {
 
     private final LlmRequest request;
     private final boolean runningUsage;
+    private final Endpoint endpoint;
     private final GenerationWatch watch;
     private final OutputSpeeds speeds;
     private final String model;
@@ -37,6 +38,7 @@ final class UnseenOutput {
 
     private long reported;
     private boolean shown;
+    private boolean heldUp;
     private long firstShownNanos;
 
     UnseenOutput(
@@ -48,7 +50,8 @@ final class UnseenOutput {
             long nowNanos) {
         this.request = request;
         this.runningUsage = request.getsRunningUsage(forwarding);
-        this.watch = new GenerationWatch(endpoint.work(), nowNanos);
+        this.watch = new GenerationWatch(endpoint.work(), request.choices(), nowNanos);
+        this.endpoint = endpoint;
         this.speeds = speeds;
         this.model = model;
         this.sentAtNanos = nowNanos;
@@ -70,15 +73,22 @@ final class UnseenOutput {
             reported = meter.reportedOutput();
             known = meter.outputSoFar();
             knownAtNanos = now;
-            watch.restart(now);
+            watch.restart(meter.openChoices(), now);
         }
+    }
+
+    /** Takes note that the backend has had to wait for the client, so that time says nothing of its work. */
+    void heldUp() {
+        heldUp = true;
     }
 
     /** The usage of a call that was stopped before its first token, if it is known to have been; else null. */
     @Nullable
     Usage beforeFirstToken(long nowNanos) {
         // Running usage comes with the first token, even one that is hidden.
-        return runningUsage ? Usage.NONE : watch.notBegun(nowNanos) ? new Usage(0, 0, 0, true) : null;
+        return runningUsage
+                ? Usage.NONE
+                : watch.notBegun(nowNanos) || endpoint.silent() ? new Usage(0, 0, 0, true) : null;
     }
 
     boolean generating(long nowNanos) {
@@ -94,16 +104,14 @@ final class UnseenOutput {
         long seen = meter == null ? 0 : meter.outputSoFar();
         boolean streams = meter == null ? request.stream() : meter.isStream();
         long silentNanos = nowNanos - knownAtNanos;
-        if (!request.api().generates()
-                || (runningUsage && streams && !shown)
-                || (streams && silentNanos < MIN_SILENCE_NANOS)) {
+        if (!request.api().generates() || (streams && (silentNanos < MIN_SILENCE_NANOS || !mayBeHiding()))) {
             return seen;
         }
-        long perChoice = watch.measures()
-                ? watch.tokens(nowNanos)
-                : assumeWorking && (!streams || request.hidesReasoning()) ? speeds.tokensIn(model, silentNanos) : 0;
         long choices = meter == null ? request.choices() : meter.openChoices();
-        long since = choices * perChoice;
+        boolean guesses = assumeWorking && !endpoint.silent() && (!streams || request.hidesReasoning());
+        long unmeasuredNanos = guesses ? watch.unmeasuredNanos(nowNanos) : 0;
+        long since =
+                watch.tokens(nowNanos) + (unmeasuredNanos > 0 ? choices * speeds.tokensIn(model, unmeasuredNanos) : 0);
         if (streams && (double) since <= NOISE_FACTOR * (double) (seen - known) + (double) (NOISE_TOKENS * choices)) {
             return seen;
         }
@@ -112,9 +120,17 @@ final class UnseenOutput {
         return Math.max(seen, Math.min(cap, known + since));
     }
 
-    /** Learns the model's speed from a completed call that the client did not hold up. */
+    /** Otherwise a silent stream is one that the backend, or the client, has paused. */
+    private boolean mayBeHiding() {
+        if (runningUsage && !(shown && (request.hidesReasoning() || request.mayHoldOutputBack()))) {
+            return false;
+        }
+        return request.hidesReasoning() || !(heldUp || watch.sawPreemption());
+    }
+
+    /** Learns the model's speed from a completed call. */
     void learn(String tenant, Usage usage, long nowNanos) {
-        if (usage.estimated() || watch.measures() || request.choices() > 1) {
+        if (heldUp || request.choices() > 1) {
             return;
         }
         if (shown && !request.hidesReasoning() && nowNanos - firstShownNanos >= MIN_SILENCE_NANOS) {

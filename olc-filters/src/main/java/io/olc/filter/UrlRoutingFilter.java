@@ -1,15 +1,9 @@
 package io.olc.filter;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.olc.filter.http.LastByteWatch;
 import io.olc.model.Clock;
 import io.olc.pool.ModelLister;
-import io.olc.pool.Pool;
 import java.net.URI;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.http.HttpHeaders;
@@ -20,14 +14,7 @@ import reactor.netty.http.client.HttpClient;
 
 /** On a route to a URL, sends an inference call as to a pool of one, so that it is metered. The framework sends the rest. */
 public final class UrlRoutingFilter extends Stage {
-    private static final int MAX_SERVERS = 1000;
 
-    private record Server(Pool pool, CompletableFuture<?> firstAsked, AtomicBoolean asking) {}
-
-    private final Cache<String, Server> servers = Caffeine.newBuilder()
-            .maximumSize(MAX_SERVERS)
-            .executor(Runnable::run)
-            .build();
     /** Has Reactor Netty build its default TLS context, which it would otherwise do on an event loop. */
     private final Mono<Void> frameworkTls = Mono.fromCallable(
                     () -> HttpClient.newConnection().secure())
@@ -37,15 +24,13 @@ public final class UrlRoutingFilter extends Stage {
 
     private final Dispatcher dispatcher;
     private final TenantSeparation separation;
-    private final ModelLister lister;
-    private final Clock clock;
+    private final RoutedServers servers;
 
     public UrlRoutingFilter(Dispatcher dispatcher, TenantSeparation separation, ModelLister lister, Clock clock) {
         super(URL_ROUTING);
         this.dispatcher = dispatcher;
         this.separation = separation;
-        this.lister = lister;
-        this.clock = clock;
+        this.servers = new RoutedServers(lister, clock);
     }
 
     @Override
@@ -61,9 +46,7 @@ public final class UrlRoutingFilter extends Stage {
         ServerWebExchangeUtils.setAlreadyRouted(exchange);
         String model = call.inference.target().model();
         String credentials = exchange.getRequest().getHeaders().getFirst(HttpHeaders.AUTHORIZATION);
-        return server(
-                        url.getScheme() + "://" + url.getRawAuthority(),
-                        credentials == null || call.credentials.contains(credentials) ? null : credentials)
+        return servers.at(url, credentials == null || call.credentials.contains(credentials) ? null : credentials)
                 .flatMap(server -> dispatcher.begin(call, exchange, url, new Target(model, server, null)));
     }
 
@@ -71,24 +54,5 @@ public final class UrlRoutingFilter extends Stage {
         call.passedOn = true;
         LastByteWatch.install(call.exchange.getRequest(), () -> call.end(false));
         return chain.filter(exchange);
-    }
-
-    /** A server is asked for its models once it is first called, since they show which request fields it takes. */
-    private Mono<Pool> server(String origin, @Nullable String authorization) {
-        Server known = servers.getIfPresent(origin);
-        if (known != null && known.firstAsked.isDone()) {
-            if (known.pool.unheard() && known.asking.compareAndSet(false, true)) {
-                lister.list(known.pool, authorization)
-                        .doFinally(signal -> known.asking.set(false))
-                        .subscribe();
-            }
-            return Mono.just(known.pool);
-        }
-        return Mono.fromCallable(() -> servers.get(origin, absent -> {
-                    Pool pool = Pool.ofOne(URI.create(origin), clock);
-                    return new Server(pool, lister.list(pool, authorization).toFuture(), new AtomicBoolean());
-                }))
-                .subscribeOn(Schedulers.boundedElastic())
-                .flatMap(server -> Mono.fromFuture(server.firstAsked, true).thenReturn(server.pool));
     }
 }

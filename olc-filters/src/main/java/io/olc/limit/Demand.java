@@ -38,8 +38,8 @@ public record Demand(
     public static Demand ofGeneration(
             long inputTokens, long choices, long cap, boolean stream, long usualOutput, long contextLength) {
         long assumed = cap < 0 ? ASSUMED_BOUND_WITHOUT_CAP : ASSUMED_BOUND_WITH_CAP;
-        // The input may be that of several prompts, each with a context of its own.
-        long room = contextLength > 0 ? contextLength - inputTokens / choices : assumed;
+        // Not less the input, which is an estimate, and which the backend may cut short.
+        long room = contextLength > 0 ? contextLength : assumed;
         long bound = Math.max(1, cap < 0 ? room : Math.min(cap, room));
         long forecast = Math.min(MAX_FORECAST, choices * Math.min(bound, usualOutput));
         long maxOutput = cap < 0 ? Long.MAX_VALUE : choices * Math.max(1, cap);

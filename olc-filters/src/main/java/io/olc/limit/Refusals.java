@@ -65,10 +65,11 @@ final class Refusals {
         long room =
                 reading.capacity() - reading.spent() - reading.limit().unit().of(call.input(), 0);
         long cap = room / (call.choices() - 1);
-        String state = reading.spent() + " used, and this call's " + call.choices() + " choices may have up to "
-                + call.choiceBound() + " tokens each. It would fit with "
-                + (cap > 0 ? "max_tokens of at most " + cap + ", with " : "")
-                + "n of at most " + (room / call.choiceBound() + 1) + ", or as a stream";
+        String state =
+                reading.spent() + " used, and this call's " + call.choices() + " choices (prompts × n) may have up to "
+                        + call.choiceBound() + " tokens each. It would fit with "
+                        + (cap > 0 ? "max_tokens of at most " + cap + ", with " : "")
+                        + "at most " + (room / call.choiceBound() + 1) + " choices, or as a stream";
         return refusal(ErrorCode.INSUFFICIENT_QUOTA, reading.limit(), reading.usedWhole(), state, Refusal.NEVER);
     }
 

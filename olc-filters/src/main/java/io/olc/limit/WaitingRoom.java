@@ -17,7 +17,11 @@ import java.util.function.BooleanSupplier;
 public final class WaitingRoom {
     private static final int PLACES = 1024;
     private static final int PLACES_PER_TENANT = 256;
-    private static final long MAX_WAIT_NANOS = 5_000_000_000L;
+    private static final long MAX_WAIT_NANOS = 60_000_000_000L;
+
+    /** A call gives up sooner if nothing has been spent for this long, since no call is ending to make room. */
+    private static final long MAX_STANDSTILL_NANOS = 5_000_000_000L;
+
     private static final long MAX_MILLIS_BETWEEN_LOOKS = 200;
 
     /**
@@ -30,6 +34,27 @@ public final class WaitingRoom {
             Demand demand,
             ScheduledExecutorService loop,
             BooleanSupplier gone) {}
+
+    /** One call's steps follow each other, though not on one thread. */
+    private static final class Patience {
+        private final long sinceNanos;
+        private long movedAtNanos;
+        private long spent = -1;
+
+        Patience(long nowNanos) {
+            sinceNanos = nowNanos;
+            movedAtNanos = nowNanos;
+        }
+
+        void see(long spentNow, long nowNanos) {
+            movedAtNanos = spent >= 0 && spentNow != spent ? nowNanos : movedAtNanos;
+            spent = spentNow;
+        }
+
+        boolean isOut(long nowNanos) {
+            return nowNanos - movedAtNanos >= MAX_STANDSTILL_NANOS || nowNanos - sinceNanos >= MAX_WAIT_NANOS;
+        }
+    }
 
     private final LimitStore store;
     private final Clock clock;
@@ -46,9 +71,9 @@ public final class WaitingRoom {
             if (!first.worthWaiting(call.demand)) {
                 return CompletableFuture.completedFuture(first);
             }
-            long deadlineNanos = clock.nanos() + MAX_WAIT_NANOS;
+
             return enter(call.tenant)
-                    ? await(call, first, deadlineNanos).whenComplete((last, error) -> leave(call.tenant))
+                    ? await(call, first, new Patience(clock.nanos())).whenComplete((last, error) -> leave(call.tenant))
                     : CompletableFuture.completedFuture(first);
         });
     }
@@ -64,14 +89,14 @@ public final class WaitingRoom {
                 : result.thenApplyAsync(taken -> Decision.of(taken, call.demand), call.loop);
     }
 
-    private CompletableFuture<Decision> await(Applicant call, Decision last, long deadlineNanos) {
-        if (!last.worthWaiting(call.demand) || call.gone.getAsBoolean() || clock.nanos() - deadlineNanos >= 0) {
+    private CompletableFuture<Decision> await(Applicant call, Decision last, Patience patience) {
+        if (!last.worthWaiting(call.demand) || call.gone.getAsBoolean() || patience.isOut(clock.nanos())) {
             return CompletableFuture.completedFuture(last);
         }
         return pause(call)
-                .thenCompose(over -> stillHeld(call))
+                .thenCompose(over -> stillHeld(call, patience))
                 .thenComposeAsync(held -> held ? CompletableFuture.completedFuture(last) : take(call), call.loop)
-                .thenCompose(next -> await(call, next, deadlineNanos));
+                .thenCompose(next -> await(call, next, patience));
     }
 
     /** Uneven, so that calls that came together do not all look together, and leave the quota idle in between. */
@@ -83,14 +108,16 @@ public final class WaitingRoom {
     }
 
     /** Only looks: each try would count as an arrival in the call's session, and move its window. */
-    private CompletableFuture<Boolean> stillHeld(Applicant call) {
+    private CompletableFuture<Boolean> stillHeld(Applicant call, Patience patience) {
         Tokens reservation = call.demand.reservation();
         List<Counter> quotas = call.counters.stream()
                 .filter(it ->
                         it.limit().kind() == Limit.Kind.QUOTA && !it.limit().shadow())
                 .toList();
-        return store.peek(quotas, reservation)
-                .thenApply(readings -> readings.stream().anyMatch(it -> !it.fits() && it.heldByBounds(reservation)));
+        return store.peek(quotas, reservation).thenApply(readings -> {
+            patience.see(readings.stream().mapToLong(Reading::spent).sum(), clock.nanos());
+            return readings.stream().anyMatch(it -> !it.fits() && it.heldByBounds(reservation));
+        });
     }
 
     private synchronized boolean enter(String tenant) {

@@ -41,6 +41,9 @@ final class BodyEditor {
         Forwarding.Tenancy tenant = forwarding.tenant();
         if (tenant != null && tenant.cacheSalt() != null) {
             values.put(RequestField.CACHE_SALT, ErrorBodies.quoted(tenant.cacheSalt()));
+            // vLLM's cache of media goes by the caller's name for them alone.
+            String salt = tenant.cacheSalt();
+            request.prompt().mediaIds().forEach(at -> splices.replace(at, at, salt));
         }
         if (tenant != null && tenant.previousResponseId() != null) {
             values.put(RequestField.PREVIOUS_RESPONSE_ID, ErrorBodies.quoted(tenant.previousResponseId()));

@@ -9,7 +9,7 @@ public final class CallersFault {
     private static final int MAX_BYTES = 1024;
 
     private static final Pattern SIGNS = Pattern.compile(
-            "context (length|size|window)|max_model_len|maximum model length|too (long|large)|BadRequest|invalid_request|validation ?error|ValueError|Template(Syntax)?Error",
+            "context (length|size|window)|max_model_len|maximum model length|BadRequest|invalid_request|validation ?error",
             Pattern.CASE_INSENSITIVE);
 
     private final StringBuilder start = new StringBuilder();

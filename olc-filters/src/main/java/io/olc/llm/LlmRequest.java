@@ -34,6 +34,9 @@ public final class LlmRequest {
     /** A longer value at a JSON pointer that was asked for is refused. */
     public static final int MAX_TAG_BYTES = 4096;
 
+    /** A body with more media that are named by a {@code uuid} is refused. */
+    public static final int MAX_MEDIA_IDS = 4096;
+
     /** What a chat template adds around each message, besides its role. */
     public static final int TOKENS_PER_MESSAGE = 4;
 
@@ -52,6 +55,7 @@ public final class LlmRequest {
     /** @param switchedOn the flags that are true, and the guarded fields that have a value */
     record Settings(
             Map<RequestField, String> names,
+            Set<RequestField> present,
             Set<RequestField> switchedOn,
             boolean stream,
             boolean hidesReasoning,
@@ -97,6 +101,16 @@ public final class LlmRequest {
     /** Whether the backend may write for a long time and send nothing. */
     public boolean hidesReasoning() {
         return settings.hidesReasoning;
+    }
+
+    /** Whether the backend may hold output back for a while, as it does a tool's arguments. */
+    public boolean mayHoldOutputBack() {
+        return prompt.hasTools() || sets(RequestField.STREAM_INTERVAL);
+    }
+
+    /** Whether it is a completion with no {@code max_tokens}, not even a null, which asks for no limit. */
+    public boolean leavesCompletionCapOut() {
+        return api == Api.COMPLETIONS && !settings.present.contains(RequestField.MAX_TOKENS) && settings.cap == NO_CAP;
     }
 
     /** Why a tenant may not send this to a pool that allows these fields; null if it may. */

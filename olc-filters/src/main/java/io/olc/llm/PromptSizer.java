@@ -1,5 +1,7 @@
 package io.olc.llm;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import tools.jackson.core.JsonToken;
 
@@ -13,6 +15,8 @@ final class PromptSizer {
     private long fixedTokens;
     private long prompts;
     private boolean measurable = true;
+    private boolean hasTools;
+    private final List<Integer> mediaIds = new ArrayList<>(0);
 
     private int from;
     private int to;
@@ -37,6 +41,8 @@ final class PromptSizer {
                 fixedTokens + repeats * queryTokens,
                 api == Api.COMPLETIONS ? Math.max(1, prompts) : 1,
                 measurable,
+                hasTools,
+                mediaIds,
                 from,
                 to);
     }
@@ -78,7 +84,11 @@ final class PromptSizer {
                     "CHAT_TEMPLATE",
                     "INPUT_IDS",
                     "KV_TRANSFER_PARAMS" -> content();
-            case "TOOLS", "FUNCTIONS", "CHAT_TEMPLATE_KWARGS" -> verbatim();
+            case "TOOLS", "FUNCTIONS" -> {
+                hasTools |= cursor.token() != JsonToken.VALUE_NULL;
+                verbatim();
+            }
+            case "CHAT_TEMPLATE_KWARGS" -> verbatim();
             case "PREVIOUS_RESPONSE_ID", "CONVERSATION", "TRUNCATE_PROMPT_TOKENS" -> {
                 measurable &= cursor.token() == JsonToken.VALUE_NULL;
                 cursor.skipValue();
@@ -150,9 +160,20 @@ final class PromptSizer {
             case "input_audio", "audio_url", "audio_embeds" -> mediaList(LlmRequest.TOKENS_PER_AUDIO);
             case "video_url" -> mediaList(LlmRequest.TOKENS_PER_VIDEO);
             case "source" -> source();
+            case "uuid" -> mediaId();
             case "input", "arguments" -> verbatim();
             case "signature", "encrypted_content", "cache_control" -> cursor.skipValue();
             default -> content();
+        }
+    }
+
+    private void mediaId() {
+        if (cursor.token() != JsonToken.VALUE_STRING) {
+            cursor.skipValue();
+        } else if (mediaIds.size() < LlmRequest.MAX_MEDIA_IDS) {
+            mediaIds.add(cursor.tokenStart() + 1);
+        } else {
+            throw BodyCursor.invalid("'uuid' appears more than " + LlmRequest.MAX_MEDIA_IDS + " times.");
         }
     }
 

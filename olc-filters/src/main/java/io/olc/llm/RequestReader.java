@@ -68,6 +68,7 @@ final class RequestReader {
         long cap = unlimited || !capped ? LlmRequest.NO_CAP : largestCap;
         return new LlmRequest.Settings(
                 names,
+                seen,
                 switchedOn,
                 stream && api.generates(),
                 hidesReasoning,

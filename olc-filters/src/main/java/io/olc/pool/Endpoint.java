@@ -72,6 +72,11 @@ public final class Endpoint {
         return health.trouble() == null;
     }
 
+    /** Whether it has answered nothing since a health check timed out. */
+    public boolean silent() {
+        return health.silent();
+    }
+
     public WorkLog work() {
         return work;
     }

@@ -1,7 +1,7 @@
 package io.olc.pool;
 
 /**
- * Estimates from an endpoint's own counters how far one sequence has got. All running sequences advance together, so
+ * Estimates from an endpoint's own counters how much one call has written. All running sequences advance together, so
  * each has its share of the tokens that the endpoint made. For one thread at a time.
  */
 public final class GenerationWatch {
@@ -15,40 +15,56 @@ public final class GenerationWatch {
     private boolean scraped;
     private boolean begun;
 
-    /** The endpoint's count of begun sequences at which this one, at the back of its queue, has had its turn. */
+    /** The endpoint's count of begun sequences at which the call's first has had its turn. */
     private double turn;
 
     private final double begunBefore;
+    private final long number;
+    private long choices;
+    private boolean sawPreemption;
     private double preempted;
     private double tokens;
     private double tokensPerNano;
 
-    public GenerationWatch(WorkLog log, long sentAtNanos) {
+    public GenerationWatch(WorkLog log, long choices, long sentAtNanos) {
+        this.choices = choices;
+        this.number = log.sent.getAndAdd(choices) + 1;
         this.log = log;
         this.last = log.latest;
         this.sinceNanos = sentAtNanos;
         this.begunBefore = last.work.begun();
     }
 
-    /** Counts from zero again, for a sequence that has just shown where it is. */
-    public void restart(long nowNanos) {
+    /** Counts from zero again, for a call that has just shown where it is. */
+    public void restart(long openChoices, long nowNanos) {
+        choices = openChoices;
         last = log.latest;
         sinceNanos = nowNanos;
         begun = true;
         preempted = 0;
+        sawPreemption = false;
         tokens = 0;
         tokensPerNano = 0;
     }
 
-    /** Whether the endpoint has such counters. */
-    public boolean measures() {
-        return !log.isEmpty();
+    /** For how long of late the counters have said nothing. That is all of the call, at an endpoint that has none. */
+    public long unmeasuredNanos(long nowNanos) {
+        catchUp();
+        long sinceCall = nowNanos - sinceNanos;
+        return Double.isNaN(last.work.generated())
+                ? sinceCall
+                : Math.max(0, Math.min(sinceCall, nowNanos - last.atNanos) - FRESH_NANOS);
     }
 
-    /** Whether it is known to have made no token: it waits, its prompt is being read, or the endpoint has hung. */
+    /** Whether it is known to have made no token: it waits, its prompt is being read, or the engine has hung. */
     public boolean notBegun(long nowNanos) {
+        return unmeasuredNanos(nowNanos) == 0 && scraped && !begun;
+    }
+
+    /** Whether the endpoint has put any sequence back in its queue meanwhile, which may have been this call's. */
+    public boolean sawPreemption() {
         catchUp();
-        return measures() && !begun && (scraped || nowNanos - sinceNanos > FRESH_NANOS);
+        return sawPreemption;
     }
 
     /** Whether it was making tokens a moment ago. */
@@ -79,21 +95,24 @@ public final class GenerationWatch {
     /** Written so that a count that is NaN holds nothing up. */
     private boolean hasHadItsTurn(WorkLog.Entry now) {
         if (!scraped) {
-            turn = now.work.begun() + now.load.waiting();
+            // What was sent after the call's first sequence is behind it.
+            double ahead = now.load.waiting() - (double) Math.max(0, now.sent - number);
+            turn = ahead > 0 ? now.work.begun() + ahead : Double.NEGATIVE_INFINITY;
         }
-        boolean queued = now.load.waiting() > 0 && !(now.work.begun() >= turn);
+        boolean queued = now.load.waiting() > 0 && turn != Double.NEGATIVE_INFINITY && !(now.work.begun() >= turn);
         return !queued && now.work.begun() != begunBefore && now.work.generated() > last.work.generated();
     }
 
     private void count(WorkLog.Entry from, WorkLog.Entry to) {
         // A sequence that was preempted waits again, and nothing says which one that is.
         double newlyPreempted = to.work.preempted() - from.work.preempted();
+        sawPreemption |= newlyPreempted > 0;
         preempted = Math.min(
                 to.load.waiting() > 0 ? to.load.waiting() : 0, preempted + (newlyPreempted > 0 ? newlyPreempted : 0));
-        double sequences =
-                to.work.perSequence() ? 1 : Math.max(1, Math.max(from.load.running(), to.load.running())) + preempted;
+        double running = Math.max(1, Math.max(from.load.running(), to.load.running()));
         double made = to.work.generated() - from.work.generated();
-        double share = made > 0 ? made / sequences : 0;
+        double each = to.work.perSequence() ? made : made / (running + preempted);
+        double share = each > 0 ? each * Math.min((double) choices, running) : 0;
         double nanos = (double) (to.atNanos - from.atNanos);
         double watchedNanos = Math.min(nanos, (double) (to.atNanos - sinceNanos));
         boolean alone = from.load.running() == 0 && to.work.begun() - from.work.begun() <= to.load.running();

@@ -56,6 +56,10 @@ final class Health {
         eject("a call could not reach it", now);
     }
 
+    boolean silent() {
+        return silent;
+    }
+
     void showedLife() {
         silent = false;
     }

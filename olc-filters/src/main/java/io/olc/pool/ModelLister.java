@@ -38,8 +38,13 @@ public final class ModelLister {
 
     /** What any endpoint lists. Never fails. */
     public Mono<Map<String, ModelCard>> list(Pool pool, @Nullable String callersAuthorization) {
+        return list(pool, "", callersAuthorization);
+    }
+
+    /** @param prefix what comes before {@code /v1} in the server's paths */
+    public Mono<Map<String, ModelCard>> list(Pool pool, String prefix, @Nullable String callersAuthorization) {
         return Flux.fromIterable(pool.endpoints())
-                .flatMapSequential(endpoint -> prober.get(pool, endpoint, "/v1/models", callersAuthorization)
+                .flatMapSequential(endpoint -> prober.get(pool, endpoint, prefix + "/v1/models", callersAuthorization)
                         .timeout(TIMEOUT)
                         .flatMapIterable(answer -> read(endpoint, answer))
                         .onErrorResume(error -> {

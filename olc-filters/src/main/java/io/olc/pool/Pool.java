@@ -133,13 +133,16 @@ public final class Pool {
 
     /** Whether an endpoint takes {@code cache_salt} and {@code continuous_usage_stats}. A new one is like the others. */
     public boolean takesVllmFields(Endpoint endpoint) {
-        return endpoint.takesVllmFields
-                || (!endpoint.heard && endpoints.stream().anyMatch(other -> other.takesVllmFields));
+        return endpoint.takesVllmFields || (!endpoint.heard && takesVllmFields());
+    }
+
+    public boolean takesVllmFields() {
+        return endpoints.stream().anyMatch(endpoint -> endpoint.takesVllmFields);
     }
 
     /** Whether each tenant has a prompt cache of its own here. */
     public boolean saltsCache() {
-        return !config.shareCache() && endpoints.stream().anyMatch(endpoint -> endpoint.takesVllmFields);
+        return !config.shareCache() && takesVllmFields();
     }
 
     /** Whether no endpoint is healthy. */

@@ -129,7 +129,7 @@ public interface QuotaBoundsContract {
         Counter quota = quota(TOKENS, 100_000);
         Refusal refusal = ask(store, generation(10, 128, 16_000, false), quota).refusal();
         assertThat(refusal.code()).isEqualTo(INSUFFICIENT_QUOTA);
-        assertThat(refusal.message()).contains("max_tokens of at most 787, with n of at most 7, or as a stream");
+        assertThat(refusal.message()).contains("max_tokens of at most 787, with at most 7 choices, or as a stream");
 
         assertThat(ask(store, generation(10, 128, 788, false), quota).permit()).isNull();
         assertThat(ask(store, generation(10, 8, 16_000, false), quota).permit()).isNull();

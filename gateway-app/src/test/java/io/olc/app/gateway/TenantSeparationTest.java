@@ -121,6 +121,31 @@ class TenantSeparationTest {
     }
 
     @Test
+    void aMediumsNameIsItsTenantsOwn() {
+        TestGateway gateway = vllm.readBy(rig.gateway(file("")));
+        Request named = Request.post(
+                "/v1/chat/completions", "{'model':'m','messages':[{'content':[{'image_url':null,'uuid':'img-1'}]}]}");
+
+        assertThat(Stream.of("sk-a", "sk-b")
+                        .map(key ->
+                                sent(gateway, named.key(key)).findValue("uuid").asString()))
+                .allMatch(uuid -> uuid.endsWith("img-1"))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aServerUnderAPrefixIsKnownToo() {
+        vllm.backend
+                .page("/gpu/v1/models", probe -> probe.answer(200, "{\"data\":[{\"id\":\"m\",\"owned_by\":\"vllm\"}]}"))
+                .page("/v1/models", probe -> probe.answer(404, ""));
+        TestGateway gateway = rig.gateway(TENANTS
+                + "routes: [{id: all, uri: '%s', predicates: [Path=/v1/**], filters: [PrefixPath=/gpu]}]\n"
+                        .formatted(vllm.backend.url()));
+
+        assertThat(salt(gateway, chat().key("sk-a"))).isNotEmpty();
+    }
+
+    @Test
     void anotherKindOfServerGetsNoSalt() {
         ScriptedBackend strict = rig.backend().always(call -> call.complete(1, 1));
         TestGateway gateway =

@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.app.rig.BackendCall;
 import io.olc.app.rig.RawClient;
+import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.ScriptedVllm;
 import io.olc.app.rig.TestGateway;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -65,6 +67,55 @@ class UnseenWorkTest {
         client.close();
 
         assertThat(gateway.charges()).containsExactly("200 cancelled ~50+161");
+    }
+
+    @Test
+    void aStreamThatHidesNothingPaysNothingForAPause() {
+        TestGateway gateway = start("");
+        RawClient client = gateway.open(stream());
+        vllm.backend.next().beginStream().chunk(event("a", 50, 5));
+        client.readUntil("a");
+        vllm.second(gateway, 4, 1, 4, 100);
+        client.close();
+
+        assertThat(gateway.charges()).containsExactly("200 cancelled 50+5");
+    }
+
+    @Test
+    void aCallIsNotQueuedBehindItsOwnChoices() {
+        TestGateway gateway = start("");
+        RawClient client = gateway.open(chat("'n':64"));
+        vllm.backend.next();
+        vllm.second(gateway, 8, 56, 8, 100);
+        client.close();
+
+        assertThat(gateway.charges()).containsExactly("499 cancelled ~10+800");
+    }
+
+    @Test
+    void workIsNotFreeWhileTheMetricsAreAway() {
+        TestGateway gateway = start("");
+        vllm.backend.page("/metrics", probe -> probe.answer(503, ""));
+        RawClient client = gateway.open(chat());
+        vllm.backend.next();
+        gateway.clock().advance(Duration.ofMillis(11_500));
+        client.close();
+
+        assertThat(gateway.charges()).singleElement().asString().matches("499 cancelled ~10\\+[1-9]\\d{2,}");
+    }
+
+    @Test
+    void completionsWithoutACapAreBoundedByVllmsOwn() {
+        TestGateway gateway = start("rules: [{name: quota, limits: {tokens: 2000, reset: day}}]");
+        vllm.backend.always(call -> call.complete(3, 48));
+        String prompts = "{'model':'m','prompt':['a','b','c']%s}";
+
+        assertThat(gateway.send(Request.post("/v1/completions", prompts.formatted("")))
+                        .status())
+                .isEqualTo(200);
+        assertThat(gateway.send(Request.post("/v1/completions", prompts.formatted(",'max_tokens':null")))
+                        .status())
+                .isEqualTo(429);
     }
 
     @Test

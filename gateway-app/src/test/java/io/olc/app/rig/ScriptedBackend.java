@@ -93,7 +93,8 @@ public final class ScriptedBackend implements AutoCloseable {
             while (socket.readHead() instanceof HttpRequest head) {
                 BackendCall call = new BackendCall(head, socket, () -> !open.contains(socket));
                 Consumer<BackendCall> answer = script;
-                if (PROBED.contains(head.uri())) {
+                if (PROBED.contains(head.uri())
+                        || (head.uri().endsWith("/v1/models") && !head.headers().contains("x-request-id"))) {
                     answer = pages.getOrDefault(head.uri(), probe -> probe.answer(404, "{}"));
                     probes.add(call);
                 } else {
