@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from olc_conformance.stub.script import ENDLESS_CUE, SHORT_THOUGHT_CUE, WEATHER_CUE
+from olc_conformance.stub.script import ENDLESS_CUE, WEATHER_CUE
 
 Json = dict[str, Any]
 
@@ -72,9 +72,7 @@ def break_grammar(path: str) -> Call:
     """The stub heeds no grammar, so vLLM's scheduler fails this call in mid-answer."""
     if path == MESSAGES:
         return ask(path, cap=100).plus(output_config={"format": {"type": "json_schema", "schema": {"type": "string"}}})
-    # A grammar binds only what follows the reasoning, and a plain prompt has no template to turn that off.
-    prompt = SHORT_THOUGHT_CUE if path == COMPLETIONS else STORY
-    return ask(path, prompt, cap=100).plus(structured_outputs={"regex": "[A-Za-z ]+"})
+    return ask(path, cap=100).plus(structured_outputs={"regex": "[A-Za-z ]+"})
 
 
 _EMBED = Call(EMBEDDINGS, {"input": ["The river runs past the mill.", "Boats carry grain."]})

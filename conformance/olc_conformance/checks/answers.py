@@ -41,9 +41,6 @@ def same_and_exact(call: Call, rig: Rig, *, showing: tuple[str, ...] = ()) -> st
 
 
 def _require_exact(call: Call, backend: Backend, bill: Bill) -> str:
-    if call.body.get("encoding_format") == "bytes_only":
-        # This answer has no usage anywhere.
-        return require(bill.charge.estimated and bill.error <= 0.3, str(bill))
     figures = f"charged {bill.charge}, server {bill.used}"
     charged = bill.charge.tokens
     if bill.charge.cached and not backend.counts_cached:

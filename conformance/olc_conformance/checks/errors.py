@@ -64,7 +64,8 @@ def full_queue(rig: Rig) -> str:
 
 def mid_stream(rig: Rig) -> str:
     rig.chat.require_stub(_ONLY_THE_STUB_FAILS)
-    flights = [_compare(rig, break_grammar(path).streamed) for path in GENERATING.values() if path != RESPONSES]
+    # On /v1/completions the grammar never binds here, as it waits for an end of reasoning.
+    flights = [_compare(rig, break_grammar(path).streamed) for path in (CHAT, MESSAGES)]
     return require(all(flight.events for flight in flights), _endings(flights))
 
 
