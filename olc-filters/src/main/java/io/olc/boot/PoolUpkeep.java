@@ -43,13 +43,7 @@ final class PoolUpkeep {
 
     void start(Chores chores) {
         learnModels(pool -> true).block();
-        chores.every(
-                PoolScheduler.TICK,
-                "queues",
-                () -> config.get()
-                        .pools()
-                        .all()
-                        .forEach(pool -> pool.scheduler().tick()));
+        chores.every(PoolScheduler.TICK, "queues", () -> config.get().pools().tick());
         chores.every(PoolScheduler.TICK, "signals", this::watch);
         chores.every(Discovery.EVERY, "discovery", this::rediscover);
         chores.every(

@@ -20,7 +20,20 @@ public final class Endpoint {
     }
 
     /** An entry of the file, and for a {@code dns+} entry one of its name's addresses. */
-    record Place(URI entry, @Nullable InetAddress address) {}
+    record Place(URI entry, @Nullable InetAddress address) {
+        URI named() {
+            return address == null ? entry : URI.create(entry.toString().substring(PoolConfig.DNS_PREFIX.length()));
+        }
+
+        URI uri() {
+            if (address == null) {
+                return entry;
+            }
+            URI named = named();
+            String authority = NetUtil.toSocketAddressString(NetUtil.toAddressString(address), named.getPort());
+            return URI.create(named.getScheme() + "://" + authority + named.getRawPath());
+        }
+    }
 
     record Scrape(BackendLoad load, long askedAtNanos) {}
 
@@ -41,16 +54,9 @@ public final class Endpoint {
 
     Endpoint(Place place, @Nullable ClientTls tls) {
         this.place = place;
-        InetAddress address = place.address();
-        if (address == null) {
-            uri = place.entry();
-            named = uri;
-        } else {
-            named = URI.create(place.entry().toString().substring(PoolConfig.DNS_PREFIX.length()));
-            String authority = NetUtil.toSocketAddressString(NetUtil.toAddressString(address), named.getPort());
-            uri = URI.create(named.getScheme() + "://" + authority + named.getRawPath());
-        }
-        origin = new Origin(named, address, tls);
+        uri = place.uri();
+        named = place.named();
+        origin = new Origin(named, place.address(), tls);
     }
 
     /** Calls under way keep their connections, and no later call reuses those. */

@@ -26,6 +26,7 @@ public final class Pool {
     private static final Duration LOAD_KEEPS = Duration.ofSeconds(3);
 
     private final Clock clock;
+    private final Succession succession;
     private final PoolScheduler<Endpoint> scheduler;
     private volatile PoolConfig config;
     /** Null until an endpoint needs it. */
@@ -35,7 +36,8 @@ public final class Pool {
     private volatile Map<String, ModelCard> learnt = Map.of();
     private volatile Map<String, ModelCard> models = Map.of();
 
-    Pool(PoolConfig config, Mode mode, Clock clock) {
+    Pool(PoolConfig config, Mode mode, Succession succession, Clock clock) {
+        this.succession = succession;
         this.clock = clock;
         this.scheduler = new PoolScheduler<>(clock);
         this.config = config;
@@ -58,6 +60,7 @@ public final class Pool {
                         Set.of(),
                         false),
                 Mode.ENFORCE,
+                new Succession(),
                 clock);
         pool.place(List.of(new Endpoint.Place(server, null)));
         return pool;
@@ -90,7 +93,8 @@ public final class Pool {
                 .toList();
         if (!next.equals(endpoints)) {
             endpoints = next;
-            scheduler.setEndpoints(next);
+            scheduler.setEndpoints(
+                    next, endpoint -> succession.occupancyOf(new Succession.Listing(name(), endpoint.uri())));
         }
     }
 

@@ -17,31 +17,47 @@ import org.jspecify.annotations.Nullable;
 
 /** The pools of one configuration, and which of them serves a model. */
 public final class Pools implements Signals {
-    public static final Pools NONE = new Pools(Map.of());
+    public static final Pools NONE = new Pools(Map.of(), new Succession());
 
     /** Ollama lists a model with this tag, and its callers leave it out. */
     private static final String IMPLIED_TAG = ":latest";
 
     private final Map<String, Pool> byName;
 
-    private Pools(Map<String, Pool> byName) {
+    private final Succession succession;
+
+    private Pools(Map<String, Pool> byName, Succession succession) {
+        this.succession = succession;
         this.byName = byName;
     }
 
     /** The next configuration's pools. Those that keep their names are the same objects, reconfigured. */
     public Pools reconfigure(List<PoolConfig> configs, Mode mode, Discovery discovery, Clock clock) {
+        // NONE is shared by every gateway in the JVM.
+        Succession carried = equals(NONE) ? new Succession() : succession;
+        carried.expect(configs.stream()
+                .flatMap(config -> config.endpoints().stream()
+                        .flatMap(discovery::places)
+                        .map(place -> new Succession.Listing(config.name(), place.uri())))
+                .collect(Collectors.toSet()));
         Map<String, Pool> next = new LinkedHashMap<>();
         for (PoolConfig config : configs) {
             Pool pool = byName.get(config.name());
             if (pool == null) {
-                pool = new Pool(config, mode, clock);
+                pool = new Pool(config, mode, carried, clock);
+                carried.add(pool);
             } else {
                 pool.configure(config, mode);
             }
             pool.follow(discovery);
             next.put(config.name(), pool);
         }
-        return new Pools(next);
+        return new Pools(next, carried);
+    }
+
+    /** Moves the queues, also those of pools that a reload has removed. */
+    public void tick() {
+        succession.pools().forEach(pool -> pool.scheduler().tick());
     }
 
     public Collection<Pool> all() {
@@ -61,7 +77,7 @@ public final class Pools implements Signals {
     /** For a route that names its pool. */
     public Pools only(String name) {
         Pool pool = byName.get(name);
-        return pool == null ? NONE : new Pools(Map.of(name, pool));
+        return pool == null ? NONE : new Pools(Map.of(name, pool), succession);
     }
 
     /** What a call that names no model gets, if only one is served. */

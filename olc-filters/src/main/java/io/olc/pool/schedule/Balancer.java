@@ -5,6 +5,7 @@ import io.olc.model.QueueConfig;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the endpoint with the least outstanding work, less what its cache would save. */
@@ -32,11 +33,11 @@ final class Balancer<E> {
         return byEndpoint.get(endpoint);
     }
 
-    void setEndpoints(List<E> endpoints, long now) {
+    void setEndpoints(List<E> endpoints, Function<E, Occupancy> occupancy, long now) {
         Map<E, Station<E>> next = new LinkedHashMap<>();
         for (E endpoint : endpoints) {
             Station<E> known = byEndpoint.get(endpoint);
-            next.put(endpoint, known == null ? new Station<>(endpoint, now) : known);
+            next.put(endpoint, known == null ? new Station<>(endpoint, occupancy.apply(endpoint), now) : known);
         }
         byEndpoint = next;
         stations = List.copyOf(next.values());

@@ -11,6 +11,7 @@ import io.olc.model.Usage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 
 /** One pool's queue, controller and balancer in one replica. Thread-safe; no method blocks for long. */
@@ -54,8 +55,13 @@ public final class PoolScheduler<E> {
 
     /** Endpoints that stay keep their state; calls at one that goes run on. New ones are healthy. */
     public void setEndpoints(List<E> endpoints) {
+        setEndpoints(endpoints, endpoint -> new Occupancy());
+    }
+
+    /** @param occupancy of each new endpoint, which may still have calls from before a reload */
+    public void setEndpoints(List<E> endpoints, Function<E, Occupancy> occupancy) {
         change(now -> {
-            balancer.setEndpoints(endpoints, now);
+            balancer.setEndpoints(endpoints, occupancy, now);
             severalEndpoints = endpoints.size() > 1;
         });
     }
@@ -221,8 +227,13 @@ public final class PoolScheduler<E> {
 
     /** Starts the call, or sheds it if it has nowhere to go. False if it has to wait for room. */
     private boolean place(Entry<E> entry, Priority window, long now) {
-        Station<E> station = balancer.choose(entry, mode == Mode.ENFORCE ? concurrency : UNLIMITED, window, now);
+        QueueConfig.Concurrency enforced = mode == Mode.ENFORCE ? concurrency : UNLIMITED;
+        Station<E> station = balancer.choose(entry, enforced, window, now);
         if (station != null) {
+            if (!station.occupancy.enter(
+                    enforced instanceof QueueConfig.Fixed fixed ? fixed.calls() : Long.MAX_VALUE)) {
+                return false;
+            }
             if (entry.tried.isEmpty()) {
                 queue.started(entry, now);
             }

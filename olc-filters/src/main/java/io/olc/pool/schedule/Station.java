@@ -12,6 +12,7 @@ final class Station<E> {
     private static final double CONTEXT_WORK = 0.05;
 
     final E endpoint;
+    final Occupancy occupancy;
     final Set<Entry<E>> running = new LinkedHashSet<>();
     final Ledger ledger = new Ledger();
     final Signals signals;
@@ -28,7 +29,8 @@ final class Station<E> {
     private long contextTokens;
     private double meanCallNanos;
 
-    Station(E endpoint, long now) {
+    Station(E endpoint, Occupancy occupancy, long now) {
+        this.occupancy = occupancy;
         this.endpoint = endpoint;
         signals = new Signals(ledger, running, now);
         law = new Law(ledger, signals, now);
@@ -40,7 +42,7 @@ final class Station<E> {
 
     boolean admits(QueueConfig.Concurrency concurrency, Priority priority, long now) {
         if (concurrency instanceof QueueConfig.Fixed fixed) {
-            return running.size() < fixed.calls();
+            return occupancy.calls() < fixed.calls();
         }
         return concurrency instanceof QueueConfig.Unlimited || running.isEmpty() || law.admits(priority, now);
     }
@@ -78,6 +80,7 @@ final class Station<E> {
         }
         entry.station = null;
         running.remove(entry);
+        occupancy.leave();
         contextTokens -= entry.job.inputTokens();
         ledger.remove(entry);
     }
