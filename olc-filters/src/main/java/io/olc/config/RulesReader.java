@@ -49,13 +49,17 @@ final class RulesReader {
                 rule.get("message", RulesReader::message).orElse(null),
                 rule.get("priority", word -> Scalars.word(word, Priority.class)).orElse(null),
                 limits,
-                rule.get("scope", this::shared).orElse(hasRedis));
+                rule.get("scope", scope -> shared(scope, limits)).orElse(hasRedis));
     }
 
-    private boolean shared(Value scope) {
+    private boolean shared(Value scope, List<LimitConfig> limits) {
         boolean shared = Scalars.word(scope, List.of("cluster", "node")).equals("cluster");
         if (shared && !hasRedis) {
             throw scope.fail("cluster needs a redis section to share the counters through");
+        }
+        if (shared && limits.stream().anyMatch(limit -> limit.adaptive() != null)) {
+            throw scope.fail("cluster cannot share an adaptive limit, which each replica steers and counts by itself;"
+                    + " leave scope out, and the rule's other limits stay shared");
         }
         return shared;
     }

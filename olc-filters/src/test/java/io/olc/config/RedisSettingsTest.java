@@ -84,4 +84,18 @@ class RedisSettingsTest {
                 .extracting(RuleConfig::shared)
                 .containsExactly(true, false);
     }
+
+    @Test
+    void anAdaptiveLimitCannotBeDeclaredShared() {
+        String file = """
+                pools: {p: {endpoints: ['http://gpu:8000']}}
+                redis: {url: 'redis://c'}
+                rules: {name: r, %s limits: {concurrency: 9, adaptive: {pool: p, signal: waiting, target: 1}}}
+                """;
+        assertThat(problems(file.formatted("scope: cluster,")))
+                .singleElement()
+                .asString()
+                .contains("cannot share an adaptive limit", "leave scope out");
+        assertThat(parse(file.formatted("")).rules()).hasSize(1);
+    }
 }
