@@ -54,6 +54,21 @@ groups:
           summary: "{{ $labels.instance }} decides limits without Redis."
           description: The replica's log has the cause. Until Redis is back, redis.on-failure decides each call.
 
+      - alert: OlcNotEnforcing
+        expr: group by (namespace, job, mode) (olc_mode_info) unless on (mode) olc_mode_info{mode="enforce"}
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} has been in mode {{ $labels.mode }} for an hour, and enforces no limit."
+          description: Set mode to enforce, or silence this alert until the trial ends.
+
+      - alert: OlcClockJumped
+        expr: increase(olc_clock_jumps_total[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of {{ $labels.instance }}, or of its Redis, has jumped."
+          description: Calls count in the day and the period that the clock shows. Mend it within a day, and no quota is forgotten.
+
       - alert: OlcStateFailing
         expr: olc_state_failing == 1
         for: 2m

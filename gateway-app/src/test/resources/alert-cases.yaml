@@ -52,6 +52,24 @@ tests:
           - {labels: '{alertname="OlcCountersOverflow", instance="a"}', value: 1}
           - {labels: '{alertname="OlcRedisDegraded", instance="a"}', value: 1}
 
+  - name: a gateway left in shadow or off, and a clock that jumps
+    interval: 1m
+    input_series:
+      - {series: 'olc_mode_info{job="left", mode="shadow"}', values: 1x70}
+      - {series: 'olc_mode_info{job="unplugged", mode="off"}', values: 1x70}
+      - {series: 'olc_mode_info{job="tried", mode="shadow"}', values: 1x30 stale}
+      - {series: 'olc_mode_info{job="tried", mode="enforce"}', values: _x30 1x40}
+      - {series: 'olc_mode_info{job="steady", mode="enforce"}', values: 1x70}
+      - {series: 'olc_clock_jumps_total{job="jumpy"}', values: 0x60 1x10}
+      - {series: 'olc_clock_jumps_total{job="long-ago"}', values: 0x5 2x65}
+    promql_expr_test:
+      - expr: group by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="OlcNotEnforcing", job="left"}', value: 1}
+          - {labels: '{alertname="OlcNotEnforcing", job="unplugged"}', value: 1}
+          - {labels: '{alertname="OlcClockJumped", job="jumpy"}', value: 1}
+
   - name: endpoints, of which one never had signals
     interval: 1m
     input_series:

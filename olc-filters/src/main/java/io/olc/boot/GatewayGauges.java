@@ -10,12 +10,14 @@ import io.olc.filter.Snapshot;
 import io.olc.filter.http.BodyBudget;
 import io.olc.usage.UsageLog;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Supplier;
 
 /** The metrics that describe the gateway itself. */
 final class GatewayGauges {
     private final MeterRegistry registry;
     private final MultiGauge configInfo;
+    private final MultiGauge modeInfo;
 
     GatewayGauges(
             MeterRegistry registry,
@@ -27,6 +29,9 @@ final class GatewayGauges {
         this.registry = registry;
         configInfo = MultiGauge.builder("olc.config.info")
                 .description("The hash of the file in force")
+                .register(registry);
+        modeInfo = MultiGauge.builder("olc.mode.info")
+                .description("The mode in force: enforce, shadow or off")
                 .register(registry);
         gauge(
                 "olc.config.valid",
@@ -44,6 +49,9 @@ final class GatewayGauges {
         FunctionCounter.builder("olc.usage.records.dropped", usageLog, UsageLog::dropped)
                 .description("Records lost because the usage log fell too far behind")
                 .register(registry);
+        FunctionCounter.builder("olc.clock.jumps", stores, Stores::clockJumps)
+                .description("Jumps of over a minute, by this machine's clock or Redis's")
+                .register(registry);
         follow(config.get());
         config.onReload(this::follow);
     }
@@ -51,6 +59,8 @@ final class GatewayGauges {
     private void follow(Snapshot snapshot) {
         configInfo.register(
                 List.of(MultiGauge.Row.of(Tags.of("hash", snapshot.config().hash()), () -> 1)), true);
+        String mode = snapshot.config().mode().name().toLowerCase(Locale.ROOT);
+        modeInfo.register(List.of(MultiGauge.Row.of(Tags.of("mode", mode), () -> 1)), true);
     }
 
     private void gauge(String name, String description, Supplier<Number> value) {

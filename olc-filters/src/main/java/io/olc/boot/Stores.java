@@ -126,6 +126,12 @@ public final class Stores implements AutoCloseable {
                 + (sharing == null ? 0 : sharing.limits().table().overflows());
     }
 
+    /** Of this machine's clock, which dates totals, and of Redis's, which dates shared quotas. */
+    long clockJumps() {
+        return local.clockJumps()
+                + (sharing == null ? 0 : sharing.limits().table().clockWatch().jumps());
+    }
+
     void start(Chores chores) {
         // Apart, since writing a large history afresh can take seconds, and quotas must not wait for that.
         durables.keySet().forEach(name -> chores.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));

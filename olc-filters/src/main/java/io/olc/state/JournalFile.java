@@ -125,6 +125,12 @@ final class JournalFile {
         Path draft = path.resolveSibling(path.getFileName() + ".tmp");
         try (FileChannel file = FileChannel.open(draft, CREATE, TRUNCATE_EXISTING, WRITE)) {
             write(file, sequence, entries);
+        } catch (IOException e) {
+            // Half a draft would take the last of the disk from the other states and the usage log.
+            if (Files.isRegularFile(draft)) {
+                Files.delete(draft);
+            }
+            throw e;
         }
         Files.move(draft, path, ATOMIC_MOVE);
         try (FileChannel directory = FileChannel.open(path.getParent(), READ)) {

@@ -31,7 +31,7 @@ public final class StateDirectory implements Closeable {
         this.lockFile = FileChannel.open(directory.resolve("lock"), CREATE, WRITE);
     }
 
-    /** Fills each state from the files of its name. */
+    /** Fills each state from the files of its name. A disk that takes no more is only {@link #failing}. */
     public static StateDirectory open(Path path, Map<String, Durable> states) throws IOException {
         StateDirectory opened =
                 new StateDirectory(Files.createDirectories(path.toAbsolutePath().normalize()));
@@ -42,9 +42,9 @@ public final class StateDirectory implements Closeable {
             for (Map.Entry<String, Durable> state : states.entrySet()) {
                 Journal journal = new Journal(opened.directory, state.getKey(), state.getValue());
                 journal.load();
-                journal.save();
                 opened.journals.put(state.getKey(), journal);
             }
+            opened.save();
             return opened;
         } catch (IOException e) {
             opened.lockFile.close();

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +35,9 @@ public final class UsageLog {
     private static final int CHARS_PER_RECORD = 512;
 
     private static final int BATCH = 1000;
+
+    /** Java has no type for ENOSPC and EDQUOT. */
+    private static final Pattern DISK_FULL = Pattern.compile("No space left|[Qq]uota exceeded");
 
     private final Queue<UsageRecord> waiting = new ConcurrentLinkedQueue<>();
     private final AtomicInteger waitingCount = new AtomicInteger();
@@ -54,11 +59,18 @@ public final class UsageLog {
         this.stdout = stdout;
     }
 
-    /** @throws IOException if the target is a file that cannot be written */
+    /** @throws IOException if the target is a file that cannot be written, for any cause but a full disk */
     public static void check(UsageLogTarget target) throws IOException {
         if (target instanceof UsageLogTarget.File file) {
             Files.createDirectories(file.path().toAbsolutePath().getParent());
-            open(file.path()).close();
+            try {
+                open(file.path()).close();
+            } catch (FileSystemException e) {
+                // A rotation can leave no file, and no room to make one. Records then wait, as they did before.
+                if (!DISK_FULL.matcher(String.valueOf(e.getReason())).find()) {
+                    throw e;
+                }
+            }
         }
     }
 

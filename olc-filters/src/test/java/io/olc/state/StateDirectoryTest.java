@@ -19,6 +19,7 @@ import io.olc.limit.Demand;
 import io.olc.limit.Permit;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.ManualClock;
+import io.olc.model.Reset;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -326,5 +327,48 @@ class StateDirectoryTest {
         assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
         spendAndSave(2);
         assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(42);
+    }
+
+    @Test
+    void aRestartWithAFullDiskKeepsTheQuotaAndSavesOnceThereIsRoom() throws IOException {
+        spend(store, QUOTA, 40);
+        state.close();
+        Path full = Files.createSymbolicLink(directory.resolve("limits.a.tmp"), Path.of("/dev/full"));
+        store = new LocalLimitStore(clock);
+        state = open(store);
+        assertThat(state.failing()).isTrue();
+        spendAndSave(2);
+        assertThat(tokensUsed(store, QUOTA)).isEqualTo(42);
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(40);
+
+        Files.delete(full);
+        state.save();
+        assertThat(state.failing()).isFalse();
+        assertThat(tokensUsed(afterCrash(), QUOTA)).isEqualTo(42);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClockThatJumpsAheadAndBackForgivesNoQuota(boolean restartWhileAhead) throws IOException {
+        Counter monthly = quota(TOKENS, 1000, Reset.MONTH, "UTC");
+        spend(store, monthly, 40);
+        clock.jump(Duration.ofDays(40));
+        if (restartWhileAhead) {
+            restart();
+        }
+        for (int hour = 0; hour < 20; hour++) {
+            clock.advance(Duration.ofHours(1));
+            store.sweep();
+        }
+        restart();
+        clock.jump(Duration.ofDays(-40));
+        store.sweep();
+        assertThat(tokensUsed(store, monthly)).isEqualTo(40);
+    }
+
+    private void restart() throws IOException {
+        state.close();
+        store = new LocalLimitStore(clock);
+        state = open(store);
     }
 }

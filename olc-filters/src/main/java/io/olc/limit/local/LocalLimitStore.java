@@ -91,6 +91,10 @@ public final class LocalLimitStore implements LimitStore {
         return tallies;
     }
 
+    public long clockJumps() {
+        return tallies.clockWatch().jumps();
+    }
+
     public int counters() {
         return tallies.size();
     }

@@ -1,5 +1,6 @@
 package io.olc.limit.local;
 
+import io.olc.limit.ClockWatch;
 import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.limit.QuotaCalendar;
@@ -24,6 +25,7 @@ public class TallyTable {
     private static final int HEAP_BYTES_PER_COUNTER = 1024;
 
     final Clock clock;
+    private final ClockWatch clockWatch;
     private final long maxWeight;
     private final BiFunction<TallyGroup, String, Tally> maker;
     private final Map<Shelf.Id, Shelf> shelves = new ConcurrentHashMap<>();
@@ -38,6 +40,7 @@ public class TallyTable {
     /** @param maxWeight past this sum of {@link Tally#weight}, new {@code per} values share their tenant's spare counter */
     public TallyTable(Clock clock, long maxWeight, BiFunction<TallyGroup, String, Tally> maker) {
         this.clock = clock;
+        this.clockWatch = new ClockWatch(clock);
         this.maxWeight = maxWeight;
         this.maker = maker;
     }
@@ -149,7 +152,7 @@ public class TallyTable {
     }
 
     private synchronized void dropOrPostpone(Tally tally, long sweepMillis) {
-        if (!tally.idle(clock.epochMillis())) {
+        if (!tally.idle(clock.epochMillis()) || periodMayReturn(tally)) {
             agenda.add(tally, sweepMillis, millisInUse(tally, sweepMillis));
             return;
         }
@@ -160,6 +163,18 @@ public class TallyTable {
         if (shelf.firstByValues.isEmpty()) {
             shelves.remove(shelf.id);
         }
+    }
+
+    /** Live counters come first: a table that is filling up keeps nothing for a clock that may come back. */
+    private boolean periodMayReturn(Tally tally) {
+        return (tally.used > 0 || tally.granted > 0)
+                && tally.group.kind == Limit.Kind.QUOTA
+                && weight < maxWeight / 2
+                && !clockWatch.isOver(tally.group.periodEndMillis);
+    }
+
+    public ClockWatch clockWatch() {
+        return clockWatch;
     }
 
     /** For how long sweeps may pass over a tally that has just been found in use. */
