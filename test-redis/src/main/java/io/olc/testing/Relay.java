@@ -8,12 +8,16 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** A TCP relay between two loopback ports that fails in the ways a network does. */
@@ -24,6 +28,7 @@ public final class Relay implements AutoCloseable {
     private final ServerSocket listener;
     private final int target;
     private volatile CountDownLatch flowing = new CountDownLatch(0);
+    private volatile CountDownLatch replying = new CountDownLatch(0);
     private volatile Duration delay = Duration.ZERO;
 
     public Relay(int targetPort) {
@@ -47,10 +52,23 @@ public final class Relay implements AutoCloseable {
         }
     }
 
-    /** Ends a stall or a delay. */
+    /** Lets requests through, and holds their replies until {@link #resume()}. */
+    public void holdReplies() {
+        if (replying.getCount() == 0) {
+            replying = new CountDownLatch(1);
+        }
+    }
+
+    /** Closes today's connections, with whatever is held on them. */
+    public void cut() {
+        pairs.forEach(Pair::close);
+    }
+
+    /** Ends a stall, a delay or a hold. */
     public void resume() {
         delay = Duration.ZERO;
         flowing.countDown();
+        replying.countDown();
     }
 
     /** Leaves today's connections half open for good. New ones work. */
@@ -58,7 +76,7 @@ public final class Relay implements AutoCloseable {
         pairs.forEach(pair -> pair.swallowing = true);
     }
 
-    /** Holds each piece of a request for this long. */
+    /** Makes each request arrive this much later, as distance does: one does not hold up the next. */
     public void delay(Duration duration) {
         delay = duration;
     }
@@ -87,6 +105,18 @@ public final class Relay implements AutoCloseable {
         }
     }
 
+    private static final class Piece {
+        static final Piece END = new Piece(new byte[0], 0);
+
+        final byte[] bytes;
+        final long dueNanos;
+
+        Piece(byte[] bytes, long dueNanos) {
+            this.bytes = bytes;
+            this.dueNanos = dueNanos;
+        }
+    }
+
     private final class Pair {
         private final Socket client;
         private final Socket server = new Socket();
@@ -110,31 +140,50 @@ public final class Relay implements AutoCloseable {
         }
 
         private void pump(Socket from, Socket to, boolean requests) {
+            BlockingQueue<Piece> onTheWay = new ArrayBlockingQueue<>(1024);
             byte[] buffer = new byte[65_536];
             try {
+                threads.execute(() -> deliver(onTheWay, to, requests));
                 for (int length; (length = from.getInputStream().read(buffer)) >= 0; ) {
+                    long due = System.nanoTime() + (requests ? delay.toNanos() : 0);
+                    onTheWay.put(new Piece(Arrays.copyOf(buffer, length), due));
+                }
+            } catch (IOException | InterruptedException | RejectedExecutionException ended) {
+                // One side has gone, or the relay is closing.
+            } finally {
+                if (!onTheWay.offer(Piece.END)) {
+                    close();
+                }
+            }
+        }
+
+        private void deliver(BlockingQueue<Piece> onTheWay, Socket to, boolean requests) {
+            try {
+                for (Piece piece; (piece = onTheWay.take()) != Piece.END; ) {
                     flowing.await();
                     if (requests) {
-                        Thread.sleep(delay.toMillis());
-                        markIfDoomed(buffer, length);
+                        TimeUnit.NANOSECONDS.sleep(piece.dueNanos - System.nanoTime());
+                        markIfDoomed(piece.bytes);
                     } else if (doomed) {
                         break;
+                    } else {
+                        replying.await();
                     }
                     if (!swallowing) {
-                        to.getOutputStream().write(buffer, 0, length);
+                        to.getOutputStream().write(piece.bytes);
                     }
                 }
             } catch (IOException | InterruptedException ended) {
-                // One side has gone, or the relay is closing.
+                // As above.
             } finally {
                 close();
             }
         }
 
-        private void markIfDoomed(byte[] request, int length) {
+        private void markIfDoomed(byte[] request) {
             String text = doomedRequest.get();
             if (text != null
-                    && new String(request, 0, length, StandardCharsets.ISO_8859_1).contains(text)
+                    && new String(request, StandardCharsets.ISO_8859_1).contains(text)
                     && doomedRequest.compareAndSet(text, null)) {
                 doomed = true;
             }

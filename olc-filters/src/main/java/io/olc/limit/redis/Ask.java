@@ -57,7 +57,7 @@ abstract class Ask<T> {
         batch.add(counters.size()).add(takes() ? 1 : 0);
         for (int i = 0; i < counters.size(); i++) {
             Limit limit = limits.get(i);
-            batch.add(counters.get(i).mark().index).add(limit.shadow() ? 1 : 0);
+            batch.add(batch.indexOf(counters.get(i))).add(limit.shadow() ? 1 : 0);
             batch.add(limit.unit() == Unit.REQUESTS ? 0 : 1).add((double) limit.capacity());
             batch.add((double) needed(limit)).add((double) amount(limit));
             if (limit.kind() == Limit.Kind.QUOTA) {

@@ -7,25 +7,73 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** One run of {@code batch.lua}: what goes into it, and what its reply does. Guarded by the store's lock. */
 final class Batch {
     /** How long Redis can say whether a batch ran. */
     static final Duration RECEIPT_KEPT = Duration.ofMinutes(5);
 
-    final long number;
+    /**
+     * Where a batch stands in its pipeline.
+     *
+     * @param follows the receipt of the batch before it, if that is unanswered
+     */
+    record Place(Pipeline pipeline, long number, int receipt, int follows) {
+        static final int FIRST = -1;
+    }
+
+    /** A key in a batch. */
+    static final class Entry {
+        final SharedKey key;
+        final Place place;
+        /** In {@code KEYS}. */
+        final int index;
+
+        /** The same key in the last batch before this one. */
+        @Nullable
+        Entry earlier;
+
+        boolean answered;
+
+        Entry(SharedKey key, Place place, int index) {
+            this.key = key;
+            this.place = place;
+            this.index = index;
+            earlier = key.mark().newest;
+        }
+
+        void close() {
+            answered = true;
+            earlier = null;
+            if (key.mark().newest == this) {
+                key.mark().newest = null;
+            }
+        }
+    }
+
+    final Place place;
     final List<Ask<?>> asks;
-    final List<SharedKey> keys = new ArrayList<>();
     final Duration timeout;
     final long sentAtNanos = System.nanoTime();
+    int dueKeys;
+    /** Whether its reply, or that to a question about it, is on its way. */
+    boolean awaited = true;
+
+    @Nullable
+    ByteBuffer reply;
+
+    private final List<Entry> entries = new ArrayList<>();
+    private final List<SharedKey.News> news = new ArrayList<>();
     private final long sentAtMillis;
     private final List<byte[]> sideKeys = new ArrayList<>();
     private final List<byte[]> args = new ArrayList<>();
     private final ByteArrayOutputStream numbers = new ByteArrayOutputStream(256);
     private final ByteBuffer scratch = ByteBuffer.allocate(Double.BYTES);
 
-    Batch(long number, List<Ask<?>> asks, long sentAtMillis, Duration timeout) {
-        this.number = number;
+    Batch(Place place, List<Ask<?>> asks, long sentAtMillis, Duration timeout) {
+        this.place = place;
         this.asks = asks;
         this.sentAtMillis = sentAtMillis;
         this.timeout = timeout;
@@ -34,11 +82,22 @@ final class Batch {
 
     void include(SharedKey key) {
         key.mark().due = false;
-        if (key.mark().index == 0) {
-            keys.add(key);
-            // Lua counts from 1, and the receipt comes first.
-            key.mark().index = keys.size() + 1;
+        Entry newest = key.mark().newest;
+        if (newest == null || newest.place.number() != place.number() || newest.place.pipeline() != place.pipeline()) {
+            // Lua counts from 1, and the receipts come first.
+            Entry entry = new Entry(key, place, entries.size() + 2);
+            entries.add(entry);
+            key.mark().newest = entry;
         }
+    }
+
+    boolean isEmpty() {
+        return entries.isEmpty();
+    }
+
+    /** Of a key that it includes, while it is being written. */
+    int indexOf(SharedKey key) {
+        return Objects.requireNonNull(key.mark().newest).index;
     }
 
     long sentAtMillis() {
@@ -67,10 +126,10 @@ final class Batch {
 
     /** Call it after {@link #arguments}. */
     byte[][] keyNames(byte[] receipt) {
-        byte[][] names = new byte[1 + keys.size() + sideKeys.size()][];
+        byte[][] names = new byte[1 + entries.size() + sideKeys.size()][];
         names[0] = receipt;
-        for (int i = 0; i < keys.size(); i++) {
-            names[i + 1] = keys.get(i).name();
+        for (int i = 0; i < entries.size(); i++) {
+            names[i + 1] = entries.get(i).key.name();
         }
         for (int i = 0; i < sideKeys.size(); i++) {
             names[names.length - 1 - i] = sideKeys.get(i);
@@ -80,30 +139,65 @@ final class Batch {
 
     /** Takes the keys' news. Call it once. */
     byte[][] arguments(byte[] replica) {
-        add((double) sentAtMillis).add((double) timeout.toMillis()).add((double) number);
-        add((double) RECEIPT_KEPT.toMillis()).add(keys.size()).add(asks.size());
-        keys.forEach(key -> key.writeTo(this));
+        add((double) sentAtMillis).add((double) timeout.toMillis());
+        add((double) place.number()).add(place.receipt()).add(place.follows());
+        add((double) RECEIPT_KEPT.toMillis()).add(entries.size()).add(asks.size());
+        entries.forEach(entry -> news.add(entry.key.writeTo(this)));
+        entries.forEach(this::addUnansweredTakes);
+        add(0);
         asks.forEach(ask -> ask.writeTo(this));
         args.addAll(0, List.of(replica, numbers.toByteArray()));
         return args.toArray(byte[][]::new);
     }
 
+    /** A lease states what this replica knows that it holds. Redis adds what it has granted since. */
+    private void addUnansweredTakes(Entry entry) {
+        if (!entry.key.leased()) {
+            return;
+        }
+        for (Entry earlier = entry.earlier; earlier != null && !earlier.answered; earlier = earlier.earlier) {
+            if (earlier.place.pipeline() == place.pipeline()) {
+                add(entry.index).add(earlier.place.receipt()).add(earlier.index);
+            }
+        }
+    }
+
     /** For {@code recall.lua}. */
     byte[] question() {
-        return ByteBuffer.allocate(2 * Double.BYTES)
-                .putDouble((double) number)
+        return ByteBuffer.allocate(3 * Double.BYTES)
+                .putDouble((double) place.number())
+                .putDouble(place.receipt())
                 .putDouble((double) (sentAtMillis + timeout.toMillis()))
                 .array();
     }
 
-    /** Adds the calls that it decides to the list. */
-    void applied(ByteBuffer reply, long nowMillis, List<Ask<?>> decided) {
-        List<List<Reading>> readings = new ArrayList<>(asks.size());
-        asks.forEach(ask -> readings.add(ask.read(reply, nowMillis)));
-        for (SharedKey key : keys) {
-            key.mark().index = 0;
-            key.applied(reply, nowMillis);
+    /** By Redis's clock. */
+    long answeredAtMillis() {
+        return (long) Objects.requireNonNull(reply).getDouble(0);
+    }
+
+    boolean ran() {
+        return Objects.requireNonNull(reply).getDouble(Double.BYTES) == 1;
+    }
+
+    /** Redis knows of no run of it. Its keys get their news back, unless its receipt may just have expired. */
+    void takeBack(Lanes lanes) {
+        boolean receiptGone = System.nanoTime() - sentAtNanos > RECEIPT_KEPT.toNanos();
+        news.forEach(receiptGone ? SharedKey.News::forgotten : SharedKey.News::notApplied);
+        for (Entry entry : entries) {
+            entry.close();
+            lanes.tell(entry.key);
         }
+    }
+
+    /** Adds the calls that it decides to the list. */
+    void applied(List<Ask<?>> decided) {
+        long nowMillis = answeredAtMillis();
+        ByteBuffer rest = Objects.requireNonNull(reply).position(2 * Double.BYTES);
+        List<List<Reading>> readings = new ArrayList<>(asks.size());
+        asks.forEach(ask -> readings.add(ask.read(rest, nowMillis)));
+        entries.forEach(Entry::close);
+        news.forEach(each -> each.applied(rest, nowMillis));
         for (int i = 0; i < asks.size(); i++) {
             answer(asks.get(i), readings.get(i), nowMillis, decided);
         }

@@ -1,23 +1,24 @@
 package io.olc.limit.redis;
 
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way to the keys that one script can reach together. One batch is on its way at a time, so what piles up behind it
- * makes the next, and one receipt is enough to learn what became of a batch whose reply was lost. Nothing is sent again
- * until that is known, so nothing is applied twice.
+ * The way to the keys that one script can reach together. What piles up behind a batch makes the next, which leaves when
+ * the reply comes. If Redis is slow it leaves sooner, so that a call has nearly all of the timeout for its own round trip.
  */
 final class Lane {
     private static final int MAX_CALLS = 200;
+
+    /** In all unanswered batches together, so that a backlog reaches Redis only as fast as Redis works it off. */
     private static final int MAX_DUE_KEYS = 1000;
 
     /**
@@ -30,15 +31,18 @@ final class Lane {
     private final byte[] receipt;
     private final Deque<Ask<?>> asks = new ArrayDeque<>();
     private final Deque<SharedKey> due = new ArrayDeque<>();
-    private @Nullable Batch unanswered;
-    private boolean inDoubt;
-    /** A send is scheduled, or a script is running. */
+    private final Pipeline pipeline = new Pipeline();
+    /** The longest that a call waits for the reply to an earlier batch. */
+    private final long gapNanos;
+    /** A step is scheduled. */
     private boolean busy;
+    /** Only the loop touches it. */
+    private @Nullable Future<?> timer;
+    /** Redis has kept the waiting calls for longer than the gap: the pipeline was full, or it turned a batch away. */
+    private boolean backlogged;
 
     private boolean recallDue;
     private boolean lastWasLate;
-    private long batches;
-    private long lastTripNanos;
     private long sentAtNanos = System.nanoTime();
     private long askedAtNanos = sentAtNanos;
     private double meanGapNanos = 10 * PACE_NANOS;
@@ -47,16 +51,17 @@ final class Lane {
     Lane(Lanes lanes, int tag) {
         this.lanes = lanes;
         this.receipt = Keys.of(tag, "receipt:" + lanes.link.replica());
+        this.gapNanos = lanes.timeout.toNanos() / Pipeline.DEPTH;
     }
 
     // The caller holds the lock for each method that is not private.
 
     boolean open() {
-        return !inDoubt && lanes.link.available(receipt);
+        return !inDoubt() && lanes.link.available(receipt);
     }
 
     boolean idle() {
-        return unanswered == null && due.isEmpty() && asks.isEmpty();
+        return pipeline.isEmpty() && due.isEmpty() && asks.isEmpty();
     }
 
     /** Asks Redis if the lane is open, and else answers at once. */
@@ -88,12 +93,12 @@ final class Lane {
     }
 
     boolean inDoubt() {
-        return inDoubt;
+        return pipeline.inDoubt();
     }
 
     void retry() {
         if (!idle() && lanes.link.available(receipt)) {
-            recallDue = inDoubt;
+            recallDue = inDoubt();
             wake();
         }
     }
@@ -112,8 +117,14 @@ final class Lane {
         synchronized (lanes.lock) {
             busy = true;
             change.accept(decided);
-            send = next(decided);
-            busy = send != null;
+            send = open() ? nextBatch() : recover(decided);
+            long pause = open() ? pauseNanos() : 0;
+            // While a reply is about to come, new calls need not wake the loop.
+            busy = open() && (pause > 0 || !asks.isEmpty() || !due.isEmpty());
+            if (timer != null) {
+                timer.cancel(false);
+            }
+            timer = busy ? lanes.link.loop().schedule(() -> step(none -> {}), pause, TimeUnit.NANOSECONDS) : null;
         }
         if (send != null) {
             send.run();
@@ -121,24 +132,28 @@ final class Lane {
         decided.forEach(Ask::deliver);
     }
 
-    private @Nullable Runnable next(List<Ask<?>> decided) {
-        if (!open()) {
-            giveUp(asks, decided);
-            asks.clear();
-            Batch doubted = unanswered;
-            boolean recalls = recallDue;
-            recallDue = false;
-            return doubted != null && recalls ? () -> recall(doubted) : null;
+    /** How long the next batch must wait, unless a reply comes first. */
+    private long pauseNanos() {
+        if (pipeline.isFull() || (asks.isEmpty() && pipeline.dueKeys() >= MAX_DUE_KEYS)) {
+            return gapNanos;
         }
-        long early = sentAtNanos + PACE_NANOS - System.nanoTime();
-        if (early > 0 && meanGapNanos < PACE_NANOS / 2.0 && asks.size() < MAX_CALLS) {
-            return () -> lanes.link.loop().schedule(() -> step(none -> {}), early, TimeUnit.NANOSECONDS);
+        if (asks.size() >= MAX_CALLS) {
+            return 0;
         }
-        Batch batch = gather();
-        if (batch.keys.isEmpty()) {
+        long pace = meanGapNanos < PACE_NANOS / 2.0 ? PACE_NANOS : 0;
+        return Math.max(0, sentAtNanos + (pipeline.isEmpty() ? pace : gapNanos) - System.nanoTime());
+    }
+
+    private @Nullable Runnable nextBatch() {
+        backlogged = !asks.isEmpty() && (backlogged || pipeline.isFull());
+        if ((asks.isEmpty() && due.isEmpty()) || pauseNanos() > 0) {
             return null;
         }
-        unanswered = batch;
+        Batch batch = gather();
+        if (batch.isEmpty()) {
+            return null;
+        }
+        pipeline.add(batch);
         sentAtNanos = batch.sentAtNanos;
         byte[][] arguments = batch.arguments(lanes.replica);
         byte[][] keys = batch.keyNames(receipt);
@@ -148,23 +163,28 @@ final class Lane {
                         reply -> step(done -> onReply(batch, reply, done)), error -> step(done -> onLoss(batch, done)));
     }
 
+    private Duration timeLeft(Ask<?> oldest) {
+        // Time that Redis has kept a call waiting counts; time that this process did, as in a pause, does not.
+        long waited = Math.min(System.nanoTime() - oldest.askedAtNanos, backlogged ? Long.MAX_VALUE : gapNanos);
+        return waited < lanes.timeout.toNanos() ? lanes.timeout.minusNanos(waited) : lanes.timeout.dividedBy(4);
+    }
+
     private Batch gather() {
+        Duration left = asks.isEmpty() ? lanes.timeout : timeLeft(asks.element());
         List<Ask<?>> calls = new ArrayList<>(Math.min(asks.size(), MAX_CALLS));
         while (!asks.isEmpty() && calls.size() < MAX_CALLS) {
             calls.add(asks.poll());
         }
-        // Time that a call has spent behind a slow batch counts; time that this process kept it waiting does not.
-        long waited = calls.isEmpty() ? 0 : Math.min(lastTripNanos, System.nanoTime() - calls.get(0).askedAtNanos);
-        long timeout = lanes.timeout.toNanos();
-        Duration left = Duration.ofNanos(Math.max(timeout - waited, timeout / 4));
-        Batch batch = new Batch(++batches, calls, lanes.clock.epochMillis() + clockBehindMillis, left);
-        for (int i = 0; i < MAX_DUE_KEYS && !due.isEmpty(); i++) {
+        backlogged &= !asks.isEmpty();
+        Batch batch = new Batch(pipeline.nextPlace(), calls, lanes.clock.epochMillis() + clockBehindMillis, left);
+        while (pipeline.dueKeys() + batch.dueKeys < MAX_DUE_KEYS && !due.isEmpty()) {
             SharedKey key = due.poll();
             if (!key.mark().due) {
                 continue;
             }
             if (lanes.of(key.tag()) == this) {
                 batch.include(key);
+                batch.dueKeys++;
             } else {
                 // It came here before Redis was known to be a Cluster.
                 key.mark().due = false;
@@ -174,46 +194,41 @@ final class Lane {
         return batch;
     }
 
-    private void onReply(Batch batch, byte[] bytes, List<Ask<?>> decided) {
-        ByteBuffer reply = ByteBuffer.wrap(bytes);
-        long now = (long) reply.getDouble();
-        boolean recalled = inDoubt;
-        boolean ran = reply.getDouble() == 1;
-        unanswered = null;
-        inDoubt = false;
-        lastTripNanos = recalled ? 0 : System.nanoTime() - batch.sentAtNanos;
-        clockBehindMillis = recalled ? 0 : Math.max(0, now - lanes.clock.epochMillis());
-        if (ran) {
-            batch.applied(reply, now, decided);
-        } else {
-            takeBack(batch, recalled);
-            if (lastWasLate || recalled) {
-                giveUp(batch.asks, decided);
+    private void onReply(Batch answered, byte[] reply, List<Ask<?>> decided) {
+        boolean recalled = inDoubt();
+        List<Ask<?>> turnedAway = new ArrayList<>(0);
+        boolean late = lastWasLate;
+        for (Batch batch : pipeline.answered(answered, reply)) {
+            clockBehindMillis = recalled ? 0 : Math.max(0, batch.answeredAtMillis() - lanes.clock.epochMillis());
+            lastWasLate = !batch.ran();
+            if (batch.ran()) {
+                batch.applied(decided);
             } else {
-                for (int i = batch.asks.size() - 1; i >= 0; i--) {
-                    asks.addFirst(batch.asks.get(i));
-                }
+                batch.takeBack(lanes);
+                turnedAway.addAll(batch.asks);
             }
         }
-        lastWasLate = !ran;
-    }
-
-    private void takeBack(Batch batch, boolean recalled) {
-        boolean receiptGone = recalled && System.nanoTime() - batch.sentAtNanos > Batch.RECEIPT_KEPT.toNanos();
-        for (SharedKey key : batch.keys) {
-            key.mark().index = 0;
-            if (receiptGone) {
-                key.forgotten();
-            } else {
-                key.notApplied();
-            }
-            lanes.tell(key);
+        if (late || recalled) {
+            giveUp(turnedAway, decided);
+            return;
+        }
+        for (int i = turnedAway.size() - 1; i >= 0; i--) {
+            asks.addFirst(turnedAway.get(i));
+            backlogged = true;
         }
     }
 
     private void onLoss(Batch batch, List<Ask<?>> decided) {
-        inDoubt = true;
-        giveUp(batch.asks, decided);
+        giveUp(pipeline.lost(batch), decided);
+    }
+
+    private Runnable recover(List<Ask<?>> decided) {
+        giveUp(asks, decided);
+        asks.clear();
+        backlogged = false;
+        List<Batch> lost = recallDue ? pipeline.toRecall() : List.of();
+        recallDue = false;
+        return () -> lost.forEach(this::recall);
     }
 
     private void recall(Batch batch) {
@@ -222,7 +237,8 @@ final class Lane {
                 .filter(reply -> reply.length > 0)
                 .onErrorComplete()
                 .singleOptional()
-                .subscribe(reply -> step(done -> reply.ifPresent(known -> onReply(batch, known, done))));
+                .subscribe(reply -> step(done ->
+                        reply.ifPresentOrElse(known -> onReply(batch, known, done), () -> onLoss(batch, done))));
     }
 
     private static void giveUp(Iterable<Ask<?>> calls, List<Ask<?>> decided) {

@@ -15,11 +15,8 @@ final class SharedBucket extends SharedCounter {
     private record Refund(long amount, long takenAtMillis) {}
 
     private double charge;
-    private double sentCharge;
     /** Only of calls that Redis admitted, so an outage cannot make it grow far. */
     private List<Refund> refunds = List.of();
-
-    private List<Refund> sentRefunds = List.of();
 
     /** What was used without Redis and has not yet drained from this replica's share. Only that is written back. */
     private double owed;
@@ -74,11 +71,6 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    boolean leased() {
-        return false;
-    }
-
-    @Override
     Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis) {
         long needed = reservation.neededOf(limit.unit());
         // A call that is more than a share waits for an empty bucket.
@@ -88,27 +80,27 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    public void writeTo(Batch batch) {
+    public News writeTo(Batch batch) {
         drainOwed(batch.sentAtMillis());
-        sentCharge = charge + owed;
-        sentRefunds = refunds;
+        double sentCharge = charge + owed;
+        List<Refund> sentRefunds = refunds;
         batch.add(KIND).add(drainPerMilli).add(sentCharge).add(refunds.size());
         refunds.forEach(refund -> batch.add((double) refund.amount).add((double) refund.takenAtMillis));
         charge = 0;
         owed = 0;
         refunds = List.of();
-    }
+        return new News() {
+            @Override
+            public void applied(ByteBuffer reply, long nowMillis) {
+                used = reply.getDouble() + owed;
+                drainedAtMillis = nowMillis;
+            }
 
-    @Override
-    public void applied(ByteBuffer reply, long nowMillis) {
-        used = reply.getDouble() + owed;
-        drainedAtMillis = nowMillis;
-        sentRefunds = List.of();
-    }
-
-    @Override
-    public void notApplied() {
-        charge += sentCharge;
-        sentRefunds.forEach(this::giveBack);
+            @Override
+            public void notApplied() {
+                charge += sentCharge;
+                sentRefunds.forEach(SharedBucket.this::giveBack);
+            }
+        };
     }
 }

@@ -95,18 +95,12 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
         return last;
     }
 
-    @Override
-    public void notApplied() {}
-
     final boolean hasHolders() {
         return holders > 0;
     }
 
     /** Redis has applied a top-up. */
     void toppedUp(Stake stake, long nowMillis) {}
-
-    /** Whether what this replica holds of it lapses unless it is renewed. */
-    abstract boolean leased();
 
     /** How it stands for a call that this replica has to decide alone, as one of so many. */
     abstract Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis);
@@ -140,7 +134,7 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
 
     @Override
     protected boolean idle(long nowMillis) {
-        return askers == 0 && !mark.due && mark.index == 0 && super.idle(nowMillis);
+        return askers == 0 && !mark.due && mark.newest == null && super.idle(nowMillis);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.olc.limit.redis;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** A key in Redis, with what this replica has yet to tell it. Guarded by the store's lock. */
 interface SharedKey {
@@ -9,8 +10,20 @@ interface SharedKey {
         /** Whether it waits for a batch. */
         boolean due;
 
-        /** Its index in the batch that is on its way; 0 if it is in none. */
-        int index;
+        /** Its place in the last batch that names it, until that is answered. */
+        Batch.@Nullable Entry newest;
+    }
+
+    /** What one batch tells of a key. Several can be on their way, and they are answered in order. */
+    interface News {
+        /** The batch ran, at this time: reads its kind's answer. */
+        void applied(ByteBuffer reply, long nowMillis);
+
+        /** The batch will never run: its news is still to be told. */
+        default void notApplied() {}
+
+        /** There is no telling whether the batch ran: its news is dropped, since it must not be told twice. */
+        default void forgotten() {}
     }
 
     Mark mark();
@@ -19,15 +32,11 @@ interface SharedKey {
 
     byte[] name();
 
+    /** Whether the replica states all that it holds of it in each batch, and that lapses unless it is renewed. */
+    default boolean leased() {
+        return false;
+    }
+
     /** Writes its kind and its news, which are from then on the batch's. */
-    void writeTo(Batch batch);
-
-    /** The batch ran, at this time: reads its kind's answer. */
-    void applied(ByteBuffer reply, long nowMillis);
-
-    /** The batch will never run: its news is still to be told. */
-    void notApplied();
-
-    /** There is no telling whether the batch ran: its news is dropped, since it must not be told twice. */
-    default void forgotten() {}
+    News writeTo(Batch batch);
 }

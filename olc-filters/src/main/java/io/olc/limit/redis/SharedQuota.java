@@ -18,8 +18,9 @@ final class SharedQuota extends SharedCounter {
     }
 
     private Changes untold = new Changes();
-    private Changes sent = untold;
-    private long sentHeld;
+    /** All that this replica's own doing has ever added to what is used; Redis knows what it admitted itself. */
+    private long ownChange;
+
     private long seenMadeAtMillis;
     private long seenSpent;
     private long seenReserved;
@@ -31,12 +32,14 @@ final class SharedQuota extends SharedCounter {
     @Override
     void taken(Stake stake, long amount, long nowMillis) {
         change(amount * stake.localShares, nowMillis);
+        ownChange += stake.localShares > 0 ? amount : 0;
         holdings().add(stake.bounds, amount, 0);
     }
 
     @Override
     boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
         change((charged - stake.charged) * Math.max(1, stake.localShares), nowMillis);
+        ownChange += charged - stake.charged;
         holdings().remove(stake.bounds, stake.charged, stake.spent);
         if (last) {
             untold.spent += charged;
@@ -47,7 +50,7 @@ final class SharedQuota extends SharedCounter {
     }
 
     @Override
-    boolean leased() {
+    public boolean leased() {
         return true;
     }
 
@@ -88,30 +91,36 @@ final class SharedQuota extends SharedCounter {
     }
 
     @Override
-    public void writeTo(Batch batch) {
+    public News writeTo(Batch batch) {
         long end = group.periodEndMillis();
-        sentHeld = held();
+        long sentHeld = held();
         batch.add(KIND).addKey(Keys.leasesOf(name())).add(end == Long.MAX_VALUE ? 0 : (double) end);
         batch.add((double) untold.spent).add((double) untold.granted);
         batch.add((double) seenMadeAtMillis).add((double) seenSpent).add((double) granted);
         batch.add((double) sentHeld).add((double) (sentHeld - unspent())).add(ownBounds());
-        sent = untold;
+        Changes sent = untold;
+        long sentChange = ownChange;
         untold = new Changes();
+        return new News() {
+            @Override
+            public void applied(ByteBuffer reply, long nowMillis) {
+                see(reply, ownChange - sentChange);
+            }
+
+            @Override
+            public void notApplied() {
+                untold.spent += sent.spent;
+                untold.granted += sent.granted;
+            }
+        };
     }
 
-    @Override
-    public void applied(ByteBuffer reply, long nowMillis) {
+    private void see(ByteBuffer reply, long changeSince) {
         seenSpent = (long) reply.getDouble();
         double usedThere = reply.getDouble();
         seenReserved = (long) reply.getDouble();
         seenMadeAtMillis = (long) reply.getDouble();
         granted = (long) reply.getDouble();
-        used = Math.max(0, usedThere + (double) (untold.spent + held() - sentHeld));
-    }
-
-    @Override
-    public void notApplied() {
-        untold.spent += sent.spent;
-        untold.granted += sent.granted;
+        used = Math.max(0, usedThere + (double) changeSince);
     }
 }

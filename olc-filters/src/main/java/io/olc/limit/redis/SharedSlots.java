@@ -4,7 +4,6 @@ import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
 import io.olc.limit.local.TallyGroup;
-import java.nio.ByteBuffer;
 
 /** A concurrency limit; see {@code slots.lua}. */
 final class SharedSlots extends SharedCounter {
@@ -15,7 +14,7 @@ final class SharedSlots extends SharedCounter {
     }
 
     @Override
-    boolean leased() {
+    public boolean leased() {
         return true;
     }
 
@@ -25,13 +24,9 @@ final class SharedSlots extends SharedCounter {
     }
 
     @Override
-    public void writeTo(Batch batch) {
+    public News writeTo(Batch batch) {
         batch.add(KIND).add(holders);
-    }
-
-    @Override
-    public void applied(ByteBuffer reply, long nowMillis) {
-        used = reply.getDouble();
+        return (reply, nowMillis) -> used = reply.getDouble();
     }
 
     /** What other replicas held is of no use for long. */

@@ -68,7 +68,6 @@ public final class SharedSums {
         private final String name;
         private final Duration keep;
         private final Map<String, Long> deltas = new HashMap<>();
-        private final Map<String, Long> sent = new HashMap<>();
 
         Sums(int tag, String name, Duration keep) {
             this.tag = tag;
@@ -92,8 +91,8 @@ public final class SharedSums {
         }
 
         @Override
-        public void writeTo(Batch batch) {
-            sent.clear();
+        public News writeTo(Batch batch) {
+            Map<String, Long> sent = new HashMap<>();
             for (Iterator<Map.Entry<String, Long>> all = deltas.entrySet().iterator();
                     all.hasNext() && sent.size() < MAX_FIELDS_PER_BATCH;
                     all.remove()) {
@@ -102,20 +101,25 @@ public final class SharedSums {
             }
             batch.add(KIND).add((double) keep.toMillis()).add(sent.size());
             sent.forEach((field, more) -> batch.addText(field.getBytes(UTF_8)).add((double) more));
+            return new News() {
+                @Override
+                public void applied(ByteBuffer reply, long nowMillis) {
+                    goOn();
+                }
+
+                @Override
+                public void notApplied() {
+                    sent.forEach((field, more) -> deltas.merge(field, more, Long::sum));
+                }
+
+                @Override
+                public void forgotten() {
+                    goOn();
+                }
+            };
         }
 
-        @Override
-        public void applied(ByteBuffer reply, long nowMillis) {
-            forgotten();
-        }
-
-        @Override
-        public void notApplied() {
-            sent.forEach((field, more) -> deltas.merge(field, more, Long::sum));
-        }
-
-        @Override
-        public void forgotten() {
+        private void goOn() {
             if (deltas.isEmpty()) {
                 untold.remove(name, this);
             } else {

@@ -38,7 +38,6 @@ final class SharedWindow extends SharedCounter {
     private final SlidingWindow seen = new SlidingWindow();
     private final Deque<Long> idsOfReply = new ArrayDeque<>(1);
     private List<Turn> untold = new ArrayList<>(0);
-    private List<Turn> sent = List.of();
     private @Nullable WindowConfig config;
     private @Nullable Turn newest;
     private double currentMillis;
@@ -114,11 +113,6 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    boolean leased() {
-        return false;
-    }
-
-    @Override
     Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis) {
         long needed = reservation.neededOf(limit.unit());
         seen.arrive(limit.windowConfig(), nowMillis);
@@ -153,7 +147,7 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    public void writeTo(Batch batch) {
+    public News writeTo(Batch batch) {
         WindowConfig window = Objects.requireNonNull(config);
         batch.add(KIND).add((double) window.millis()).add((double) window.shrinkAbove());
         batch.add((double) window.minMillis()).add((double) window.maxMillis());
@@ -164,20 +158,19 @@ final class SharedWindow extends SharedCounter {
             turn.untold = false;
             batch.add((double) turn.id).add((double) turn.entry.atMillis).add((double) turn.tokens);
         }
-        sent = untold;
+        List<Turn> sent = untold;
         untold = new ArrayList<>(0);
-    }
+        return new News() {
+            @Override
+            public void applied(ByteBuffer reply, long nowMillis) {}
 
-    @Override
-    public void applied(ByteBuffer reply, long nowMillis) {
-        sent = List.of();
-    }
-
-    @Override
-    public void notApplied() {
-        List<Turn> again = sent.stream().filter(turn -> !turn.untold).toList();
-        again.forEach(turn -> turn.untold = true);
-        untold.addAll(0, again);
+            @Override
+            public void notApplied() {
+                List<Turn> again = sent.stream().filter(turn -> !turn.untold).toList();
+                again.forEach(turn -> turn.untold = true);
+                untold.addAll(0, again);
+            }
+        };
     }
 
     @Override

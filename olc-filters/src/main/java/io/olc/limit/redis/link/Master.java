@@ -5,6 +5,8 @@ import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.olc.model.Clock;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -33,6 +35,7 @@ final class Master {
     private final Consumer<Heartbeat> onHeartbeat;
     private final Runnable onRecovery;
     private final RedisClock clock = new RedisClock(Clock.SYSTEM);
+    private final Set<String> sentScripts = new HashSet<>();
     private volatile State state = State.NEW;
     private byte[][] heartbeatKey = {};
     private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
@@ -75,6 +78,10 @@ final class Master {
             return notConnected();
         }
         var commands = connection.reactive();
+        if (sentScripts.add(script.sha())) {
+            // To learn that Redis lacks it would cost a second round trip, which a slow Redis has no time for.
+            return Mono.fromDirect(commands.<byte[]>eval(script.source(), ScriptOutputType.VALUE, keys, args));
+        }
         return Mono.fromDirect(commands.<byte[]>evalsha(script.sha(), ScriptOutputType.VALUE, keys, args)
                 .onErrorResume(
                         RedisNoScriptException.class,
@@ -194,6 +201,7 @@ final class Master {
     private void disconnect() {
         var closing = connection;
         connection = null;
+        sentScripts.clear();
         if (closing != null) {
             closing.closeAsync();
         }
