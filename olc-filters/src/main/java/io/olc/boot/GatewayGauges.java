@@ -52,6 +52,9 @@ final class GatewayGauges {
         FunctionCounter.builder("olc.clock.jumps", stores, Stores::clockJumps)
                 .description("Jumps of over a minute, by this machine's clock or Redis's")
                 .register(registry);
+        FunctionCounter.builder("olc.redis.losses", stores, Stores::redisLosses)
+                .description("Times that Redis was found to have lost writes")
+                .register(registry);
         follow(config.get());
         config.onReload(this::follow);
     }

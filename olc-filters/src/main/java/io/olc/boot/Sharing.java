@@ -10,7 +10,9 @@ import io.olc.session.history.FallbackHistoryStore;
 import io.olc.session.history.Histories;
 import io.olc.session.history.RedisHistoryStore;
 import io.olc.tenant.FleetSecret;
+import io.olc.usage.RedisUsageTotals;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
@@ -67,13 +69,15 @@ public final class Sharing {
     }
 
     /** Gives the last settlements a moment to reach Redis. */
-    void flush() {
+    void flush(RedisUsageTotals totals) {
+        BooleanSupplier caughtUp = () -> limits.caughtUp() && totals.sums().caughtUp();
         Flux.interval(Duration.ZERO, Duration.ofMillis(10))
                 .doOnNext(tick -> limits.tick())
-                .takeUntil(tick -> limits.caughtUp())
+                .doOnNext(tick -> totals.tick())
+                .takeUntil(tick -> caughtUp.getAsBoolean())
                 .take(LAST_BATCHES)
                 .blockLast();
-        if (!limits.caughtUp()) {
+        if (!caughtUp.getAsBoolean()) {
             log.error("Redis is away, so what was used since it went is in the usage log but in no shared counter");
         }
     }

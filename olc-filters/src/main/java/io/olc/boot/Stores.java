@@ -6,6 +6,7 @@ import io.olc.config.Problem;
 import io.olc.limit.LimitStore;
 import io.olc.limit.ScopedStore;
 import io.olc.limit.local.LocalLimitStore;
+import io.olc.limit.redis.SharedSums;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.model.LimitConfig;
@@ -49,8 +50,9 @@ public final class Stores implements AutoCloseable {
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
         durables = Map.of("limits", local.state(), "usage", localTotals, "history", localHistory, "secret", secret);
-        sharedTotals =
-                sharing == null ? null : new RedisUsageTotals(sharing.limits().sums(), () -> zone, clock);
+        sharedTotals = sharing == null
+                ? null
+                : new RedisUsageTotals(new SharedSums(sharing.link(), local.clockWatch()), () -> zone, clock);
     }
 
     /**
@@ -128,8 +130,12 @@ public final class Stores implements AutoCloseable {
 
     /** Of this machine's clock, which dates totals, and of Redis's, which dates shared quotas. */
     long clockJumps() {
-        return local.clockJumps()
+        return local.clockWatch().jumps()
                 + (sharing == null ? 0 : sharing.limits().table().clockWatch().jumps());
+    }
+
+    long redisLosses() {
+        return sharedTotals == null ? 0 : sharedTotals.sums().losses();
     }
 
     void start(Chores chores) {
@@ -138,7 +144,7 @@ public final class Stores implements AutoCloseable {
         chores.every(Duration.ofSeconds(10), "sweep", local::sweep);
         chores.every(Duration.ofSeconds(1), "history-sweep", localHistory::sweep);
         if (sharedTotals != null) {
-            chores.every(RedisUsageTotals.FLUSH_EVERY, "usage-totals", sharedTotals::flush);
+            chores.every(RedisUsageTotals.TICK, "usage-totals", sharedTotals::tick);
         }
         if (sharing != null) {
             sharing.start(chores);
@@ -147,11 +153,8 @@ public final class Stores implements AutoCloseable {
 
     void stop() {
         durables.keySet().forEach(this::save);
-        if (sharedTotals != null) {
-            sharedTotals.flush();
-        }
-        if (sharing != null) {
-            sharing.flush();
+        if (sharing != null && sharedTotals != null) {
+            sharing.flush(sharedTotals);
         }
     }
 

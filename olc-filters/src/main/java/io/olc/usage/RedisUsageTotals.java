@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -26,15 +27,18 @@ import reactor.core.publisher.Mono;
  * of {@code TENANT:MODEL:SERVED:COUNT}, says how much of each another model served.
  */
 public final class RedisUsageTotals implements UsageTotals {
-    /** How often its owner is to call {@link #flush}. */
-    public static final Duration FLUSH_EVERY = Duration.ofSeconds(1);
+    /** How often its owner is to call {@link #tick}. */
+    public static final Duration TICK = Duration.ofSeconds(1);
 
     /** In the order of {@link Amounts#counts}. */
     private static final List<String> COUNTS =
             List.of("requests", "refused", "input", "cached", "output", "estimated-input", "estimated-output");
 
-    /** Flushed rows stay while calls of their day may still end, since they bound the models of that day. */
-    private static final int DAYS_IN_MEMORY = 2;
+    /**
+     * Flushed rows stay while calls of their day may still end, since they bound the models of that day. Two of these days
+     * may be ones that a clock had jumped to.
+     */
+    private static final int DAYS_IN_MEMORY = 4;
 
     private static final int DAYS_READ_AT_ONCE = 4;
 
@@ -60,8 +64,27 @@ public final class RedisUsageTotals implements UsageTotals {
         flush();
     }
 
+    public void tick() {
+        flush();
+        sums.tick(firstDay(), lastDay());
+    }
+
+    // No zone is more than a day from UTC.
+    private LocalDate lastDay() {
+        return LocalDate.ofInstant(Instant.ofEpochMilli(clock.epochMillis()), ZoneOffset.UTC)
+                .plusDays(1);
+    }
+
+    private LocalDate firstDay() {
+        return lastDay().minusDays(KEPT_DAYS + 2);
+    }
+
+    public SharedSums sums() {
+        return sums;
+    }
+
     /** Hands over what was added since the last call. Never blocks. */
-    public void flush() {
+    private void flush() {
         Map<LocalDate, List<Map<String, Long>>> days = new HashMap<>();
         for (Total total : unflushed.takeChanged(true)) {
             List<Map<String, Long>> hashes =
@@ -72,7 +95,7 @@ public final class RedisUsageTotals implements UsageTotals {
                 addFields(hashes.get(1), row + part(total.servedModel()), total.amounts());
             }
         }
-        days.forEach((day, deltas) -> sums.add(hashesOf(day), deltas, Duration.ofDays(KEPT_DAYS)));
+        days.forEach(sums::add);
     }
 
     private static String part(String name) {
@@ -91,20 +114,26 @@ public final class RedisUsageTotals implements UsageTotals {
     /** Lacks each replica's calls since its last flush. Fails if Redis is away. */
     @Override
     public Mono<List<Total>> read(LocalDate from, LocalDate to) {
-        // No zone is more than a day from UTC.
-        LocalDate today = LocalDate.ofInstant(Instant.ofEpochMilli(clock.epochMillis()), ZoneOffset.UTC);
-        List<LocalDate> days = today.minusDays(KEPT_DAYS + 1)
-                .datesUntil(today.plusDays(2))
+        return export(from, to).map(Export::totals);
+    }
+
+    @Override
+    public Mono<Export> export(LocalDate from, LocalDate to) {
+        List<LocalDate> days = firstDay()
+                .datesUntil(lastDay().plusDays(1))
                 .filter(day -> !day.isBefore(from) && !day.isAfter(to))
                 .toList();
         return Flux.fromIterable(days)
-                .flatMapSequential(
-                        day -> sums.read(hashesOf(day)).flatMapIterable(hashes -> rows(day, hashes)), DAYS_READ_AT_ONCE)
-                .collectList();
+                .flatMapSequential(this::export, DAYS_READ_AT_ONCE)
+                .collect(() -> new Export(new ArrayList<>(), new ArrayList<>()), (all, day) -> {
+                    all.totals().addAll(day.totals());
+                    all.shortDays().addAll(day.shortDays());
+                });
     }
 
-    private static List<String> hashesOf(LocalDate day) {
-        return List.of("usage:" + day, "usage-served:" + day);
+    private Mono<Export> export(LocalDate day) {
+        return sums.read(day)
+                .map(found -> new Export(rows(day, found.hashes()), found.mayBeShort() ? List.of(day) : List.of()));
     }
 
     private static List<Total> rows(LocalDate day, List<Map<String, Long>> hashes) {

@@ -16,4 +16,12 @@ public interface UsageTotals {
 
     /** Both days are included. Sorted by day, tenant and model. */
     Mono<List<Total>> read(LocalDate from, LocalDate to);
+
+    /** @param shortDays those of which writes are known to have been lost, in order */
+    record Export(List<Total> totals, List<LocalDate> shortDays) {}
+
+    /** As {@link #read}, for a bill. */
+    default Mono<Export> export(LocalDate from, LocalDate to) {
+        return read(from, to).map(totals -> new Export(totals, List.of()));
+    }
 }

@@ -68,7 +68,7 @@ public record UsageQuery(
         }
     }
 
-    public UsageReport report(List<Total> totals, ZoneId zone) {
+    public UsageReport report(List<Total> totals, List<LocalDate> shortDays, ZoneId zone) {
         // Totals come nearly in the report's order, and keeping that makes the sort cheap.
         Map<List<String>, UsageReport.Row> rows = new LinkedHashMap<>();
         Map<LocalDate, String> periods = new HashMap<>();
@@ -90,7 +90,8 @@ public record UsageQuery(
                                 .thenComparing(UsageReport.Row::tenant)
                                 .thenComparing(UsageReport.Row::model)
                                 .thenComparing(UsageReport.Row::servedModel))
-                        .toList());
+                        .toList(),
+                shortDays.isEmpty() ? null : Shortfall.of(shortDays, zone));
     }
 
     private boolean includes(Total total) {

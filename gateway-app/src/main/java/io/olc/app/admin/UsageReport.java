@@ -1,5 +1,6 @@
 package io.olc.app.admin;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.olc.usage.Amounts;
 import java.util.ArrayList;
@@ -7,9 +8,17 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Usage by period, tenant, model and the model that served. */
-public record UsageReport(String timeZone, List<Row> rows) {
+/**
+ * Usage by period, tenant, model and the model that served.
+ *
+ * @param mayBeShort null unless writes are known to have been lost
+ */
+public record UsageReport(
+        String timeZone,
+        List<Row> rows,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Shortfall mayBeShort) {
     public static final List<String> COLUMNS = List.of(
             "period",
             "tenant",

@@ -38,11 +38,19 @@ final class UsageRoutes implements AdminRoutes {
             throw badRequest("'format' must be json or csv.");
         }
         UsageQuery query = UsageQuery.of(parameters);
-        return totals.read(query.from(), query.to())
+        return totals.export(query.from(), query.to())
                 .onErrorMap(error -> new AdminException(503, "The totals cannot be read, because Redis is away."))
                 // A year of rows is too much work for an event loop.
                 .publishOn(Schedulers.boundedElastic())
-                .map(found -> query.report(found, config.get().config().timeZone()))
+                .map(found -> query.report(
+                        found.totals(), found.shortDays(), config.get().config().timeZone()))
+                .doOnNext(report -> {
+                    // CSV has no place for it.
+                    if (report.mayBeShort() != null) {
+                        response.header(
+                                "x-olc-may-be-short", report.mayBeShort().message());
+                    }
+                })
                 .flatMap(report -> format.equals("json")
                         ? AdminJson.reply(response, report)
                         : response.header(HttpHeaderNames.CONTENT_TYPE, "text/csv; charset=utf-8")

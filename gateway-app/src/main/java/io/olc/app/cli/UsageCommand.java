@@ -104,6 +104,9 @@ final class UsageCommand implements Callable<Integer> {
                 out.println(AdminJson.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(report));
         }
         out.flush();
+        if (report.mayBeShort() != null) {
+            throw new CommandException(TextTable.printable(report.mayBeShort().message()));
+        }
         return 0;
     }
 
@@ -142,7 +145,7 @@ final class UsageCommand implements Callable<Integer> {
                             "The heap is too small to find repeats among the last %d records. If the logs overlap, raise -Xmx.%n",
                             totals.unchecked());
         }
-        return query.report(totals.totals(), days);
+        return query.report(totals.totals(), List.of(), days);
     }
 
     private static InputStream unzipped(InputStream raw) throws IOException {

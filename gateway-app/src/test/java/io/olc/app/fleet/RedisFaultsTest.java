@@ -193,11 +193,9 @@ class RedisFaultsTest {
         Rig.eventually(() -> assertThat(StoredQuota.of(fleet.redis, model).used())
                 .as("%s on %s", model, fleet)
                 .isBetween(served - slack, served + slack));
-        if (data == Data.KEPT) {
-            Rig.eventually(() -> assertThat(Fleet.outputTokens(fleet.a.admin(Fleet.USAGE), model))
-                    .as("the usage totals of %s on %s", model, fleet)
-                    .isEqualTo(served));
-        }
+        Rig.eventually(() -> assertThat(Fleet.outputTokens(fleet.a.admin(Fleet.USAGE), model))
+                .as("the usage totals of %s on %s", model, fleet)
+                .isEqualTo(served));
         Duration slowest = load.answers().stream()
                 .map(Answer::took)
                 .max(Comparator.naturalOrder())

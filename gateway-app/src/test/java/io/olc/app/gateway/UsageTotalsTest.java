@@ -4,6 +4,7 @@ import static io.olc.app.rig.Request.chat;
 import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.app.rig.Cli;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
@@ -72,5 +73,29 @@ class UsageTotalsTest {
         call(other);
         other.restart();
         assertThat(totals(one)).containsExactly(calls(EVE, 3), calls(EVE.plusDays(1), 1));
+    }
+
+    @Test
+    void anExportThatMayBeShortSaysSoAndFails() {
+        TestRedis redis = rig.closing(TestRedis.standalone());
+        TestGateway gateway = gateway("redis: {url: '%s', timeout: 5s}".formatted(redis.url()));
+        call(gateway);
+        gateway.restart();
+        call(gateway);
+        eventually(() -> assertThat(totals(gateway)).containsExactly(calls(EVE, 2)));
+        assertThat(Cli.ask(gateway, "usage --format json").json().has("may_be_short"))
+                .isFalse();
+
+        redis.commands().flushall();
+        eventually(() -> assertThat(totals(gateway)).containsExactly(calls(EVE, 1)));
+
+        Cli export = Cli.ask(gateway, "usage --month 2029-12 --format csv");
+        export.assertFails(1, "may be short", "of 2029-12-31", "--time-zone America/New_York --from-log");
+        assertThat(export.out()).contains("anonymous");
+        assertThat(gateway.admin("/api/usage").body()).contains("\"may_be_short\":{\"days\":[\"2029-12-31\"]");
+        assertThat(gateway.admin("/api/usage?format=csv").header("x-olc-may-be-short"))
+                .contains("2029-12-31");
+        assertThat(gateway.admin("/metrics").body()).containsPattern("olc_redis_losses_total [1-9]");
+        assertThat(Cli.ask(gateway, "usage --month 2029-11").exit()).isZero();
     }
 }

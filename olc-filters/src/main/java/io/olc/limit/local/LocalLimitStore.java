@@ -1,6 +1,7 @@
 package io.olc.limit.local;
 
 import io.olc.limit.Bounds;
+import io.olc.limit.ClockWatch;
 import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.limit.LimitStore;
@@ -91,8 +92,8 @@ public final class LocalLimitStore implements LimitStore {
         return tallies;
     }
 
-    public long clockJumps() {
-        return tallies.clockWatch().jumps();
+    public ClockWatch clockWatch() {
+        return tallies.clockWatch();
     }
 
     public int counters() {

@@ -31,15 +31,7 @@ final class Lanes {
         this.timeout = timeout;
         this.replica = link.replica().getBytes(UTF_8);
         this.batchScript = after(
-                time,
-                "wire.lua",
-                "bucket.lua",
-                "leases.lua",
-                "quota.lua",
-                "slots.lua",
-                "sums.lua",
-                "window.lua",
-                "batch.lua");
+                time, "wire.lua", "bucket.lua", "leases.lua", "quota.lua", "slots.lua", "window.lua", "batch.lua");
         this.recallScript = after(time, "recall.lua");
     }
 

@@ -37,7 +37,6 @@ public final class RedisLimitStore implements LimitStore {
     private final RedisConfig.OnFailure onFailure;
     private final TallyTable table;
     private final Lanes lanes;
-    private final SharedSums sums;
     private final List<SharedCounter> leased = new ArrayList<>();
     private final AtomicBoolean recovered = new AtomicBoolean();
     private final Deque<SharedQuota> toRestore = new ArrayDeque<>();
@@ -52,7 +51,6 @@ public final class RedisLimitStore implements LimitStore {
         this.onFailure = config.onFailure();
         this.table = new TallyTable(clock, TallyTable.maxForHeap(), SharedCounter::of);
         this.lanes = new Lanes(table, link, clock, config.timeout(), time);
-        this.sums = new SharedSums(lanes);
         link.onRecovery(() -> recovered.set(true));
     }
 
@@ -165,10 +163,6 @@ public final class RedisLimitStore implements LimitStore {
     /** This replica's views of the counters. */
     public TallyTable table() {
         return table;
-    }
-
-    public SharedSums sums() {
-        return sums;
     }
 
     private final class Take extends Ask<Result> {

@@ -1,57 +1,188 @@
 package io.olc.limit.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.olc.limit.ClockWatch;
+import io.olc.limit.redis.link.RedisLink;
 import io.olc.limit.redis.link.Script;
-import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Totals that every replica adds to, exactly once and through outages; see {@code sums.lua}. */
+/** Each day's totals, which every replica adds to exactly once, through outages and losses; see {@code sums.lua}. */
 public final class SharedSums {
-    private static final int KIND = 4;
-    private static final int MAX_FIELDS_PER_BATCH = 1000;
-    private static final Duration READ_TIMEOUT = Duration.ofSeconds(5);
+    private static final Logger log = LoggerFactory.getLogger(SharedSums.class);
 
+    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+    /** Between two additions to a day, so that many streams' progress goes together. */
+    private static final Duration PAUSE = Duration.ofMillis(20);
+
+    private static final int MAX_CHECKS_PER_TICK = 50;
+    private static final int TICKS_BETWEEN_CHECKS = 60;
+
+    /** Today in any time zone, and the day before. */
+    private static final int RECENT_DAYS = 4;
+
+    /** Keeps what this replica could put back to about a sixteenth of the heap. */
+    private static final int HEAP_BYTES_PER_FIELD = 2560;
+
+    /** @param mayBeShort whether Redis has lost writes that no one has put back */
+    public record Day(List<Map<String, Long>> hashes, boolean mayBeShort) {}
+
+    private final Script add = Script.of("sums.lua");
     private final Script read = Script.of("read-sums.lua");
-    private final Lanes lanes;
-    private final Map<String, Sums> untold = new HashMap<>();
+    private final RedisLink link;
+    private final ClockWatch clockWatch;
+    private final long maxRememberedFields;
+    private final NavigableMap<LocalDate, SharedDay> days = new TreeMap<>();
+    private final AtomicBoolean recovered = new AtomicBoolean();
+    private long daysMade;
+    private long ticks;
+    private long losses;
 
-    SharedSums(Lanes lanes) {
-        this.lanes = lanes;
+    public SharedSums(RedisLink link, ClockWatch clockWatch) {
+        this(link, clockWatch, Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_FIELD);
     }
 
-    /** Adds to the fields of some hashes, which share the first one's shard. Each is kept for so long after a change. */
-    public void add(List<String> names, List<Map<String, Long>> deltas, Duration keep) {
-        int tag = Keys.tagOf(names.get(0));
-        synchronized (lanes.lock) {
-            for (int i = 0; i < names.size(); i++) {
-                if (!deltas.get(i).isEmpty()) {
-                    Sums sums = untold.computeIfAbsent(names.get(i), name -> new Sums(tag, name, keep));
-                    deltas.get(i).forEach((field, more) -> sums.deltas.merge(field, more, Long::sum));
-                    lanes.tell(sums);
-                }
+    public SharedSums(RedisLink link, ClockWatch clockWatch, long maxRememberedFields) {
+        this.link = link;
+        this.clockWatch = clockWatch;
+        this.maxRememberedFields = maxRememberedFields;
+        link.onRecovery(() -> recovered.set(true));
+    }
+
+    /** Adds to the fields of the day's two hashes. */
+    public synchronized void add(LocalDate date, List<Map<String, Long>> deltas) {
+        SharedDay day = on(date);
+        for (int i = 0; i < deltas.size(); i++) {
+            int hash = i;
+            deltas.get(i).forEach((field, more) -> day.add(hash, field, more));
+        }
+        send(date, day);
+    }
+
+    private SharedDay on(LocalDate date) {
+        return days.computeIfAbsent(date, absent -> new SharedDay(link.replica() + "-" + daysMade++));
+    }
+
+    /** Call it each second, with the days that are kept. Catches up after an outage, and looks for losses. */
+    public synchronized void tick(LocalDate first, LocalDate last) {
+        boolean justRecovered = recovered.getAndSet(false);
+        ticks++;
+        first.datesUntil(last.plusDays(1)).forEach(this::on);
+        days.entrySet().removeIf(day -> forgettable(day.getKey(), day.getValue(), first, last));
+        int checks = 0;
+        long fields = 0;
+        for (Map.Entry<LocalDate, SharedDay> entry : days.descendingMap().entrySet()) {
+            LocalDate date = entry.getKey();
+            SharedDay day = entry.getValue();
+            fields += day.rememberedFields();
+            if (fields > maxRememberedFields) {
+                day.retire();
+            }
+            day.checkDue |= date.isAfter(last.minusDays(RECENT_DAYS))
+                    || (!day.blank() && (justRecovered || (ticks + date.toEpochDay()) % TICKS_BETWEEN_CHECKS == 0));
+            boolean kept = !date.isBefore(first) && !date.isAfter(last);
+            if (!day.caughtUp() || (kept && day.checkDue && checks++ < MAX_CHECKS_PER_TICK)) {
+                send(date, day);
             }
         }
     }
 
-    /** Reads the hashes at one moment. Fails if Redis is away. */
-    public Mono<List<Map<String, Long>>> read(List<String> names) {
-        int tag = Keys.tagOf(names.get(0));
-        byte[][] keys = names.stream().map(name -> Keys.of(tag, name)).toArray(byte[][]::new);
-        return Mono.defer(() -> lanes.link.run(read, keys, new byte[0][], READ_TIMEOUT))
-                .subscribeOn(Schedulers.fromExecutor(lanes.link.loop()))
+    private boolean forgettable(LocalDate date, SharedDay day, LocalDate first, LocalDate last) {
+        if (day.busy || !day.caughtUp() || !(date.isBefore(first) || date.isAfter(last))) {
+            return false;
+        }
+        LocalDate leavesOn = date.plusDays(last.toEpochDay() - first.toEpochDay());
+        return day.blank()
+                || clockWatch.isOver(
+                        leavesOn.atStartOfDay(ZoneOffset.UTC).toInstant().toEpochMilli());
+    }
+
+    private void send(LocalDate date, SharedDay day) {
+        if (day.busy) {
+            return;
+        }
+        byte[][] keys = keys(date, "usage-part:" + date + ":" + day.writer());
+        if (!link.available(keys[0])) {
+            return;
+        }
+        day.busy = true;
+        link.run(add, keys, day.nextArguments(), TIMEOUT)
                 .publishOn(Schedulers.boundedElastic())
-                .map(json -> Stream.of(JsonMapper.shared().readValue(json, String[][].class))
-                        .map(SharedSums::fields)
-                        .toList());
+                .doOnNext(json -> answered(date, day, JsonMapper.shared().readValue(json, SharedDay.Reply.class)))
+                .then(Mono.delay(PAUSE))
+                // The link reports a failure, and the next tick tries again.
+                .subscribe(paused -> carryOn(date, day, true), failure -> carryOn(date, day, false));
+    }
+
+    private synchronized void answered(LocalDate date, SharedDay day, SharedDay.Reply reply) {
+        day.answered(reply);
+        day.checkDue = false;
+        if (reply.losses() > 0) {
+            losses++;
+            log.warn("Redis has lost some usage totals of {}. Each replica puts back what it can.", date);
+        }
+    }
+
+    private synchronized void carryOn(LocalDate date, SharedDay day, boolean answered) {
+        day.busy = false;
+        if (answered && !day.caughtUp()) {
+            send(date, day);
+        }
+    }
+
+    /** Whether Redis has all that this replica had to add. */
+    public synchronized boolean caughtUp() {
+        return days.values().stream().allMatch(SharedDay::caughtUp);
+    }
+
+    /** How often this replica was the first to find that Redis had lost some of a day's totals. */
+    public synchronized long losses() {
+        return losses;
+    }
+
+    /** Reads the day's hashes at one moment. Fails if Redis is away. */
+    public Mono<Day> read(LocalDate date) {
+        return Mono.defer(() -> {
+            Map<String, Long> expected = expectedOn(date);
+            return link.run(read, keys(date), new byte[0][], TIMEOUT)
+                    .publishOn(Schedulers.boundedElastic())
+                    .map(json -> Stream.of(JsonMapper.shared().readValue(json, String[][].class))
+                            .map(SharedSums::fields)
+                            .toList())
+                    .map(hashes -> new Day(hashes.subList(0, 2), isShort(hashes, expected)));
+        });
+    }
+
+    private static boolean isShort(List<Map<String, Long>> hashes, Map<String, Long> expected) {
+        Map<String, Long> writers = hashes.get(2);
+        return SharedDay.lacksWrites(writers, expected) || (hashes.get(0).isEmpty() && !writers.isEmpty());
+    }
+
+    private synchronized Map<String, Long> expectedOn(LocalDate date) {
+        SharedDay day = days.get(date);
+        return day == null ? Map.of() : day.expected();
+    }
+
+    private byte[][] keys(LocalDate date, String... more) {
+        int tag = Keys.tagOf("usage:" + date);
+        return Stream.concat(
+                        Stream.of("usage:", "usage-served:", "usage-writers:").map(name -> name + date),
+                        Stream.of(more))
+                .map(name -> Keys.of(tag, name))
+                .toArray(byte[][]::new);
     }
 
     private static Map<String, Long> fields(String[] inTurn) {
@@ -60,71 +191,5 @@ public final class SharedSums {
             sums.put(inTurn[i], Long.parseLong(inTurn[i + 1]));
         }
         return sums;
-    }
-
-    private final class Sums implements SharedKey {
-        private final Mark mark = new Mark();
-        private final int tag;
-        private final String name;
-        private final Duration keep;
-        private final Map<String, Long> deltas = new HashMap<>();
-
-        Sums(int tag, String name, Duration keep) {
-            this.tag = tag;
-            this.name = name;
-            this.keep = keep;
-        }
-
-        @Override
-        public Mark mark() {
-            return mark;
-        }
-
-        @Override
-        public int tag() {
-            return tag;
-        }
-
-        @Override
-        public byte[] name() {
-            return Keys.of(tag(), name);
-        }
-
-        @Override
-        public News writeTo(Batch batch) {
-            Map<String, Long> sent = new HashMap<>();
-            for (Iterator<Map.Entry<String, Long>> all = deltas.entrySet().iterator();
-                    all.hasNext() && sent.size() < MAX_FIELDS_PER_BATCH;
-                    all.remove()) {
-                Map.Entry<String, Long> delta = all.next();
-                sent.put(delta.getKey(), delta.getValue());
-            }
-            batch.add(KIND).add((double) keep.toMillis()).add(sent.size());
-            sent.forEach((field, more) -> batch.addText(field.getBytes(UTF_8)).add((double) more));
-            return new News() {
-                @Override
-                public void applied(ByteBuffer reply, long nowMillis) {
-                    goOn();
-                }
-
-                @Override
-                public void notApplied() {
-                    sent.forEach((field, more) -> deltas.merge(field, more, Long::sum));
-                }
-
-                @Override
-                public void forgotten() {
-                    goOn();
-                }
-            };
-        }
-
-        private void goOn() {
-            if (deltas.isEmpty()) {
-                untold.remove(name, this);
-            } else {
-                lanes.tell(this);
-            }
-        }
     }
 }
