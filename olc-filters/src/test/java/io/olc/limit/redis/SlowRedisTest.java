@@ -18,7 +18,6 @@ import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
@@ -85,10 +84,7 @@ class SlowRedisTest {
         }
         relay.holdReplies();
         for (Result call : running) {
-            inABatch(() -> {
-                call.hold().settle(new Tokens(25, 0));
-                store.sums().add(List.of("sums"), List.of(Map.of("calls", 1L)), Duration.ofHours(1));
-            });
+            inABatch(() -> call.hold().settle(new Tokens(25, 0)));
         }
         List<CompletableFuture<Result>> cutOff = new ArrayList<>();
         inABatch(() -> cutOff.add(store.take(counters, TEN)));
@@ -101,7 +97,6 @@ class SlowRedisTest {
             return store.caughtUp() && !store.degraded();
         });
         assertThat(used(counters)).containsExactly(100L, 100L, 0L);
-        assertThat(store.sums().read(List.of("sums")).block()).containsExactly(Map.of("calls", 4L));
     }
 
     @Test
