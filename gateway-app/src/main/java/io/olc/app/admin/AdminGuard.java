@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.netty.http.server.HttpServerRequest;
 
-/** Decides who may use the admin port: off loopback whoever has the token, on loopback anyone but a foreign web page. */
+/** Decides who may use the admin port: whoever has the token, or with none set, anyone on loopback but a web page. */
 final class AdminGuard {
     private static final Set<String> OPEN = Set.of("/metrics", "/health/liveness", "/health/readiness", "/");
     private static final String BEARER = "Bearer ";
@@ -41,10 +41,14 @@ final class AdminGuard {
             return;
         }
         HttpHeaders headers = request.requestHeaders();
-        if (loopback) {
+        Secret expected = token.get();
+        if (expected != null) {
+            requireToken(expected, headers.get(HttpHeaderNames.AUTHORIZATION, ""));
+        } else if (loopback) {
             requireOwnOrigin(headers);
         } else {
-            requireToken(headers.get(HttpHeaderNames.AUTHORIZATION, ""));
+            throw new AdminException(
+                    403, "The admin port is not on loopback, so this needs a token, and the file sets no admin.token.");
         }
         // A browser sends this type to another origin only after a preflight, which is never granted.
         CharSequence type = HttpUtil.getMimeType(headers.get(HttpHeaderNames.CONTENT_TYPE, ""));
@@ -53,12 +57,7 @@ final class AdminGuard {
         }
     }
 
-    private void requireToken(String authorization) {
-        Secret expected = token.get();
-        if (expected == null) {
-            throw new AdminException(
-                    403, "The admin port is not on loopback, so this needs a token, and the file sets no admin.token.");
-        }
+    private static void requireToken(Secret expected, String authorization) {
         if (!authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
                 || !MessageDigest.isEqual(digest(authorization.substring(BEARER.length())), digest(expected.value()))) {
             throw new AdminException(

@@ -93,6 +93,10 @@ final class AdminClient {
             if (response.statusCode() == 200) {
                 return AdminJson.MAPPER.readValue(response.body(), type);
             }
+            if (response.statusCode() == 401) {
+                throw new CommandException(
+                        "The admin token is missing or wrong. Give it with --token or OLC_ADMIN_TOKEN.");
+            }
             String message = AdminJson.MAPPER
                     .readTree(response.body())
                     .at("/error/message")

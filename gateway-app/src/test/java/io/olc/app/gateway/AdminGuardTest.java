@@ -59,6 +59,25 @@ class AdminGuardTest {
     }
 
     @Test
+    void aTokenThatIsSetIsNeededOnLoopbackToo(@TempDir Path directory) throws IOException {
+        String yaml = pool() + "listen: 127.0.0.1:0\nstate-dir: " + directory
+                + "\nadmin: {listen: '127.0.0.1:0', token: first}";
+        GatewayServer server = rig.closing(GatewayServer.start(
+                new FileSource(Files.writeString(directory.resolve("olc.yaml"), yaml)),
+                new ConfigReader(Map.of()),
+                beans -> beans.registerBean(ReactorResourceFactory.class, TestGateway::ownEventLoops)));
+        String url = server.adminUrl().toString();
+        RawClient client = rig.closing(new RawClient(server.adminUrl()));
+
+        assertThat(client.write(OWN).response().status()).isEqualTo(401);
+        Cli.olc("usage", "--admin", url).assertFails(1, "OLC_ADMIN_TOKEN");
+        assertThat(Cli.olc("usage", "--admin", url, "--token", "first").text()).contains("tenant");
+        Request throughSidecar = USAGE.header("Host", "olc.example").key("first");
+        assertThat(client.write(throughSidecar).response().status()).isEqualTo(200);
+        assertThat(client.write(get("/metrics")).response().status()).isEqualTo(200);
+    }
+
+    @Test
     void aPostNeedsOneSmallJsonObject() {
         TestGateway gateway = rig.gateway(pool());
         Request bare = post("/api/explain", "{}").header("Host", "localhost");
