@@ -100,7 +100,8 @@ groups:
           description: Find the rule whose per tag has too many values, or give the gateway more heap.
 
       - alert: OlcPoolDown
-        expr: max by (namespace, job, pool) (olc_endpoint_up) == 0
+        # A pool whose name is gone has no endpoint, but still has a queue.
+        expr: max by (namespace, job, pool) (olc_endpoint_up or 0 * olc_queued) == 0
         for: 1m
         labels: {severity: critical}
         annotations:

@@ -78,6 +78,8 @@ tests:
       - {series: 'olc_endpoint_up{pool="dead", endpoint="c"}', values: 0x20}
       - {series: 'olc_endpoint_signals_stale{pool="dead", endpoint="c"}', values: 0 1x20}
       - {series: 'olc_endpoint_signals_stale{pool="half", endpoint="b"}', values: 0 1x20}
+      - {series: 'olc_queued{pool="empty", priority="batch"}', values: 0x20}
+      - {series: 'olc_queued{pool="ollama", priority="batch"}', values: 0x20}
       - {series: 'olc_endpoint_up{pool="ollama", endpoint="d"}', values: 1x20}
       - {series: 'olc_endpoint_signals_stale{pool="ollama", endpoint="d"}', values: 1x20}
     promql_expr_test:
@@ -88,6 +90,7 @@ tests:
           - {labels: '{alertname="OlcSignalsStale", pool="half"}', value: 1}
           - {labels: '{alertname="OlcEndpointDown", pool="dead"}', value: 1}
           - {labels: '{alertname="OlcPoolDown", pool="dead"}', value: 1}
+          - {labels: '{alertname="OlcPoolDown", pool="empty"}', value: 1}
 
   - name: shedding, which a shadow rule and a rate limit are not
     interval: 1m

@@ -7,10 +7,12 @@ import io.olc.model.PoolConfig;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,18 +35,22 @@ public final class Discovery {
     private final Cache<String, Known> known =
             Caffeine.newBuilder().expireAfterWrite(Duration.ofHours(1)).build();
 
+    private volatile Set<String> followed = Set.of();
+
     public Discovery(Resolver resolver) {
         this.resolver = resolver;
     }
 
     /** Looks up every name of these pools, and waits for the answers. */
     public void refresh(List<PoolConfig> pools) {
-        lookUp(names(pools));
+        followed = names(pools).collect(Collectors.toSet());
+        lookUp(followed.stream());
     }
 
-    /** The same for those of their names that have no address yet. */
+    /** The same for those of their names that have no address yet, or only one from before they left the file. */
     public void learnNew(List<PoolConfig> pools) {
-        lookUp(names(pools).filter(name -> addresses(name).isEmpty()));
+        lookUp(names(pools)
+                .filter(name -> !followed.contains(name) || addresses(name).isEmpty()));
     }
 
     /** The endpoints that one entry of the file stands for. */
@@ -67,7 +73,7 @@ public final class Discovery {
     }
 
     private Known known(String name) {
-        return known.get(name, absent -> new Known(List.of(), false));
+        return Objects.requireNonNullElse(known.getIfPresent(name), new Known(List.of(), false));
     }
 
     private List<InetAddress> addresses(String name) {
@@ -77,8 +83,7 @@ public final class Discovery {
     private void lookUp(Stream<String> names) {
         Flux.fromStream(names)
                 .flatMap(name -> Mono.defer(() -> resolver.resolve(name))
-                        .filter(addresses -> !addresses.isEmpty())
-                        .switchIfEmpty(Mono.error(() -> new UnknownHostException("it has no address")))
+                        .defaultIfEmpty(List.of())
                         .timeout(TIMEOUT)
                         .<Runnable>map(addresses -> () -> found(name, addresses))
                         .onErrorResume(error -> Mono.just(() -> failed(name, error))))
@@ -98,7 +103,9 @@ public final class Discovery {
                         .limit(MAX_ADDRESSES)
                         .toList();
         Known now = new Known(addresses, false);
-        if (!now.equals(known(name))) {
+        if (addresses.isEmpty() && !now.equals(known.getIfPresent(name))) {
+            log.warn("{} has no address, so it gets no calls", name);
+        } else if (!now.equals(known(name))) {
             log.info(
                     "{} is at {}",
                     name,

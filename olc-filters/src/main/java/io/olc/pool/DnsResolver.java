@@ -18,11 +18,18 @@ public final class DnsResolver implements Resolver {
     /** Leaves time to ask a second server. */
     private static final long QUERY_TIMEOUT_MILLIS = 900;
 
-    private final DnsNameResolver resolver;
+    private final EventLoop loop;
+    private final DnsServerAddressStreamProvider servers;
 
     /** @param loop an NIO one */
     public DnsResolver(EventLoop loop, DnsServerAddressStreamProvider servers) {
-        resolver = new DnsNameResolverBuilder(loop)
+        this.loop = loop;
+        this.servers = servers;
+    }
+
+    private DnsNameResolver reportingTo(DnsQuestions questions) {
+        return new DnsNameResolverBuilder(loop)
+                .dnsQueryLifecycleObserverFactory(questions)
                 .datagramChannelType(NioDatagramChannel.class)
                 .datagramChannelStrategy(DnsNameResolverChannelStrategy.ChannelPerResolution)
                 // The addresses of a large Service do not fit one datagram.
@@ -37,10 +44,15 @@ public final class DnsResolver implements Resolver {
     @Override
     public Mono<List<InetAddress>> resolve(String name) {
         return Mono.create(sink -> {
+            DnsQuestions questions = new DnsQuestions();
+            DnsNameResolver resolver = reportingTo(questions);
             var answer = resolver.resolveAll(name);
             answer.addListener(done -> {
+                resolver.close();
                 if (answer.isSuccess()) {
                     sink.success(answer.getNow());
+                } else if (questions.allAnswered()) {
+                    sink.success(List.of());
                 } else {
                     sink.error(answer.cause());
                 }

@@ -70,6 +70,12 @@ class DiscoveryTest {
         gateway.send(chat());
 
         assertThat(List.of(first.requests(), second.requests())).containsExactly(1L, 2L);
+
+        names.put("pods.test", List.of());
+        eventually(() ->
+                assertThat(gateway.metrics().series().keySet()).noneMatch(series -> series.contains("127.0.0.2")));
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
+        assertThat(second.requests()).isEqualTo(2);
     }
 
     @Test
