@@ -69,19 +69,40 @@ public final class ConfigReader {
     }
 
     GatewayConfig read(ConfigSource source, Snapshot snapshot) {
-        String text;
+        String text = text(source, snapshot);
+        Value root = root(source, text, snapshot);
+        String hash = Digests.sha256Hex(text).substring(0, HASH_LENGTH);
+        Optional<GatewayConfig> config = root.read(value -> gateway(source.name(), hash, value));
+        root.problems().throwIfAny();
+        return config.orElseThrow();
+    }
+
+    /** Empty if the file does not parse. */
+    Optional<Revocations> revocations(ConfigSource source, Snapshot snapshot) {
         try {
-            text = PastedText.tidy(snapshot.text(source));
+            return root(source, text(source, snapshot), snapshot).read(Revocations::new);
+        } catch (ConfigException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static String text(ConfigSource source, Snapshot snapshot) {
+        try {
+            return PastedText.tidy(snapshot.text(source));
         } catch (IOException e) {
             throw new ConfigException(source.name(), 0, String.valueOf(e.getMessage()));
         }
+    }
+
+    private Value root(ConfigSource source, String text, Snapshot snapshot) {
         Node tree = YamlTree.parse(source.name(), text);
-        var problems = new Problems(source.name());
-        var root = new Value(tree, 0, "", false, problems, new Placeholders(environment, snapshot, secretsRequired));
-        String hash = Digests.sha256Hex(text).substring(0, HASH_LENGTH);
-        Optional<GatewayConfig> config = root.read(value -> gateway(source.name(), hash, value));
-        problems.throwIfAny();
-        return config.orElseThrow();
+        return new Value(
+                tree,
+                0,
+                "",
+                false,
+                new Problems(source.name()),
+                new Placeholders(environment, snapshot, secretsRequired));
     }
 
     private GatewayConfig gateway(String source, String hash, Value root) {

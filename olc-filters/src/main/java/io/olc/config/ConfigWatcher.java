@@ -74,15 +74,34 @@ public final class ConfigWatcher {
     }
 
     private void load() {
-        lastSeen = new Snapshot();
+        Snapshot seen = new Snapshot();
+        lastSeen = seen;
         try {
             StopWatch work = StopWatch.createStarted();
-            GatewayConfig next = reader.read(source, lastSeen);
+            GatewayConfig next = reader.read(source, seen);
             work.suspend();
-            onceConfirmed = () -> adopt(next, work);
+            onceConfirmed = () -> {
+                try {
+                    adopt(next, work);
+                } catch (ConfigException e) {
+                    refuse(e, seen);
+                }
+            };
         } catch (ConfigException e) {
-            onceConfirmed = () -> reject(e.problems(), null);
+            onceConfirmed = () -> refuse(e, seen);
         }
+    }
+
+    /** A mistake elsewhere in the file must not keep a leaked key alive. */
+    private void refuse(ConfigException why, Snapshot seen) {
+        GatewayConfig left = reader.revocations(source, seen)
+                .map(revoked -> revoked.from(current))
+                .orElse(current);
+        if (!left.equals(current)) {
+            apply.accept(left);
+            current = left;
+        }
+        reject(why.problems(), null);
     }
 
     private void adopt(GatewayConfig file, StopWatch work) {

@@ -101,6 +101,16 @@ final class TenantsReader {
         return hash;
     }
 
+    static String hashOfEntry(Value entry) {
+        if (!entry.isMapping()) {
+            return hashOfKey(entry);
+        }
+        Section key = entry.section("key", "sha256");
+        return key.get("key", TenantsReader::hashOfKey)
+                .or(() -> key.get("sha256", TenantsReader::hash))
+                .orElseThrow(Skipped::new);
+    }
+
     private static String hashOfKey(Value value) {
         return Digests.sha256Hex(Scalars.credential(value).value());
     }

@@ -48,4 +48,33 @@ public record GatewayConfig(
     public boolean open() {
         return tenants.isEmpty() && identity.equals(IdentityConfig.NONE);
     }
+
+    public GatewayConfig withAccess(
+            @Nullable Secret otherAdminToken, List<TenantConfig> otherTenants, IdentityConfig otherIdentity) {
+        return new GatewayConfig(
+                source,
+                hash,
+                listen,
+                adminListen,
+                otherAdminToken,
+                mode,
+                timeZone,
+                stateDir,
+                usageLog,
+                trustedProxies,
+                maxBodyBytes,
+                drain,
+                pools,
+                aliases,
+                routes,
+                otherTenants,
+                tags,
+                recordTags,
+                rules,
+                redis,
+                sessions,
+                otherIdentity,
+                tls,
+                corsOrigins);
+    }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
+import io.olc.model.Digests;
 import io.olc.model.GatewayConfig;
 import io.olc.model.Mode;
 import io.olc.model.Secret;
@@ -17,10 +18,14 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.slf4j.LoggerFactory;
 
 class ConfigWatcherTest {
@@ -134,6 +139,61 @@ class ConfigWatcherTest {
         change(POOL + "mode: off");
         assertThat(applied).isEmpty();
         assertThat(watcher.problems()).singleElement().asString().contains("needs a restart");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+    {a: {keys: [one, {id: x, key: two}]}, new: {keys: '${UNSET}'}}     | a/one a/two
+    {a: {keys: [{id: x, key: two}, added]}, b: {keys: three, weight: x}} | a/two b/three
+    {a: {keys: []}, b: {keys: three}}                                    | b/three
+    {a: {keys: ['${UNSET}']}, b: {keys: three}}                          | a/one b/three
+    {a: {keys: [{id: x, key: '${UNSET}'}]}, b: {keys: three}}            | a/two b/three
+    {a: {kyes: [one]}, renamed: {keys: three}}                           | a/one a/two b/three
+    {new: {keys: '${UNSET}'}}                                            | ""
+    {}                                                                   | a/one a/two b/three
+    {a: [                                                                | a/one a/two b/three
+    """, quoteCharacter = '"')
+    void aRefusedFileStillRevokes(String tenants, String left) throws IOException {
+        String good = POOL + "tenants: {a: {keys: [one, {id: x, key: two}]}, b: {keys: three}}";
+        watch(good);
+
+        change(POOL + "tenants: " + tenants);
+        assertThat(watcher.valid()).isFalse();
+        assertThat(watcher.current().open()).isFalse();
+        assertThat(keysInForce()).isEqualTo(left);
+
+        change("[");
+        assertThat(keysInForce()).isEqualTo(left);
+        change(good);
+        assertThat(keysInForce()).isEqualTo("a/one a/two b/three");
+    }
+
+    @Test
+    void aFileThatNeedsARestartStillRevokesEveryKindOfCredential() throws IOException {
+        watch(POOL + """
+    redis: {url: 'redis://a'}
+    admin: {token: leaked}
+    jwt: {issuer: 'https://id.example', audience: llm, tenant-claim: team}
+    tenants: {a: {keys: [one, two]}, b: {}}
+    """);
+
+        change(POOL + "admin: {token: fresh}\ntenants: {a: {keys: two}}");
+
+        assertThat(watcher.valid()).isFalse();
+        assertThat(applied).containsExactly(watcher.current());
+        assertThat(keysInForce()).isEqualTo("a/two");
+        assertThat(watcher.current().tenants()).hasSize(1);
+        assertThat(watcher.current().identity().jwt()).isNull();
+        assertThat(watcher.current().adminToken()).isEqualTo(new Secret("fresh"));
+    }
+
+    private String keysInForce() {
+        return watcher.current().tenants().stream()
+                .flatMap(tenant -> Stream.of("one", "two", "three", "added")
+                        .filter(key -> tenant.keys().stream()
+                                .anyMatch(kept -> kept.sha256().equals(Digests.sha256Hex(key))))
+                        .map(key -> tenant.name() + "/" + key))
+                .collect(Collectors.joining(" "));
     }
 
     @Test

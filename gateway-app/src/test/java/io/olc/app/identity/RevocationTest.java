@@ -52,4 +52,18 @@ class RevocationTest {
         assertThat(gateway.send(chat().key("sk-0")).verdict()).isEqualTo("401 invalid_api_key");
         assertThat(gateway.send(chat().key("sk-9999")).status()).isEqualTo(200);
     }
+
+    @Test
+    void aKeyIsRevokedByAnEditThatIsRefused() {
+        String pool = "pools: {main: {endpoints: ['%s'], models: [m]}}\n"
+                .formatted(rig.backend().always(call -> call.complete(1, 1)).url());
+        TestGateway gateway = rig.gateway(pool + "tenants: {a: {keys: [sk-a, sk-leaked]}}");
+
+        assertThat(gateway.tryReload(pool + "tenants: {a: {keys: [sk-a]}, b: {keys: ['${UNSET}', sk-b]}}"))
+                .hasSize(1);
+
+        assertThat(gateway.send(chat().key("sk-leaked")).status()).isEqualTo(401);
+        assertThat(gateway.send(chat().key("sk-b")).status()).isEqualTo(401);
+        assertThat(gateway.send(chat().key("sk-a")).status()).isEqualTo(200);
+    }
 }
