@@ -4,6 +4,8 @@ import io.olc.admission.Gate;
 import io.olc.model.Refusal;
 import io.olc.model.Tags;
 import io.olc.rule.Rule;
+import io.olc.rule.RuleSet;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
@@ -23,10 +25,23 @@ public final class AdmissionFilter extends Stage {
 
     /** Null if the call is admitted. */
     static @Nullable Refusal decide(Call call) {
+        Refusal refusal = decide(call, call.rules);
+        RuleSet rules = call.snapshot.rules();
+        if (refusal != null || !rules.admitsByAddress() || !call.tags.address().relayed()) {
+            return refusal;
+        }
+        // Anyone can be behind a proxy, so its address opens no door that an unknown one would not.
+        Refusal shadowed = call.shadowRefusal;
+        refusal = decide(call, rules.matching(call.tags.withoutAddress()));
+        call.shadowRefusal = shadowed == null ? blamingProxy(call, call.shadowRefusal) : shadowed;
+        return blamingProxy(call, refusal);
+    }
+
+    private static @Nullable Refusal decide(Call call, List<Rule> rules) {
         String alias = call.tags.alias();
         boolean shadowDecided = false;
         boolean aliasAllowed = false;
-        for (Rule rule : call.rules) {
+        for (Rule rule : rules) {
             Gate gate = rule.gate();
             if (gate == null || !gate.decides()) {
                 continue;
@@ -49,5 +64,15 @@ public final class AdmissionFilter extends Stage {
             }
         }
         return null;
+    }
+
+    private static @Nullable Refusal blamingProxy(Call call, @Nullable Refusal refusal) {
+        if (refusal == null) {
+            return null;
+        }
+        String why = " The caller's address is unknown: " + call.tags.get(Tags.IP)
+                + " forwarded the call, and must be in trusted-proxies and send X-Forwarded-For.";
+        return new Refusal(
+                refusal.code(), refusal.message() + why, refusal.rule(), refusal.overrun(), refusal.retryAfterMillis());
     }
 }

@@ -5,9 +5,11 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.olc.filter.http.HopHeaders;
 import io.olc.model.Secret;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.server.ServerWebExchange;
 
 /** Decides which request headers a backend gets. As a bean, it does so for the calls that the framework sends. */
@@ -27,6 +29,28 @@ public final class BackendHeaders implements HttpHeadersFilter {
                 .forEach(value -> output.add(name, value)));
         output.set(OwnHeaders.REQUEST_ID, call.id);
         return output;
+    }
+
+    /** Without what the caller's {@code Connection} names. It goes before route filters, so that it cannot remove theirs. */
+    static ServerWebExchange forNextHop(ServerWebExchange exchange) {
+        HttpHeaders sent = exchange.getRequest().getHeaders();
+        Set<String> named = HopHeaders.namedBy(sent.getOrEmpty(HttpHeaders.CONNECTION));
+        if (named.isEmpty()) {
+            return exchange;
+        }
+        HttpHeaders kept = HttpHeaders.copyOf(sent);
+        named.forEach(kept::remove);
+        kept.setConnection(sent.getConnection().stream()
+                .filter(HttpHeaders.UPGRADE::equalsIgnoreCase)
+                .toList());
+        return exchange.mutate()
+                .request(new ServerHttpRequestDecorator(exchange.getRequest()) {
+                    @Override
+                    public HttpHeaders getHeaders() {
+                        return kept;
+                    }
+                })
+                .build();
     }
 
     /** All but the host and the length. */

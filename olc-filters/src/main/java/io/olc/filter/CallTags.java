@@ -15,7 +15,7 @@ final class CallTags implements Tags {
     private static final int MAX_RECORDED_CHARS = 256;
 
     private final Call call;
-    private @Nullable String ip;
+    private @Nullable ClientAddress address;
     private Map<String, String> assumed = Map.of();
 
     CallTags(Call call) {
@@ -32,7 +32,7 @@ final class CallTags implements Tags {
             case PATH -> call.path;
             case METHOD -> request().getMethod().name();
             case ROUTE -> call.route == null ? null : call.route.getId();
-            case IP -> ip();
+            case IP -> address().ip();
             case STREAM -> String.valueOf(call.inference != null && call.inference.request().stream());
             default -> assumed.containsKey(name) ? assumed.get(name) : declared(name);
         };
@@ -72,11 +72,26 @@ final class CallTags implements Tags {
                         + "…";
     }
 
-    private @Nullable String ip() {
-        if (ip == null) {
-            ip = ClientAddress.of(request(), call.snapshot.config().trustedProxies());
+    ClientAddress address() {
+        if (address == null) {
+            address = ClientAddress.of(request(), call.snapshot.config().trustedProxies());
         }
-        return ip;
+        return address;
+    }
+
+    /** The same call from an unknown address. */
+    Tags withoutAddress() {
+        return new Tags() {
+            @Override
+            public @Nullable String get(String name) {
+                return name.equals(IP) ? null : CallTags.this.get(name);
+            }
+
+            @Override
+            public @Nullable String alias() {
+                return CallTags.this.alias();
+            }
+        };
     }
 
     private @Nullable String declared(String name) {

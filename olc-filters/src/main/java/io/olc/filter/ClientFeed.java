@@ -82,6 +82,7 @@ final class ClientFeed implements ClientSink.Source {
         headSent = true;
         response.setRawStatusCode(head.status().code());
         HttpHeaders headers = response.getHeaders();
+        HopHeaders.namedBy(head.headers().getAll(HttpHeaderNames.CONNECTION)).forEach(head.headers()::remove);
         head.headers().iteratorAsString().forEachRemaining(header -> {
             if (HopHeaders.goesToClient(header.getKey())) {
                 headers.add(header.getKey(), header.getValue());

@@ -63,7 +63,8 @@ public final class MatchFilter extends Stage {
             call.credentials.addAll(headers.getOrEmpty(BackendHeaders.API_KEY));
         }
         // Not only POST, since some backends do not look at the method.
-        return match(call, isRead(exchange) ? null : call.api, withUnreadBody(exchange), chain);
+        return match(
+                call, isRead(exchange) ? null : call.api, BackendHeaders.forNextHop(withUnreadBody(exchange)), chain);
     }
 
     /** A predicate that has read the body leaves a request from which it can be read again. */

@@ -26,6 +26,7 @@ public final class RuleSet {
     private final Set<String> scrapedPools = new HashSet<>();
     private final Signals signals;
     private final boolean dependsOnModel;
+    private final boolean admitsByAddress;
 
     /** @param before the rules before a reload: gates and adaptive limits carry on from where they were */
     public RuleSet(List<RuleConfig> configs, Mode mode, ZoneId zone, Signals signals, @Nullable RuleSet before) {
@@ -40,12 +41,17 @@ public final class RuleSet {
             noteWhatFollowsLoad(rule);
         }
         index = new RuleIndex(rules);
+        admitsByAddress = rules.stream().anyMatch(rule -> rule.gate() != null && rule.reads(Tags.IP));
         dependsOnModel = rules.stream().anyMatch(rule -> !rule.shadow() && rule.reads(Tags.MODEL));
     }
 
     /** Whether an enforced rule matches or counts by the model's name. */
     public boolean dependsOnModel() {
         return dependsOnModel;
+    }
+
+    public boolean admitsByAddress() {
+        return admitsByAddress;
     }
 
     private void noteWhatFollowsLoad(Rule rule) {

@@ -6,31 +6,49 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 
-/** Finds the client's address. */
-public final class ClientAddress {
-    private ClientAddress() {}
+/**
+ * Where a call came from.
+ *
+ * @param ip the nearest address that is not a trusted proxy's. Whatever lies beyond it, the client could have made up
+ * @param relayed whether that address says that it calls for someone else, who is then unknown
+ */
+public record ClientAddress(@Nullable String ip, boolean relayed) {
+    private static final String FORWARDED_FOR = "X-Forwarded-For";
+    private static final List<String> FORWARDING = List.of(
+            FORWARDED_FOR,
+            "Forwarded",
+            "X-Real-IP",
+            "X-Forwarded-Host",
+            "X-Forwarded-Proto",
+            "X-Envoy-External-Address",
+            "CF-Connecting-IP",
+            "True-Client-IP",
+            "Via");
 
-    /** The nearest address that is not a trusted proxy's. Whatever lies beyond it, the client could have made up. */
-    public static @Nullable String of(ServerHttpRequest request, List<Cidr> trustedProxies) {
+    public static ClientAddress of(ServerHttpRequest request, List<Cidr> trustedProxies) {
         InetSocketAddress peer = request.getRemoteAddress();
         if (peer == null || peer.getAddress() == null) {
-            return null;
+            return new ClientAddress(null, false);
         }
         InetAddress client = peer.getAddress();
-        if (isTrusted(client, trustedProxies)) {
-            String[] hops = String.join(",", request.getHeaders().getOrEmpty("X-Forwarded-For"))
-                    .split(",", -1);
-            for (int i = hops.length - 1; i >= 0 && isTrusted(client, trustedProxies); i--) {
-                InetAddress hop = NetUtil.createInetAddressFromIpAddressString(withoutPort(hops[i].strip()));
-                if (hop == null) {
-                    break;
-                }
-                client = hop;
-            }
+        HttpHeaders headers = request.getHeaders();
+        if (!isTrusted(client, trustedProxies) || !headers.containsHeader(FORWARDED_FOR)) {
+            return new ClientAddress(
+                    NetUtil.toAddressString(client), FORWARDING.stream().anyMatch(headers::containsHeader));
         }
-        return NetUtil.toAddressString(client);
+        String[] hops = String.join(",", headers.getOrEmpty(FORWARDED_FOR)).split(",", -1);
+        int unread = hops.length;
+        for (; unread > 0 && isTrusted(client, trustedProxies); unread--) {
+            InetAddress hop = NetUtil.createInetAddressFromIpAddressString(withoutPort(hops[unread - 1].strip()));
+            if (hop == null) {
+                break;
+            }
+            client = hop;
+        }
+        return new ClientAddress(NetUtil.toAddressString(client), unread > 0);
     }
 
     private static boolean isTrusted(InetAddress address, List<Cidr> trustedProxies) {

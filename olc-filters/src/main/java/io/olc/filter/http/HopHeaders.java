@@ -3,6 +3,10 @@ package io.olc.filter.http;
 import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.util.AsciiString;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The headers that the gateway does not copy between a client and a model server. */
@@ -45,7 +49,23 @@ public final class HopHeaders {
         "x-forwarded-prefix"
     });
 
+    /** Naming these in {@code Connection} changes nothing: each hop frames, addresses and upgrades for itself. */
+    private static final HttpHeaders NOT_NAMEABLE =
+            setOf(OF_ONE_CONNECTION, new String[] {"close", "host", "content-length"});
+
     private HopHeaders() {}
+
+    /** The further headers that these values of {@code Connection} keep to one hop, in lower case. */
+    public static Set<String> namedBy(List<String> connection) {
+        if (connection.isEmpty() || (connection.size() == 1 && NOT_NAMEABLE.contains(connection.get(0)))) {
+            return Set.of();
+        }
+        return connection.stream()
+                .flatMap(value -> Stream.of(value.split(",", -1)))
+                .map(name -> name.strip().toLowerCase(Locale.ROOT))
+                .filter(name -> !name.isEmpty() && !NOT_NAMEABLE.contains(name))
+                .collect(Collectors.toSet());
+    }
 
     public static boolean goesToBackend(CharSequence name) {
         return !NOT_TO_BACKEND.contains(name) && !overrides(name);

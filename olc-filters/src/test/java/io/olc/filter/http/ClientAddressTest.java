@@ -32,6 +32,7 @@ class ClientAddressTest {
                 getClass().getClassLoader(),
                 new Class<?>[] {ServerHttpRequest.class},
                 (self, method, arguments) -> method.getName().equals("getHeaders") ? headers : remote);
-        assertThat(ClientAddress.of(request, List.of(Cidr.parse("10.0.0.0/8")))).isEqualTo(client);
+        assertThat(ClientAddress.of(request, List.of(Cidr.parse("10.0.0.0/8"))).ip())
+                .isEqualTo(client);
     }
 }
