@@ -72,7 +72,7 @@ public final class HistoryFilter extends Stage {
         // Not cancelled with the call: a lease that arrives too late has to be handed back.
         return Mono.fromFuture(
                         histories
-                                .begin(session, config)
+                                .begin(session, call.snapshot.config())
                                 .toFuture()
                                 .thenApplyAsync(lease -> accept(call, lease), call.loop()),
                         true)

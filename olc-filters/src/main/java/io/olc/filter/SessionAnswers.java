@@ -51,7 +51,11 @@ public final class SessionAnswers extends Stage {
         SessionKey session = SessionFilter.identify(call, sessions, id(call));
         Mono<byte[]> answer = HttpMethod.GET.equals(exchange.getRequest().getMethod())
                 ? histories.read(session, sessions.config())
-                : Mono.fromFuture(histories.delete(session, sessions.config()).toFuture(), true)
+                : Mono.fromFuture(
+                                histories
+                                        .delete(session, call.snapshot.config())
+                                        .toFuture(),
+                                true)
                         .filter(found -> found)
                         .map(found -> deleted(session));
         return answer.switchIfEmpty(Mono.error(NONE::toException))

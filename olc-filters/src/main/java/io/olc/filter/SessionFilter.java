@@ -41,7 +41,7 @@ public final class SessionFilter extends Stage {
         // Where the id is the caller's key, it must not be shown.
         hot.add(
                 credential(call).equals(id)
-                        ? new SessionKey(session.tenant(), session.fingerprint(), session.fingerprint())
+                        ? new SessionKey(session.tenant(), session.fingerprint(), session.fingerprint(), false)
                         : session);
         return chain.filter(exchange);
     }
@@ -57,7 +57,11 @@ public final class SessionFilter extends Stage {
 
     /** @throws RefusedException if the id is malformed */
     static SessionKey identify(Call call, Sessions sessions, String id) {
-        return sessions.identify(call.caller().tenant(), call.snapshot.tenants().open() ? credential(call) : "", id);
+        String tenant = call.caller().tenant();
+        String subject = call.caller().subject();
+        return subject == null
+                ? sessions.identify(tenant, call.snapshot.tenants().open() ? credential(call) : "", id)
+                : sessions.identifyPersonal(tenant, subject, id);
     }
 
     private static String credential(Call call) {

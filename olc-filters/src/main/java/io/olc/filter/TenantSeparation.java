@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.olc.llm.Api;
 import io.olc.llm.Forwarding;
 import io.olc.llm.LlmRequest;
+import io.olc.model.Digests;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.Endpoint;
@@ -56,7 +57,7 @@ public final class TenantSeparation {
         return new Forwarding.Tenancy(
                 salts ? secret.sign("cache", tenant, Objects.requireNonNullElse(request.cacheSalt(), "")) : null,
                 previous == null ? null : backendsId(call, previous),
-                id -> secret.sign("response", tenant, id));
+                id -> secret.sign("response", owner(call), id));
     }
 
     /**
@@ -78,11 +79,17 @@ public final class TenantSeparation {
         return UriComponentsBuilder.fromUri(url).replacePath(path).build(true).toUri();
     }
 
-    /** Null unless the gateway gave this id to the caller's tenant. */
+    /** A stored response is a conversation, so it belongs to whom history does. No tenant's name has a slash. */
+    private static String owner(Call call) {
+        String subject = call.caller().subject();
+        return call.caller().tenant() + (subject == null ? "" : "/" + Digests.fingerprint(subject));
+    }
+
+    /** Null unless the gateway gave this id to the caller. */
     private @Nullable String backendsId(Call call, String given) {
         int end = Math.max(0, given.length() - FleetSecret.SIGNATURE_CHARS);
         String id = given.substring(0, end);
-        return secret.verifies(given.substring(end), "response", call.caller().tenant(), id) ? id : null;
+        return secret.verifies(given.substring(end), "response", owner(call), id) ? id : null;
     }
 
     private static Refusal notFound(String id) {

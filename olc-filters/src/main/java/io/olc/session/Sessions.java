@@ -2,7 +2,6 @@ package io.olc.session;
 
 import io.olc.limit.Counter;
 import io.olc.limit.Limit;
-import io.olc.model.Digests;
 import io.olc.model.ErrorCode;
 import io.olc.model.Mode;
 import io.olc.model.Refusal;
@@ -54,10 +53,19 @@ public final class Sessions {
      * @throws io.olc.model.RefusedException if the id is malformed
      */
     public SessionKey identify(String tenant, String credential, String id) {
+        return SessionKey.of(tenant, credential, checked(id), false);
+    }
+
+    /** The same for the user that a token names. */
+    public SessionKey identifyPersonal(String tenant, String subject, String id) {
+        return SessionKey.of(tenant, "sub " + subject, checked(id), true);
+    }
+
+    private static String checked(String id) {
         if (id.isEmpty() || id.length() > MAX_ID_CHARS || id.chars().anyMatch(c -> c <= ' ' || c > '~')) {
             throw BAD_ID.toException();
         }
-        return new SessionKey(tenant, id, Digests.fingerprint(tenant + "/" + id + " " + credential));
+        return id;
     }
 
     public void addCounters(SessionKey session, List<Counter> counters) {

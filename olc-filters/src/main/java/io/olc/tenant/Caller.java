@@ -1,5 +1,6 @@
 package io.olc.tenant;
 
+import com.nimbusds.jwt.JWTClaimNames;
 import io.olc.model.Priority;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
@@ -16,6 +17,11 @@ public record Caller(
         Map<String, String> claims) {
     public static final Caller ANONYMOUS =
             new Caller(Tags.ANONYMOUS, null, TextMatcher.of("*"), Priority.STANDARD, 1, Map.of());
+
+    /** The user that a token names. Null for a key, or a token that names none: these stand for the whole tenant. */
+    public @Nullable String subject() {
+        return claims.get(JWTClaimNames.SUBJECT);
+    }
 
     /** Someone else with the same models and standing. */
     Caller as(String otherTenant, @Nullable String otherKeyId, Map<String, String> otherClaims) {

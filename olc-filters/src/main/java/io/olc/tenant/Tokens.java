@@ -2,6 +2,7 @@ package io.olc.tenant;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.nimbusds.jwt.JWTClaimNames;
 import io.olc.model.Clock;
 import io.olc.model.Digests;
 import io.olc.model.ErrorCode;
@@ -124,6 +125,7 @@ public final class Tokens {
             throw Token.refused("needs one value in its claim '" + config.tenantClaim() + "'");
         }
         Map<String, String> claims = new HashMap<>();
+        claims.computeIfAbsent(JWTClaimNames.SUBJECT, token::claim);
         claimNames.forEach(name -> claims.computeIfAbsent(name, token::claim));
         // The file's names are in this form.
         return new Verified(

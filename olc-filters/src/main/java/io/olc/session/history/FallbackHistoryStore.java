@@ -19,21 +19,36 @@ public final class FallbackHistoryStore implements HistoryStore {
     private static final int WRITTEN_BACK_AT_ONCE = 16;
 
     /** @param unsharedSince the time from which the shared store lacks its turns */
-    private record Copy(SessionKey session, Terms terms, Packed packed, long unsharedSince) {}
+    private record Copy(SessionKey session, Terms terms, Packed packed, long unsharedSince) {
+        /** With its session's id and its tenant's name. */
+        int memory() {
+            return packed.bytes.length + 4 * Packed.OVERHEAD_BYTES;
+        }
+    }
 
     private final HistoryStore shared;
     private final Clock clock;
     private final Cache<String, Copy> copies;
+    private final Shares unshared;
     private final Map<String, Lease> running = new ConcurrentHashMap<>();
 
     public FallbackHistoryStore(HistoryStore shared, Clock clock, long maxMemoryBytes) {
         this.shared = shared;
         this.clock = clock;
+        this.unshared = new Shares(maxMemoryBytes / 2);
         this.copies = Caffeine.newBuilder()
-                .maximumWeight(maxMemoryBytes)
-                .weigher((String fingerprint, Copy copy) -> copy.packed.bytes.length + 2 * Packed.OVERHEAD_BYTES)
+                .maximumWeight(maxMemoryBytes / 2)
+                // Weightless copies are never evicted: nothing else has their latest turns.
+
+                .weigher((String fingerprint, Copy copy) -> copy.unsharedSince == SHARED ? copy.memory() : 0)
                 .expireAfter(
                         Expiry.writing((String fingerprint, Copy copy) -> Duration.ofMillis(copy.terms.ttlMillis())))
+                .executor(Runnable::run)
+                .<String, Copy>removalListener((fingerprint, copy, cause) -> {
+                    if (copy != null && copy.unsharedSince != SHARED) {
+                        unshared.release(copy.session.tenant(), copy.memory());
+                    }
+                })
                 .build();
     }
 
@@ -82,10 +97,11 @@ public final class FallbackHistoryStore implements HistoryStore {
 
     /** Hands the shared store the turns that it lacks. A session that is busy, or still out of reach, waits. */
     public Mono<Void> writeBack() {
-        List<Copy> unshared = copies.asMap().values().stream()
+        copies.cleanUp();
+        List<Copy> owed = copies.asMap().values().stream()
                 .filter(copy -> copy.unsharedSince != SHARED)
                 .toList();
-        return Flux.fromIterable(unshared)
+        return Flux.fromIterable(owed)
                 .flatMap(copy -> writeBack(copy).onErrorComplete(), WRITTEN_BACK_AT_ONCE)
                 .then();
     }
@@ -121,7 +137,7 @@ public final class FallbackHistoryStore implements HistoryStore {
         @Override
         public long room() {
             Lease lease = held;
-            return lease == null ? terms.maxTenantBytes() : lease.room();
+            return lease == null ? kept.size() + unshared.spare(session.tenant(), terms) : lease.room();
         }
 
         @Override
@@ -141,14 +157,19 @@ public final class FallbackHistoryStore implements HistoryStore {
         }
 
         private void keepUnshared(Packed conversation) {
-            copies.asMap()
-                    .compute(
-                            session.fingerprint(),
-                            (fingerprint, before) -> new Copy(
-                                    session,
-                                    terms,
-                                    conversation,
-                                    before == null ? begunAt : Math.min(begunAt, before.unsharedSince)));
+            copies.asMap().compute(session.fingerprint(), (fingerprint, before) -> {
+                Copy next = new Copy(
+                        session,
+                        terms,
+                        conversation,
+                        before == null ? begunAt : Math.min(begunAt, before.unsharedSince));
+                long replaced = before == null || before.unsharedSince == SHARED ? 0 : before.memory();
+                if (next.memory() - replaced > unshared.spare(session.tenant(), terms)) {
+                    throw HistoryRefusals.TENANT_FULL.toException();
+                }
+                unshared.take(session.tenant(), next.memory());
+                return next;
+            });
         }
 
         @Override

@@ -6,6 +6,7 @@ import io.olc.llm.Api;
 import io.olc.llm.Conversation;
 import io.olc.llm.LlmRequest;
 import io.olc.model.Clock;
+import io.olc.model.GatewayConfig;
 import io.olc.model.SessionConfig;
 import io.olc.session.SessionKey;
 import java.util.ArrayList;
@@ -29,8 +30,8 @@ public final class Histories {
 
     /** @param lenient the store for {@code on-failure: local} */
     public Histories(HistoryStore strict, HistoryStore lenient, Clock clock) {
-        this.strict = strict;
-        this.lenient = lenient;
+        this.strict = new AdoptingHistoryStore(strict, clock);
+        this.lenient = new AdoptingHistoryStore(lenient, clock);
         this.clock = clock;
     }
 
@@ -49,13 +50,16 @@ public final class Histories {
     }
 
     /** Takes the session's turn. It must not be cancelled. */
-    public Mono<HistoryStore.Lease> begin(SessionKey session, SessionConfig config) {
+    public Mono<HistoryStore.Lease> begin(SessionKey session, GatewayConfig gateway) {
+        SessionConfig config = Objects.requireNonNull(gateway.sessions());
+        boolean soleTenant = gateway.open() || gateway.tenants().size() == 1;
         return store(config)
                 .begin(
                         session,
                         new HistoryStore.Terms(
                                 history(config).maxTenantBytes(),
-                                config.window().ttlMillis()));
+                                config.window().ttlMillis(),
+                                soleTenant));
     }
 
     /** This is {@link #work}. Throws a refusal if the question cannot be kept. */
@@ -93,7 +97,7 @@ public final class Histories {
      * Whether there was anything to delete. It takes the session's turn, so it must not be cancelled. An empty
      * conversation is left in its place, so that no replica puts its own copy back.
      */
-    public Mono<Boolean> delete(SessionKey session, SessionConfig config) {
+    public Mono<Boolean> delete(SessionKey session, GatewayConfig config) {
         // A replica's copy cannot say that nothing is kept, so the shared store must answer first.
         return strict.read(session)
                 .then(begin(session, config))

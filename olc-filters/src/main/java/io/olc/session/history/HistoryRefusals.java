@@ -19,9 +19,9 @@ final class HistoryRefusals {
             ErrorCode.UNAVAILABLE, "The turn lost its hold on the session, and was not stored. Send it again.");
     static final Refusal TENANT_FULL = lasting(
             ErrorCode.INSUFFICIENT_QUOTA,
-            "The tenant's session history is at its cap. Delete a session, or wait for one to expire.");
-    static final Refusal MEMORY_FULL = lasting(
-            ErrorCode.UNAVAILABLE, "The gateway has no memory left for session history, so the turn was not stored.");
+            "The tenant's session history is at max-tenant-size, or has its share of the store. "
+                    + "Delete a session, or wait for one to expire.");
+
     static final Refusal OTHER_API = Refusal.of(
             ErrorCode.INVALID_REQUEST,
             "This session's history is in another API's format. Use a new session id, or delete the session.");

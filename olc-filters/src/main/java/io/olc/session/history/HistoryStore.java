@@ -5,13 +5,14 @@ import reactor.core.publisher.Mono;
 
 /** Where conversations are kept. Whatever fails, fails with a refusal for the client. */
 public interface HistoryStore {
-    record Terms(long maxTenantBytes, long ttlMillis) {}
+    /** @param soleTenant whether there is no other tenant to leave room for */
+    record Terms(long maxTenantBytes, long ttlMillis, boolean soleTenant) {}
 
     /** The sole right to change a conversation. */
     interface Lease {
         Packed kept();
 
-        /** The size to which the tenant's cap let the conversation grow when the lease began. */
+        /** The size to which the tenant's cap and share let the conversation grow when the lease began. */
         long room();
 
         /** Replaces the conversation and ends the lease. To repeat it changes nothing. */

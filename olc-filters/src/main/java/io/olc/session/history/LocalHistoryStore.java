@@ -8,34 +8,42 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import reactor.core.publisher.Mono;
 
 /** Conversations in this process. */
 public final class LocalHistoryStore implements HistoryStore, Durable {
-    private static final int MAX_UNSAVED = 100_000;
+    /** Changes are gathered in memory to be appended, whereas all conversations are written as a stream. */
+    private static final long MAX_APPENDED_BYTES = 4 << 20;
+
+    /** Each conversation may be the only one of a tenant with the longest name. */
+    private static final int OVERHEAD_BYTES = 3 * Packed.OVERHEAD_BYTES;
+
     private static final int MAX_SWEPT = 1000;
 
-    private record Kept(String tenant, long expiresAt, Packed packed) {
-        long memory() {
-            return (long) packed.bytes.length + Packed.OVERHEAD_BYTES;
-        }
-    }
+    private record Kept(String tenant, long expiresAt, Packed packed) {}
 
     private final Clock clock;
-    private final long maxMemoryBytes;
+
     /** In the order in which they were written, which is that of their expiry while the TTL stays the same. */
     private final Map<String, Kept> conversations = new LinkedHashMap<>();
 
-    private final Map<String, Long> tenantBytes = new HashMap<>();
+    private final Shares memory;
+    /** Before compression, as the cap counts them. */
+    private final Shares sizes = new Shares(Long.MAX_VALUE);
+
     private final Map<String, Lease> leases = new HashMap<>();
-    private Map<String, Kept> unsaved = new LinkedHashMap<>();
-    private long memoryBytes;
+    private final Set<String> unsaved = new LinkedHashSet<>();
+    /** A deleted conversation must leave the files too, which only writing them afresh does. */
+    private boolean deletedSinceSave;
 
     public LocalHistoryStore(Clock clock, long maxMemoryBytes) {
         this.clock = clock;
-        this.maxMemoryBytes = maxMemoryBytes;
+        this.memory = new Shares(maxMemoryBytes);
     }
 
     @Override
@@ -45,7 +53,10 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
 
     private synchronized Lease lease(SessionKey session, Terms terms) {
         sweep();
-        Lease lease = new LocalLease(session, terms, find(session), room(session, terms));
+        Packed kept = find(session);
+        long spare = Math.min(
+                belowCap(session.tenant(), terms), Math.max(0, memory.spare(session.tenant(), terms) - OVERHEAD_BYTES));
+        Lease lease = new LocalLease(session, terms, kept, kept.size() + spare);
         if (leases.putIfAbsent(session.fingerprint(), lease) != null) {
             throw HistoryRefusals.BUSY.toException();
         }
@@ -66,9 +77,12 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
         return Packed.NONE;
     }
 
-    private long room(SessionKey session, Terms terms) {
-        long own = find(session).size();
-        return Math.max(own, terms.maxTenantBytes() - (tenantBytes.getOrDefault(session.tenant(), 0L) - own));
+    private static long memory(Packed packed) {
+        return packed.size() == 0 ? 0 : (long) packed.bytes.length + OVERHEAD_BYTES;
+    }
+
+    private long belowCap(String tenant, Terms terms) {
+        return Math.max(0, terms.maxTenantBytes() - sizes.held(tenant));
     }
 
     /** Frees the oldest of what has expired. */
@@ -86,8 +100,9 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
     private void remove(String fingerprint) {
         Kept gone = conversations.remove(fingerprint);
         if (gone != null) {
-            memoryBytes -= gone.memory();
-            tenantBytes.merge(gone.tenant, -gone.packed.size(), Long::sum);
+            unsaved.remove(fingerprint);
+            memory.release(gone.tenant, memory(gone.packed));
+            sizes.release(gone.tenant, gone.packed.size());
         }
     }
 
@@ -95,8 +110,8 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
         remove(fingerprint);
         if (kept.packed.size() > 0 && kept.expiresAt > clock.epochMillis()) {
             conversations.put(fingerprint, kept);
-            memoryBytes += kept.memory();
-            tenantBytes.merge(kept.tenant, kept.packed.size(), Long::sum);
+            memory.take(kept.tenant, memory(kept.packed));
+            sizes.take(kept.tenant, kept.packed.size());
         }
     }
 
@@ -107,19 +122,22 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
 
     @Override
     public boolean writeChanges(DataOutput out) throws IOException {
-        Map<String, Kept> changes = takeUnsaved();
-        // A deleted conversation must leave the files too, which only writing them afresh does.
-        if (changes.size() >= MAX_UNSAVED || changes.values().stream().anyMatch(kept -> kept.packed.size() == 0)) {
-            return false;
+        List<Map.Entry<String, Kept>> changes;
+        synchronized (this) {
+            changes = unsaved.stream()
+                    .map(fingerprint -> Map.entry(fingerprint, Objects.requireNonNull(conversations.get(fingerprint))))
+                    .toList();
+            if (deletedSinceSave
+                    || changes.stream()
+                                    .mapToLong(change -> memory(change.getValue().packed))
+                                    .sum()
+                            > MAX_APPENDED_BYTES) {
+                return false;
+            }
+            unsaved.clear();
         }
-        write(out, changes.entrySet());
+        write(out, changes);
         return true;
-    }
-
-    private synchronized Map<String, Kept> takeUnsaved() {
-        Map<String, Kept> taken = unsaved;
-        unsaved = new LinkedHashMap<>();
-        return taken;
     }
 
     @Override
@@ -127,6 +145,8 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
         List<Map.Entry<String, Kept>> all;
         synchronized (this) {
             all = conversations.entrySet().stream().map(Map.Entry::copyOf).toList();
+            unsaved.clear();
+            deletedSinceSave = false;
         }
         write(out, all);
     }
@@ -177,17 +197,17 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
                 if (!leases.remove(session.fingerprint(), this)) {
                     throw HistoryRefusals.LAPSED.toException();
                 }
-                if (conversation.size() > LocalHistoryStore.this.room(session, terms)) {
+                Packed before = find(session);
+                String tenant = session.tenant();
+                if (conversation.size() - before.size() > belowCap(tenant, terms)
+                        || memory(conversation) - memory(before) > memory.spare(tenant, terms)) {
                     throw HistoryRefusals.TENANT_FULL.toException();
                 }
-                long growth = (long) conversation.bytes.length - find(session).bytes.length;
-                if (growth > 0 && memoryBytes + growth > maxMemoryBytes) {
-                    throw HistoryRefusals.MEMORY_FULL.toException();
-                }
-                Kept next = new Kept(session.tenant(), clock.epochMillis() + terms.ttlMillis(), conversation);
-                put(session.fingerprint(), next);
-                if (unsaved.size() < MAX_UNSAVED) {
-                    unsaved.put(session.fingerprint(), next);
+                put(session.fingerprint(), new Kept(tenant, clock.epochMillis() + terms.ttlMillis(), conversation));
+                if (conversations.containsKey(session.fingerprint())) {
+                    unsaved.add(session.fingerprint());
+                } else {
+                    deletedSinceSave = true;
                 }
                 committed = true;
             }

@@ -32,6 +32,11 @@ public final class Packed {
     /** A block is closed once its turns have this much. */
     static final int BLOCK_BYTES = 16 * 1024;
 
+    /** Ends a conversation that is kept under its owner. Version 0.1.0 neither writes nor reads it. */
+    private static final int OWNED = 1;
+
+    private record Contents(Transcript transcript, boolean owned) {}
+
     /** Turns that were deflated together. Each block is equal only to itself. */
     static final class Block {
         private final byte[] deflated;
@@ -72,6 +77,7 @@ public final class Packed {
                 write(rest, transcript.system());
                 rest.writeInt(left.size());
                 writeTurns(rest, left);
+                rest.writeByte(OWNED);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -119,8 +125,17 @@ public final class Packed {
     }
 
     Transcript unpack() {
+        return contents().transcript;
+    }
+
+    /** Whether it has turns that were stored without regard to whose they are. As much work as {@link #unpack}. */
+    boolean unowned() {
+        return size() > 0 && !contents().owned;
+    }
+
+    private Contents contents() {
         if (bytes.length == 0) {
-            return Transcript.empty(0);
+            return new Contents(Transcript.empty(0), true);
         }
         List<Transcript.Entry> turns = new ArrayList<>();
         try {
@@ -137,7 +152,7 @@ public final class Packed {
                 long windowMillis = rest.readLong();
                 byte[] system = read(rest);
                 readTurns(rest, rest.readInt(), null, turns);
-                return new Transcript(api, changedAt, windowMillis, system, turns);
+                return new Contents(new Transcript(api, changedAt, windowMillis, system, turns), rest.read() == OWNED);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

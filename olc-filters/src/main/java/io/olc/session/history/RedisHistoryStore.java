@@ -28,8 +28,8 @@ public final class RedisHistoryStore implements HistoryStore {
 
     private static final int MAX_TICKS_OWED = 150;
 
-    private final Script conversations = Script.of("history.lua");
-    private final Script sizes = Script.of("clock.lua", "history-sizes.lua");
+    private final Script conversations = Script.of("history-memory.lua", "history.lua");
+    private final Script sizes = Script.of("clock.lua", "history-memory.lua", "history-sizes.lua");
     private final RedisLink link;
     private final AtomicLong tokens = new AtomicLong();
     private final Map<String, RedisLease> running = new ConcurrentHashMap<>();
@@ -125,7 +125,15 @@ public final class RedisHistoryStore implements HistoryStore {
 
         private Mono<Long> size(String step, long bytes) {
             byte[][] keys = keys(session.tenant(), "history-sizes:", "history-ends:");
-            return run(sizes, keys, step, session.fingerprint(), terms.maxTenantBytes(), bytes, terms.ttlMillis())
+            return run(
+                            sizes,
+                            keys,
+                            step,
+                            session.fingerprint(),
+                            terms.maxTenantBytes(),
+                            bytes,
+                            terms.ttlMillis(),
+                            terms.soleTenant())
                     .map(reply -> Long.parseLong(new String(reply, UTF_8)));
         }
 
@@ -164,6 +172,11 @@ public final class RedisHistoryStore implements HistoryStore {
         private Mono<Void> write(Packed conversation) {
             sent = true;
             return step("commit", terms.ttlMillis(), conversation).flatMap(reply -> {
+                if (reply[0] == '!') {
+                    return size("lower", kept.size())
+                            .onErrorComplete()
+                            .then(Mono.error(HistoryRefusals.TENANT_FULL.toException()));
+                }
                 if (reply[0] != '+') {
                     return Mono.error(HistoryRefusals.LAPSED.toException());
                 }

@@ -5,20 +5,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.olc.llm.Api;
+import io.olc.model.Clock;
 import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
 import io.olc.session.SessionKey;
 import io.olc.session.history.HistoryStore.Lease;
 import io.olc.session.history.HistoryStore.Terms;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.UUID;
+import java.util.zip.DeflaterOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 
 /** What every store does. */
 abstract class HistoryStoreContract {
-    static final Terms TERMS = new Terms(1000, 60_000);
+    static final Terms TERMS = new Terms(1000, 60_000, false);
+    static final Terms UNCAPPED = new Terms(1L << 40, 60_000, false);
 
     String tenant;
     SessionKey session;
@@ -37,7 +46,7 @@ abstract class HistoryStoreContract {
     abstract void untilExpired(SessionKey expiring, long ttlMillis);
 
     SessionKey session(String id) {
-        return new SessionKey(tenant, id, tenant + id);
+        return new SessionKey(tenant, id, tenant + id, false);
     }
 
     /** A turn for each text, with an id made from it. */
@@ -105,7 +114,7 @@ abstract class HistoryStoreContract {
         write(store(), session, TERMS, sized(600)).block();
         assertRefused(early.commit(sized(401)), HistoryRefusals.TENANT_FULL);
         write(other(), session("b"), TERMS, sized(400)).block();
-        write(store(), new SessionKey("other" + tenant, "a", "other" + tenant), TERMS, sized(1000))
+        write(store(), new SessionKey("other" + tenant, "a", "other" + tenant, false), TERMS, sized(1000))
                 .block();
         write(store(), session, TERMS, turns(0)).block();
         assertThat(store().begin(session("c"), TERMS).block().room()).isEqualTo(600);
@@ -113,10 +122,72 @@ abstract class HistoryStoreContract {
 
     @Test
     void anExpiredSessionIsGoneAndFreesTheCap() {
-        write(store(), session, new Terms(1000, 100), sized(600)).block();
+        write(store(), session, new Terms(1000, 100, false), sized(600)).block();
         write(store(), session("b"), TERMS, sized(300)).block();
         untilExpired(session, 100);
         assertThat(texts(store().read(session).block())).isEmpty();
         assertThat(store().begin(session("c"), TERMS).block().room()).isEqualTo(700);
+    }
+
+    /** Random, so that it takes its size in any store. */
+    static Packed noise(int bytes) {
+        byte[] messages = new byte[bytes];
+        new Random(bytes).nextBytes(messages);
+        return Packed.of(
+                new Transcript(Api.CHAT, 0, 1000, new byte[0], List.of(new Transcript.Entry(1, 0, false, messages))));
+    }
+
+    /** Stores new sessions until one is refused, and counts them. */
+    static int fill(HistoryStore store, String tenant, Terms terms, Packed each) {
+        for (int i = 0; i < 10_000; i++) {
+            try {
+                write(store, new SessionKey(tenant, "s" + i, tenant + "s" + i, false), terms, each)
+                        .block();
+            } catch (RefusedException e) {
+                assertThat(e.refusal()).isEqualTo(HistoryRefusals.TENANT_FULL);
+                return i;
+            }
+        }
+        throw new AssertionError("the store never filled");
+    }
+
+    /** As version 0.1.0 packed it: no blocks, and nothing after the turns. */
+    private static Packed unowned(String text) throws IOException {
+        var packed = new ByteArrayOutputStream();
+        packed.write(ByteBuffer.allocate(12)
+                .putLong(text.length() + Packed.OVERHEAD_BYTES)
+                .array());
+        try (var rest = new DataOutputStream(new DeflaterOutputStream(packed))) {
+            rest.writeUTF("CHAT");
+            // The time and the window; no system message; one turn, with its id, time and link.
+            rest.write(ByteBuffer.allocate(37)
+                    .putLong(0)
+                    .putLong(1000)
+                    .putInt(0)
+                    .putInt(1)
+                    .array());
+            Packed.write(rest, text.getBytes(UTF_8));
+        }
+        return new Packed(packed.toByteArray());
+    }
+
+    @Test
+    void whatHasNoOwnerGoesToTheFirstWhoContinuesIt() throws IOException {
+        HistoryStore first = new AdoptingHistoryStore(store(), Clock.SYSTEM);
+        HistoryStore second = new AdoptingHistoryStore(other(), Clock.SYSTEM);
+        SessionKey alice = new SessionKey(tenant, "a", tenant + "alice", true);
+        SessionKey bob = new SessionKey(tenant, "a", tenant + "bob", true);
+        write(store(), alice.ofTenant(), TERMS, unowned("old")).block();
+        assertThat(texts(first.read(bob).block())).containsExactly("old");
+        first.begin(bob, TERMS).block().release();
+
+        Lease lease = first.begin(alice, TERMS).block();
+        assertThat(texts(lease.kept())).containsExactly("old");
+        assertRefused(second.begin(bob, TERMS), HistoryRefusals.BUSY);
+        lease.commit(turns(0, "old", "new")).block();
+
+        assertThat(texts(second.read(alice).block())).containsExactly("old", "new");
+        assertThat(texts(second.read(alice.ofTenant()).block())).isEmpty();
+        assertThat(texts(second.begin(bob, TERMS).block().kept())).isEmpty();
     }
 }

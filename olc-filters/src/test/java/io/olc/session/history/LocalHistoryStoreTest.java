@@ -9,7 +9,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -50,9 +52,36 @@ class LocalHistoryStoreTest extends HistoryStoreContract {
     }
 
     @Test
-    void memoryIsBounded() {
-        LocalHistoryStore small = new LocalHistoryStore(clock, 200);
-        write(small, session, TERMS, turns(0, "one")).block();
-        assertRefused(write(small, session("b"), TERMS, turns(0, "two")), HistoryRefusals.MEMORY_FULL);
+    void aTenantHoldsOnlyAsMuchAsItLeavesFree() {
+        Packed twentieth = noise(50_000);
+        assertThat(fill(store, "first", UNCAPPED, twentieth)).isEqualTo(10);
+        assertThat(fill(store, "second", UNCAPPED, twentieth)).isEqualTo(5);
+        write(store, session, UNCAPPED, turns(0, "one")).block();
+
+        clock.advance(Duration.ofMinutes(1));
+        assertThat(fill(store, "sole", new Terms(1L << 40, 60_000, true), twentieth))
+                .isEqualTo(20);
+    }
+
+    @Test
+    void whatManyTenantsLeftOpensWholeInTheSameMemory(@TempDir Path directory) throws IOException {
+        List<SessionKey> sessions = IntStream.range(0, 5000)
+                .mapToObj(i -> new SessionKey("t" + i, "a", "t" + i, false))
+                .toList();
+        try (StateDirectory state = StateDirectory.open(directory, Map.of("history", store))) {
+            state.save();
+            sessions.forEach(each ->
+                    write(store, each, TERMS, sized(300)).onErrorComplete().block());
+        }
+        LocalHistoryStore restarted = new LocalHistoryStore(clock, 1 << 20);
+        StateDirectory.open(directory, Map.of("history", restarted)).close();
+
+        assertThat(sessions)
+                .filteredOn(each -> restarted.read(each).block().size() > 0)
+                .hasSizeBetween(1000, 1400)
+                .allMatch(each -> store.read(each).block().size() > 0);
+        clock.advance(Duration.ofMinutes(1));
+        restarted.sweep();
+        assertThat(fill(restarted, tenant, UNCAPPED, noise(50_000))).isEqualTo(10);
     }
 }

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
@@ -91,6 +92,26 @@ class RedisHistoryStoreTest {
         }
 
         @Test
+        void historyLeavesRoomForOtherTenantsAndForLimits() {
+            Packed large = noise(200_000);
+            long most = 8 << 20;
+            redis.masters().forEach(master -> master.commands().configSet("maxmemory", String.valueOf(most)));
+            try {
+                assertThat(fill(store, "greedy" + tenant, UNCAPPED, large)).isBetween(3, 20);
+                write(other, session, UNCAPPED, large).block();
+
+                fill(store, "sole" + tenant, new Terms(1L << 40, 60_000, true), large);
+                assertThat(redis.masters())
+                        .allSatisfy(master -> assertThat(Long.parseLong(StringUtils.substringBetween(
+                                        master.commands().info("memory"), "used_memory:", "\r")))
+                                .isLessThan(most * 7 / 8));
+                write(other, session, UNCAPPED, turns(0)).block();
+            } finally {
+                redis.masters().forEach(master -> master.commands().configSet("maxmemory", "0"));
+            }
+        }
+
+        @Test
         void aLeaseIsRenewedAndOnceLapsedCannotCommit() {
             Lease lease = store.begin(session, TERMS).block();
             String key = key("turn", session.fingerprint());
@@ -127,6 +148,9 @@ class RedisHistoryStoreTest {
             away.commit(turns(later, "before", "on first")).block();
             write(second, session, TERMS, turns(later + 1, "on second")).block();
             assertRefused(write(second, session, TERMS, turns(later)), HistoryRefusals.AWAY);
+
+            assertThat(fill(first, "greedy" + tenant, UNCAPPED, noise(50_000))).isEqualTo(5);
+            write(first, session("b"), TERMS, turns(later, "beside the greedy")).block();
 
             redis.restart();
             untilConnected();
