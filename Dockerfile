@@ -1,11 +1,11 @@
 # The jar is the same on every platform, so it is built on the builder's own.
-FROM --platform=$BUILDPLATFORM maven:3.9-eclipse-temurin-17 AS build
+FROM --platform=$BUILDPLATFORM docker.io/library/maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/root/.m2 \
     mvn --batch-mode --no-transfer-progress -Dmaven.test.skip -pl gateway-app -am package
 
-FROM eclipse-temurin:25-jre
+FROM docker.io/library/eclipse-temurin:25-jre
 RUN install -d -o 10001 -g 0 -m 0770 /var/lib/olc
 COPY --from=build /src/gateway-app/target/olc-gateway.jar /opt/olc/olc-gateway.jar
 

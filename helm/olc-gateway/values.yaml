@@ -3,7 +3,7 @@
 config: {}
 
 image:
-  repository: olc-gateway
+  repository: docker.io/library/olc-gateway   # what docker build -t olc-gateway names; set your own
   tag: ""                 # the chart's appVersion
   pullPolicy: IfNotPresent
 imagePullSecrets: []
@@ -28,8 +28,8 @@ preStopSeconds: 10        # how long a stopping pod still takes calls, while loa
 
 redis:
   bundled: true           # false: set config.redis.url, or run one replica
-  image: redis:7.2-alpine
-  existingSecret: ""      # with a URL-safe password under the key "password"; left out, the chart makes one
+  image: docker.io/library/redis:7.2-alpine
+  existingSecret: ""      # with a URL-safe password under the key "password"; left out, a Job makes one
   maxmemory: 512mb        # half the memory limit, since rewriting the log can double what Redis uses
   persistence:
     enabled: true
@@ -38,7 +38,7 @@ redis:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 1Gi}
-  podSecurityContext: {runAsNonRoot: true, runAsUser: 999, runAsGroup: 999, fsGroup: 999, seccompProfile: {type: RuntimeDefault}}
+  podSecurityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
   nodeSelector: {}
   tolerations: []
 
@@ -52,6 +52,7 @@ persistence:
 service:
   type: ClusterIP
   port: 8080
+  externalTrafficPolicy: Local   # for NodePort and LoadBalancer; Cluster gives every caller a node's address
   annotations: {}
 ingress:
   enabled: false
@@ -78,7 +79,7 @@ dashboard:
 resources:                # heap and direct memory each get 35% of the memory limit
   requests: {cpu: 500m, memory: 1Gi}
   limits: {memory: 1Gi}
-podSecurityContext: {runAsNonRoot: true, runAsUser: 10001, runAsGroup: 10001, fsGroup: 10001, seccompProfile: {type: RuntimeDefault}}
+podSecurityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
 podAnnotations: {}
 priorityClassName: ""
 nodeSelector: {}

@@ -46,6 +46,26 @@ aliases:
 {{- $seconds }}
 {{- end }}
 
+{{/*
+Empty to leave the count to the autoscaler. A count that is dropped falls back to 1, so the running one is repeated,
+unless Helm applies on the server and the autoscaler has taken the field over.
+*/}}
+{{- define "olc.replicas" -}}
+{{- if not .Values.autoscaling.enabled }}
+  {{- .Values.replicaCount }}
+{{- else }}
+  {{- with lookup "apps/v1" "Deployment" .Release.Namespace (include "olc.name" .) }}
+    {{- $applied := false }}
+    {{- $scaled := false }}
+    {{- range .metadata.managedFields }}
+      {{- $applied = or $applied (eq .operation "Apply") }}
+      {{- $scaled = or $scaled (eq (toString .subresource) "scale") }}
+    {{- end }}
+    {{- if not (and $applied $scaled) }}{{ max 1 .spec.replicas }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
 {{/* These three are empty for "no". */}}
 {{- define "olc.hasRedis" -}}
 {{ if or .Values.redis.bundled .Values.config.redis }}yes{{ end }}

@@ -28,8 +28,18 @@ labels:
 
 {{- define "olc.redisPassword" -}}
 secretKeyRef:
-  name: {{ .Values.redis.existingSecret | default (print (include "olc.name" .) "-redis") | quote }}
+  name: {{ .Values.redis.existingSecret | default (print (include "olc.name" .) "-redis-password") | quote }}
   key: password
+{{- end }}
+
+{{- define "olc.image" -}}
+{{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- end }}
+
+{{/* Takes the root, a podSecurityContext, and the ids that the pod needs where the cluster does not assign its own. */}}
+{{- define "olc.podSecurity" -}}
+{{- $ids := (first .).Capabilities.APIVersions.Has "security.openshift.io/v1" | ternary dict (last .) }}
+{{- mergeOverwrite $ids (index . 1 | default dict) | toYaml }}
 {{- end }}
 
 {{- define "olc.containerSecurity" -}}

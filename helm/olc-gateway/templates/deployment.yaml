@@ -4,8 +4,8 @@ kind: Deployment
 metadata:
   {{- include "olc.metadata" (list . "gateway") | nindent 2 }}
 spec:
-  {{- if not .Values.autoscaling.enabled }}
-  replicas: {{ .Values.replicaCount }}
+  {{- with include "olc.replicas" . }}
+  replicas: {{ . }}
   {{- end }}
   strategy:
     {{- if .Values.strategy }}
@@ -33,7 +33,9 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+        {{- /* The image names its user. Only a claim has to be handed to it. */}}
+        {{- $ids := .Values.persistence.enabled | ternary (dict "fsGroup" 10001) dict }}
+        {{- include "olc.podSecurity" (list . .Values.podSecurityContext $ids) | nindent 8 }}
       {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $key }}
       {{ $key }}: {{ toJson . }}
@@ -48,7 +50,7 @@ spec:
               {{- include "olc.selector" (list . "gateway") | nindent 14 }}
       containers:
         - name: gateway
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "olc.image" . }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [serve, --config, /etc/olc/olc.yaml]
           ports:

@@ -1,15 +1,5 @@
 {{- if .Values.redis.bundled }}
 {{- $name := print (include "olc.name" .) "-redis" }}
-{{- if not .Values.redis.existingSecret }}
-apiVersion: v1
-kind: Secret
-metadata:
-  {{- include "olc.metadata" (list . "redis") | nindent 2 }}
-data:
-  {{- /* Running pods hold the installed password, so an upgrade keeps it. */}}
-  password: {{ ((lookup "v1" "Secret" .Release.Namespace $name).data).password | default (randAlphaNum 32 | b64enc) | quote }}
----
-{{- end }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -37,7 +27,9 @@ spec:
     spec:
       automountServiceAccountToken: false
       securityContext:
-        {{- toYaml .Values.redis.podSecurityContext | nindent 8 }}
+        {{- /* Its image would start as root. */}}
+        {{- $ids := dict "runAsUser" 999 "runAsGroup" 999 "fsGroup" 999 }}
+        {{- include "olc.podSecurity" (list . .Values.redis.podSecurityContext $ids) | nindent 8 }}
       {{- range $key, $value := merge (pick .Values "imagePullSecrets" "priorityClassName") (pick .Values.redis "nodeSelector" "tolerations") }}
       {{- with $value }}
       {{ $key }}: {{ toJson . }}

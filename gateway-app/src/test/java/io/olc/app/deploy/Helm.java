@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /** Real Helm: the one on the PATH, or else the one that bin/install-tools keeps. */
 public final class Helm {
     static final Path REPOSITORY = Path.of("..").toAbsolutePath().normalize();
-    private static final String CHART = REPOSITORY.resolve("helm/olc-gateway").toString();
+    static final String CHART = REPOSITORY.resolve("helm/olc-gateway").toString();
 
     public record Result(int exit, String out, String err) {}
 
