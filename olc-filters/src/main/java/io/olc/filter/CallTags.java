@@ -74,7 +74,7 @@ final class CallTags implements Tags {
 
     ClientAddress address() {
         if (address == null) {
-            address = ClientAddress.of(request(), call.snapshot.config().trustedProxies());
+            address = ClientAddress.of(call.channel, request(), call.snapshot.config().trustedProxies());
         }
         return address;
     }

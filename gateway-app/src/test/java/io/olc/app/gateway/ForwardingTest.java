@@ -1,5 +1,6 @@
 package io.olc.app.gateway;
 
+import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import static io.olc.app.rig.Request.chat;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -109,4 +110,12 @@ class ForwardingTest {
         assertThat(gateway.send(chat().header("X-Forwarded-For", "192.0.2.2")).status())
                 .isEqualTo(429);
     }
+
+@Test
+void aHostThatBelievesForwardedHeadersOpensNoAllowList() {
+TestGateway gateway = rig.ownGateway("pools: {main: {endpoints: ['%s'], models: [m]}}\nrules: [%s]".formatted(backend.url(), OFFICE_ONLY),
+ beans -> beans.registerBean(NettyServerCustomizer.class, () -> server -> server.forwarded(true)));
+
+assertThat(gateway.send(chat().header("Forwarded", "for=127.0.0.9")).body()).contains("127.0.0.1 forwarded the call");
+}
 }

@@ -1,5 +1,9 @@
 package io.olc.filter.http;
 
+import reactor.netty.http.server.HttpServerRequest;
+import java.util.function.Function;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
 import io.olc.model.Cidr;
 import java.net.InetAddress;
@@ -28,18 +32,26 @@ public record ClientAddress(@Nullable String ip, boolean relayed) {
             "True-Client-IP",
             "Via");
 
-    public static ClientAddress of(ServerHttpRequest request, List<Cidr> trustedProxies) {
-        InetSocketAddress peer = request.getRemoteAddress();
+    /** From the socket and the headers as they arrived, since Spring may be set to believe any caller's. */
+public static ClientAddress of(Channel channel, ServerHttpRequest request, List<Cidr> trustedProxies) {
+if (channel.remoteAddress() instanceof InetSocketAddress peer) {
+HttpServerRequest arrived = ServerHttpRequestDecorator.getNativeRequest(request);
+return of(peer, arrived.requestHeaders()::getAll, trustedProxies);
+}
+return of(request.getRemoteAddress(), request.getHeaders()::getOrEmpty, trustedProxies);
+}
+
+static ClientAddress of(@Nullable InetSocketAddress peer, Function<String, List<String>> headers, List<Cidr> trustedProxies) {
         if (peer == null || peer.getAddress() == null) {
             return new ClientAddress(null, false);
         }
         InetAddress client = peer.getAddress();
-        HttpHeaders headers = request.getHeaders();
-        if (!isTrusted(client, trustedProxies) || !headers.containsHeader(FORWARDED_FOR)) {
+        List<String> forwardedFor = headers.apply(FORWARDED_FOR);
+        if (!isTrusted(client, trustedProxies) || forwardedFor.isEmpty()) {
             return new ClientAddress(
-                    NetUtil.toAddressString(client), FORWARDING.stream().anyMatch(headers::containsHeader));
+                    NetUtil.toAddressString(client), FORWARDING.stream().map(headers).anyMatch(values -> !values.isEmpty()));
         }
-        String[] hops = String.join(",", headers.getOrEmpty(FORWARDED_FOR)).split(",", -1);
+        String[] hops = String.join(",", forwardedFor).split(",", -1);
         int unread = hops.length;
         for (; unread > 0 && isTrusted(client, trustedProxies); unread--) {
             InetAddress hop = NetUtil.createInetAddressFromIpAddressString(withoutPort(hops[unread - 1].strip()));

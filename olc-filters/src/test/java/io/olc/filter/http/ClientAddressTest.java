@@ -28,11 +28,8 @@ class ClientAddressTest {
         HttpHeaders headers = new HttpHeaders();
         headers.addAll("X-Forwarded-For", List.of(headerLines.split(";", -1)));
         InetSocketAddress remote = new InetSocketAddress(NetUtil.createInetAddressFromIpAddressString(peer), 1);
-        ServerHttpRequest request = (ServerHttpRequest) Proxy.newProxyInstance(
-                getClass().getClassLoader(),
-                new Class<?>[] {ServerHttpRequest.class},
-                (self, method, arguments) -> method.getName().equals("getHeaders") ? headers : remote);
-        assertThat(ClientAddress.of(request, List.of(Cidr.parse("10.0.0.0/8"))).ip())
+        
+        assertThat(ClientAddress.of(remote, headers::getOrEmpty, List.of(Cidr.parse("10.0.0.0/8"))).ip())
                 .isEqualTo(client);
     }
 }

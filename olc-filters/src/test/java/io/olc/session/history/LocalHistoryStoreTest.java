@@ -1,5 +1,6 @@
 package io.olc.session.history;
 
+import io.olc.session.history.HistoryStore.Terms;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.ManualClock;
