@@ -74,7 +74,8 @@ final class CallTags implements Tags {
 
     ClientAddress address() {
         if (address == null) {
-            address = ClientAddress.of(call.channel, request(), call.snapshot.config().trustedProxies());
+            address = ClientAddress.of(
+                    call.channel, request(), call.snapshot.config().trustedProxies());
         }
         return address;
     }

@@ -27,7 +27,7 @@ import reactor.netty.ChannelBindException;
             KeyCommand.class,
             EncryptCommand.class,
             MockCommand.class,
-MakePasswordCommand.class,
+            MakePasswordCommand.class,
             RehearseCommand.class
         },
         exitCodeListHeading = "%nExit codes:%n",

@@ -71,30 +71,43 @@ class ChartTest {
         assertThat(redis.findValue("secretKeyRef")).isEqualTo(release.pod().findValue("secretKeyRef"));
         assertThat(redis.at("/template/metadata/labels")).isNotEqualTo(release.get("Service/olc", "/spec/selector"));
         assertThat(release.objects()).containsKeys("Job/olc-redis-password", "PodDisruptionBudget/olc");
-assertThat(release.get("Job/olc-redis-password", "/spec").findValue("args")).containsSequence(yaml("--secret"), release.pod().findValue("secretKeyRef").get("name"));
-}
+        assertThat(release.get("Job/olc-redis-password", "/spec").findValue("args"))
+                .containsSequence(
+                        yaml("--secret"),
+                        release.pod().findValue("secretKeyRef").get("name"));
+    }
 
-@Test
-void everyRenderingIsTheSameAndHoldsNoSecret() {
-String values = values("service: {type: LoadBalancer}", QUOTA);
-Release release = Helm.render(values);
+    @Test
+    void everyRenderingIsTheSameAndHoldsNoSecret() {
+        String values = values("service: {type: LoadBalancer}", QUOTA);
+        Release release = Helm.render(values);
 
-assertThat(release).isEqualTo(Helm.render(values));
-assertThat(release.objects().keySet()).noneMatch(name -> name.startsWith("Secret/"));
-assertThat(release.get("Service/olc", "/spec/externalTrafficPolicy").asString()).isEqualTo("Local");
-assertThat(release.objects().values()).flatMap(object -> object.findValuesAsString("image")).hasSize(3).allMatch(image -> image.matches("[a-z]+\\.[a-z]+/.+"));
-}
+        assertThat(release).isEqualTo(Helm.render(values));
+        assertThat(release.objects().keySet()).noneMatch(name -> name.startsWith("Secret/"));
+        assertThat(release.get("Service/olc", "/spec/externalTrafficPolicy").asString())
+                .isEqualTo("Local");
+        assertThat(release.objects().values())
+                .flatMap(object -> object.findValuesAsString("image"))
+                .hasSize(3)
+                .allMatch(image -> image.matches("[a-z]+\\.[a-z]+/.+"));
+    }
 
-@Test
-void idsAreFixedOnlyWhereAPodNeedsThemAndTheClusterAssignsNone() {
-String values = values("replicaCount: 1, persistence: {enabled: true}", QUOTA);
-Release plain = Helm.render(values);
-Helm.Result openShift = Helm.run(values, "template", "olc", Helm.CHART, "--api-versions", "security.openshift.io/v1");
+    @Test
+    void idsAreFixedOnlyWhereAPodNeedsThemAndTheClusterAssignsNone() {
+        String values = values("replicaCount: 1, persistence: {enabled: true}", QUOTA);
+        Release plain = Helm.render(values);
+        Helm.Result openShift =
+                Helm.run(values, "template", "olc", Helm.CHART, "--api-versions", "security.openshift.io/v1");
 
-assertThat(plain.pod().at("/spec/securityContext").propertyNames()).contains("fsGroup").doesNotContain("runAsUser");
-assertThat(plain.get("StatefulSet/olc-redis", "/spec").findValue("runAsUser").asInt()).isEqualTo(999);
-assertThat(openShift.out()).contains("runAsNonRoot").doesNotContain("runAsUser", "runAsGroup", "fsGroup");
-}
+        assertThat(plain.pod().at("/spec/securityContext").propertyNames())
+                .contains("fsGroup")
+                .doesNotContain("runAsUser");
+        assertThat(plain.get("StatefulSet/olc-redis", "/spec")
+                        .findValue("runAsUser")
+                        .asInt())
+                .isEqualTo(999);
+        assertThat(openShift.out()).contains("runAsNonRoot").doesNotContain("runAsUser", "runAsGroup", "fsGroup");
+    }
 
     @Test
     void everyOptionRenders() throws IOException {

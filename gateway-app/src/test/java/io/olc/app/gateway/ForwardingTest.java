@@ -1,6 +1,5 @@
 package io.olc.app.gateway;
 
-import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 import static io.olc.app.rig.Request.chat;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +15,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.reactor.netty.NettyServerCustomizer;
 
 class ForwardingTest {
     @RegisterExtension
@@ -111,11 +111,13 @@ class ForwardingTest {
                 .isEqualTo(429);
     }
 
-@Test
-void aHostThatBelievesForwardedHeadersOpensNoAllowList() {
-TestGateway gateway = rig.ownGateway("pools: {main: {endpoints: ['%s'], models: [m]}}\nrules: [%s]".formatted(backend.url(), OFFICE_ONLY),
- beans -> beans.registerBean(NettyServerCustomizer.class, () -> server -> server.forwarded(true)));
+    @Test
+    void aHostThatBelievesForwardedHeadersOpensNoAllowList() {
+        TestGateway gateway = rig.ownGateway(
+                "pools: {main: {endpoints: ['%s'], models: [m]}}\nrules: [%s]".formatted(backend.url(), OFFICE_ONLY),
+                beans -> beans.registerBean(NettyServerCustomizer.class, () -> server -> server.forwarded(true)));
 
-assertThat(gateway.send(chat().header("Forwarded", "for=127.0.0.9")).body()).contains("127.0.0.1 forwarded the call");
-}
+        assertThat(gateway.send(chat().header("Forwarded", "for=127.0.0.9")).body())
+                .contains("127.0.0.1 forwarded the call");
+    }
 }

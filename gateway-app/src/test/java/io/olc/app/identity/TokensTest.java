@@ -1,7 +1,5 @@
 package io.olc.app.identity;
 
-import io.olc.app.rig.Talk;
-import io.olc.app.rig.Request;
 import static io.olc.app.rig.Request.chat;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,9 +21,11 @@ import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.PlainJWT;
 import com.nimbusds.jwt.SignedJWT;
 import io.olc.app.rig.RawClient;
+import io.olc.app.rig.Request;
 import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
+import io.olc.app.rig.Talk;
 import io.olc.app.rig.TestGateway;
 import java.time.Duration;
 import java.util.List;
@@ -253,37 +253,42 @@ class TokensTest {
         assertThat(gateway.tryReload(pool())).singleElement().asString().contains("needs a restart");
     }
 
-@Test
-void aSessionBelongsToTheTokensSubject() throws JOSEException {
-backend.always(Talk::reply);
-start("sessions: {messages: 2, history: true}");
-String alice = sign(claims().subject("alice").claim("team", "ops"), key);
-String renewed = sign(claims().subject("alice").claim("team", "ops").jwtID("2"), key);
-String bob = sign(claims().subject("bob").claim("team", "ops"), key);
-gateway.send(Talk.ask("s", "key").key("sk-ops"));
-assertThat(verdictAfterFetch(alice)).startsWith("200");
-gateway.send(Talk.ask("s", "one").key(alice));
+    @Test
+    void aSessionBelongsToTheTokensSubject() throws JOSEException {
+        backend.always(Talk::reply);
+        start("sessions: {messages: 2, history: true}");
+        String alice = sign(claims().subject("alice").claim("team", "ops"), key);
+        String renewed = sign(claims().subject("alice").claim("team", "ops").jwtID("2"), key);
+        String bob = sign(claims().subject("bob").claim("team", "ops"), key);
+        gateway.send(Talk.ask("s", "key").key("sk-ops"));
+        assertThat(verdictAfterFetch(alice)).startsWith("200");
+        gateway.send(Talk.ask("s", "one").key(alice));
 
-assertThat(gateway.send(Talk.read("s").key(bob)).status()).isEqualTo(404);
-assertThat(gateway.send(Talk.delete("s").key(bob)).status()).isEqualTo(404);
-gateway.send(Talk.ask("s", "two").key(renewed));
-assertThat(Talk.heardBy(backend)).containsExactly("one", "re:one", "two");
-assertThat(gateway.send(Talk.ask("s", "three").key(alice)).status()).isEqualTo(429);
-gateway.send(Talk.ask("s", "mine").key(bob));
-assertThat(Talk.heardBy(backend)).containsExactly("mine");
-assertThat(Talk.said(gateway.send(Talk.read("s").key("sk-ops")).json())).containsExactly("key", "re:key");
-}
+        assertThat(gateway.send(Talk.read("s").key(bob)).status()).isEqualTo(404);
+        assertThat(gateway.send(Talk.delete("s").key(bob)).status()).isEqualTo(404);
+        gateway.send(Talk.ask("s", "two").key(renewed));
+        assertThat(Talk.heardBy(backend)).containsExactly("one", "re:one", "two");
+        assertThat(gateway.send(Talk.ask("s", "three").key(alice)).status()).isEqualTo(429);
+        gateway.send(Talk.ask("s", "mine").key(bob));
+        assertThat(Talk.heardBy(backend)).containsExactly("mine");
+        assertThat(Talk.said(gateway.send(Talk.read("s").key("sk-ops")).json())).containsExactly("key", "re:key");
+    }
 
-@Test
-void aStoredResponseBelongsToTheTokensSubject() throws JOSEException {
-backend.always(call -> call.answer(200, "{\"id\":\"resp_1\",\"object\":\"response\",\"output\":[]}"));
-start("");
-String alice = sign(claims().subject("alice"), key);
-assertThat(verdictAfterFetch(alice)).startsWith("200");
-String id = gateway.send(Request.post("/v1/responses", "{'model':'m','input':'Hi'}").key(alice)).json().get("id").asString();
-Request next = Request.post("/v1/responses", "{'model':'m','input':'Hi','previous_response_id':'" + id + "'}");
+    @Test
+    void aStoredResponseBelongsToTheTokensSubject() throws JOSEException {
+        backend.always(call -> call.answer(200, "{\"id\":\"resp_1\",\"object\":\"response\",\"output\":[]}"));
+        start("");
+        String alice = sign(claims().subject("alice"), key);
+        assertThat(verdictAfterFetch(alice)).startsWith("200");
+        String id = gateway.send(Request.post("/v1/responses", "{'model':'m','input':'Hi'}")
+                        .key(alice))
+                .json()
+                .get("id")
+                .asString();
+        Request next = Request.post("/v1/responses", "{'model':'m','input':'Hi','previous_response_id':'" + id + "'}");
 
-assertThat(gateway.send(next.key(sign(claims().subject("bob"), key))).status()).isEqualTo(404);
-assertThat(gateway.send(next.key(alice)).status()).isEqualTo(200);
-}
+        assertThat(gateway.send(next.key(sign(claims().subject("bob"), key))).status())
+                .isEqualTo(404);
+        assertThat(gateway.send(next.key(alice)).status()).isEqualTo(200);
+    }
 }

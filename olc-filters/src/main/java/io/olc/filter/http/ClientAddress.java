@@ -1,17 +1,16 @@
 package io.olc.filter.http;
 
-import reactor.netty.http.server.HttpServerRequest;
-import java.util.function.Function;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
 import io.olc.model.Cidr;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import reactor.netty.http.server.HttpServerRequest;
 
 /**
  * Where a call came from.
@@ -33,15 +32,16 @@ public record ClientAddress(@Nullable String ip, boolean relayed) {
             "Via");
 
     /** From the socket and the headers as they arrived, since Spring may be set to believe any caller's. */
-public static ClientAddress of(Channel channel, ServerHttpRequest request, List<Cidr> trustedProxies) {
-if (channel.remoteAddress() instanceof InetSocketAddress peer) {
-HttpServerRequest arrived = ServerHttpRequestDecorator.getNativeRequest(request);
-return of(peer, arrived.requestHeaders()::getAll, trustedProxies);
-}
-return of(request.getRemoteAddress(), request.getHeaders()::getOrEmpty, trustedProxies);
-}
+    public static ClientAddress of(Channel channel, ServerHttpRequest request, List<Cidr> trustedProxies) {
+        if (channel.remoteAddress() instanceof InetSocketAddress peer) {
+            HttpServerRequest arrived = ServerHttpRequestDecorator.getNativeRequest(request);
+            return of(peer, arrived.requestHeaders()::getAll, trustedProxies);
+        }
+        return of(request.getRemoteAddress(), request.getHeaders()::getOrEmpty, trustedProxies);
+    }
 
-static ClientAddress of(@Nullable InetSocketAddress peer, Function<String, List<String>> headers, List<Cidr> trustedProxies) {
+    static ClientAddress of(
+            @Nullable InetSocketAddress peer, Function<String, List<String>> headers, List<Cidr> trustedProxies) {
         if (peer == null || peer.getAddress() == null) {
             return new ClientAddress(null, false);
         }
@@ -49,7 +49,8 @@ static ClientAddress of(@Nullable InetSocketAddress peer, Function<String, List<
         List<String> forwardedFor = headers.apply(FORWARDED_FOR);
         if (!isTrusted(client, trustedProxies) || forwardedFor.isEmpty()) {
             return new ClientAddress(
-                    NetUtil.toAddressString(client), FORWARDING.stream().map(headers).anyMatch(values -> !values.isEmpty()));
+                    NetUtil.toAddressString(client),
+                    FORWARDING.stream().map(headers).anyMatch(values -> !values.isEmpty()));
         }
         String[] hops = String.join(",", forwardedFor).split(",", -1);
         int unread = hops.length;

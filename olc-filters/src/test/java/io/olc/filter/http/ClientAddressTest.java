@@ -4,13 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.util.NetUtil;
 import io.olc.model.Cidr;
-import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.http.HttpHeaders;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 
 class ClientAddressTest {
     @ParameterizedTest
@@ -28,8 +26,9 @@ class ClientAddressTest {
         HttpHeaders headers = new HttpHeaders();
         headers.addAll("X-Forwarded-For", List.of(headerLines.split(";", -1)));
         InetSocketAddress remote = new InetSocketAddress(NetUtil.createInetAddressFromIpAddressString(peer), 1);
-        
-        assertThat(ClientAddress.of(remote, headers::getOrEmpty, List.of(Cidr.parse("10.0.0.0/8"))).ip())
+
+        assertThat(ClientAddress.of(remote, headers::getOrEmpty, List.of(Cidr.parse("10.0.0.0/8")))
+                        .ip())
                 .isEqualTo(client);
     }
 }

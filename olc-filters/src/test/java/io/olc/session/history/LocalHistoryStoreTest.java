@@ -1,10 +1,10 @@
 package io.olc.session.history;
 
-import io.olc.session.history.HistoryStore.Terms;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.ManualClock;
 import io.olc.session.SessionKey;
+import io.olc.session.history.HistoryStore.Terms;
 import io.olc.state.StateDirectory;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,6 +1,5 @@
 package io.olc.session.history;
 
-import io.olc.session.history.HistoryStore.Terms;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -11,6 +10,7 @@ import io.olc.model.RedisConfig;
 import io.olc.model.Secret;
 import io.olc.session.SessionKey;
 import io.olc.session.history.HistoryStore.Lease;
+import io.olc.session.history.HistoryStore.Terms;
 import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.util.List;
