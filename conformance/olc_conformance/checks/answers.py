@@ -41,6 +41,8 @@ def same_and_exact(call: Call, rig: Rig, *, showing: tuple[str, ...] = ()) -> st
 
 
 def _require_exact(call: Call, backend: Backend, bill: Bill) -> str:
+    if not (backend.is_vllm or bill.used.total):
+        raise NotApplicable(f"the answer is the same, but the server's counters leave it out; charged {bill.charge}")
     figures = f"charged {bill.charge}, server {bill.used}"
     charged = bill.charge.tokens
     if bill.charge.cached and not backend.counts_cached:

@@ -25,6 +25,8 @@ def cuts_stream(call: Call, rig: Rig) -> str:
 
 def bounds_overrun(call: Call, parallel: int, rig: Rig) -> str:
     """Together the calls ask for several times the quota. Then one call that fits shows that the server works."""
+    if call.body.get("stream"):
+        rig.chat.require_vllm("counters that include a cut stream")
     quota = 600
     rule = {"per": "tenant", "limits": [{"output-tokens": quota, "reset": "never"}]}
     with rig.gateway.configured(rule=rule):
