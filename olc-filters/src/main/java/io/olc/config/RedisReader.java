@@ -18,7 +18,7 @@ final class RedisReader {
     private RedisReader() {}
 
     static RedisConfig read(Value value) {
-        Section redis = value.section("url", "timeout", "on-failure", "replicas", "ca");
+        Section redis = value.section("url", "timeout", "on-failure", "replicas", "ca", "prefix");
         Optional<Secret> url = redis.require("url", text -> url(text.asSecret()));
         if (url.filter(known -> !known.value().startsWith("rediss")).isPresent()) {
             redis.forbid("ca", "needs a URL with TLS: rediss:// or rediss-sentinel://");
@@ -28,7 +28,17 @@ final class RedisReader {
                 .orElse(RedisConfig.OnFailure.LOCAL);
         int replicas = redis.get("replicas", RedisReader::replicas).orElse(DEFAULT_REPLICAS);
         var ca = redis.get("ca", Scalars::path).orElse(null);
-        return new RedisConfig(url.orElseThrow(Skipped::new), timeout, onFailure, replicas, ca);
+        String prefix = redis.get("prefix", RedisReader::prefix).orElse(RedisConfig.DEFAULT_PREFIX);
+        return new RedisConfig(url.orElseThrow(Skipped::new), timeout, onFailure, replicas, ca, prefix);
+    }
+
+    /** A brace would put every key on one shard, and a wildcard could not be named in an ACL. */
+    private static String prefix(Value value) {
+        String prefix = value.text();
+        if (!prefix.matches("[\\w.:-]{1,64}")) {
+            throw value.fail("must be 1 to 64 letters, digits or the signs _ . : -");
+        }
+        return prefix;
     }
 
     private static int replicas(Value value) {

@@ -11,16 +11,23 @@ import org.jspecify.annotations.Nullable;
  * @param timeout the longest that a call waits for Redis
  * @param replicas how many replicas to assume until Redis has been reached
  * @param ca PEM certificates to trust in place of the JVM's
+ * @param prefix what every key starts with, before a colon
  */
 public record RedisConfig(
         Secret url,
         Duration timeout,
         OnFailure onFailure,
         int replicas,
-        @Nullable Path ca) {
+        @Nullable Path ca,
+        String prefix) {
+    public static final String DEFAULT_PREFIX = "olc";
+
+    public RedisConfig(Secret url, Duration timeout, OnFailure onFailure, int replicas, @Nullable Path ca) {
+        this(url, timeout, onFailure, replicas, ca, DEFAULT_PREFIX);
+    }
 
     public RedisConfig withReplicas(int count) {
-        return new RedisConfig(url, timeout, onFailure, count, ca);
+        return new RedisConfig(url, timeout, onFailure, count, ca, prefix);
     }
 
     /** What decides a call while Redis cannot. */

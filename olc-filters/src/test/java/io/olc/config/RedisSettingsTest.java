@@ -35,6 +35,15 @@ class RedisSettingsTest {
         assertThat(config.toString()).doesNotContain("cret@");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"007", "1e3", "off", "olc:staging"})
+    void aPrefixStaysText(String prefix) {
+        assertThat(parse(POOL + "redis:\n  url: redis://c\n  prefix: " + prefix)
+                        .redis()
+                        .prefix())
+                .isEqualTo(prefix);
+    }
+
     @Test
     void everySettingIsRead() {
         assertThat(parse(POOL + "redis: {url: 'rediss://c', timeout: 1s, on-failure: Deny, replicas: 5, ca: ca.crt}")
@@ -53,6 +62,7 @@ class RedisSettingsTest {
             redis: {timeout: 1s}                              | needs "url"
             redis: {url: 'http://:s3cret@c'}                  | must start with redis://
             redis: {url: 'redis://c', replicas: 1001}         | at most 1000
+            redis: {url: 'redis://c', prefix: 'a{b}'}         | letters, digits
             redis: {url: 'redis://'}                          | must look like
             redis: {url: 'redis://:s3cret#x@c'}               | percent-encode
             redis: {url: 'redis://u:s3cret?x@c'}              | percent-encode

@@ -9,9 +9,10 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 
-/** A key and a certificate, as PEM files, that are good for 127.0.0.1 and no other name. */
+/** A key and a certificate, as PEM files, that are good for one name or address and no other. */
 record SelfSigned(Path certificate, Path key) {
-    static SelfSigned create(Path directory) {
+    /** @param subject such as {@code ip:127.0.0.1} or {@code dns:localhost} */
+    static SelfSigned create(Path directory, String subject) {
         Path store = directory.resolve("tls.p12");
         String password = "changeit";
         List<String> command = new ArrayList<>(List.of(
@@ -21,7 +22,7 @@ record SelfSigned(Path certificate, Path key) {
                 "-storepass",
                 password));
         command.addAll(
-                List.of("-genkeypair -alias redis -keyalg EC -dname CN=test-redis -ext san=ip:127.0.0.1".split(" ")));
+                List.of(("-genkeypair -alias redis -keyalg EC -dname CN=test-redis -ext san=" + subject).split(" ")));
         try {
             new ProcessBuilder(command).start().onExit().join();
             KeyStore keys = KeyStore.getInstance(store.toFile(), password.toCharArray());

@@ -4,11 +4,13 @@ import static io.olc.testing.RedisServer.ADMIN_PASSWORD;
 import static io.olc.testing.RedisServer.HOST;
 import static io.olc.testing.RedisServer.waitUntil;
 
+import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
@@ -39,6 +41,8 @@ public final class TestRedis implements AutoCloseable {
     public enum Option {
         /** TLS only; {@link TestRedis#ca()} is the certificate. */
         TLS,
+        /** The URL and the certificate have the name localhost, while servers announce their addresses. */
+        NAMED,
         /** The URL names a user with no more than the gateway's permissions. */
         ACL
     }
@@ -49,6 +53,7 @@ public final class TestRedis implements AutoCloseable {
     private final List<RedisServer> masters = new CopyOnWriteArrayList<>();
     private final Path directory;
     private final boolean acl;
+    private final boolean named;
     private final @Nullable SelfSigned tls;
     private @Nullable RedisServer sentinel;
     private boolean cluster;
@@ -60,7 +65,10 @@ public final class TestRedis implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         acl = List.of(options).contains(Option.ACL);
-        tls = List.of(options).contains(Option.TLS) ? SelfSigned.create(directory) : null;
+        named = List.of(options).contains(Option.NAMED);
+        tls = List.of(options).contains(Option.TLS)
+                ? SelfSigned.create(directory, named ? "dns:localhost" : "ip:" + HOST)
+                : null;
         var admin = ClientOptions.builder().autoReconnect(false).protocolVersion(ProtocolVersion.RESP2);
         if (tls != null) {
             admin.sslOptions(SslOptions.builder()
@@ -102,6 +110,13 @@ public final class TestRedis implements AutoCloseable {
         return redis;
     }
 
+    /** Stands in for a managed Redis that hides its shards: it tells its user of no slots, and yet enforces them. */
+    public static TestRedis slotEnforcing() {
+        TestRedis redis = cluster(1, Option.ACL);
+        redis.commands().aclSetuser("olc", AclSetuserArgs.Builder.removeCommand(CommandType.CLUSTER));
+        return redis;
+    }
+
     public static TestRedis sentinel(Option... options) {
         TestRedis redis = standalone(options);
         RedisServer replica = redis.startDataServer();
@@ -132,8 +147,8 @@ public final class TestRedis implements AutoCloseable {
     }
 
     private String url(String kind, int port) {
-        return (tls == null ? "redis" : "rediss") + kind + "://" + (acl ? "olc:" + PASSWORD + "@" : "") + HOST + ":"
-                + port;
+        return (tls == null ? "redis" : "rediss") + kind + "://" + (acl ? "olc:" + PASSWORD + "@" : "")
+                + (named ? "localhost" : HOST) + ":" + port;
     }
 
     public @Nullable Path ca() {
@@ -188,6 +203,17 @@ public final class TestRedis implements AutoCloseable {
         awaitCaughtUp(servers.get(1));
         watcher().sentinel("failover", GROUP);
         awaitPromotion(watcher());
+    }
+
+    /** Has Sentinel choose the replica, which refuses to be promoted. Sentinel gives up after 3 s. */
+    public void failToHandOver() {
+        servers.get(1)
+                .commands()
+                .aclSetuser(
+                        "default",
+                        AclSetuserArgs.Builder.removeCommand(CommandType.SLAVEOF)
+                                .removeCommand(CommandType.REPLICAOF));
+        watcher().sentinel("failover", GROUP);
     }
 
     @Override

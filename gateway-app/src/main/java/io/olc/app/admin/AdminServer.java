@@ -32,7 +32,7 @@ public final class AdminServer implements AutoCloseable {
     private final DisposableServer server;
     private volatile HttpServerRoutes routes;
     private volatile Supplier<@Nullable Secret> token;
-    private volatile boolean ready;
+    private volatile Supplier<@Nullable String> whyUnready = () -> "The gateway is starting.";
 
     public AdminServer(Address address, @Nullable Secret firstToken, PrometheusMeterRegistry registry) {
         this.registry = registry;
@@ -59,8 +59,8 @@ public final class AdminServer implements AutoCloseable {
 
     private HttpServerRoutes routes(Collection<AdminRoutes> beans, int otherStatus, String otherMessage) {
         HttpServerRoutes all = HttpServerRoutes.newRoutes()
-                .get("/health/liveness", (request, response) -> health(response, true))
-                .get("/health/readiness", (request, response) -> health(response, ready))
+                .get("/health/liveness", (request, response) -> health(response, null))
+                .get("/health/readiness", (request, response) -> health(response, whyUnready.get()))
                 .get("/metrics", (request, response) -> metrics(response));
         beans.forEach(bean -> bean.addTo(all));
         return all.route(request -> true, (request, response) -> AdminJson.error(response, otherStatus, otherMessage));
@@ -83,8 +83,10 @@ public final class AdminServer implements AutoCloseable {
                 });
     }
 
-    private static Mono<Void> health(HttpServerResponse response, boolean up) {
-        return AdminJson.reply(response, up ? 200 : 503, Map.of("status", up ? "UP" : "DOWN"));
+    private static Mono<Void> health(HttpServerResponse response, @Nullable String whyDown) {
+        return whyDown == null
+                ? AdminJson.reply(response, 200, Map.of("status", "UP"))
+                : AdminJson.reply(response, 503, Map.of("status", "DOWN", "cause", whyDown));
     }
 
     private Mono<Void> metrics(HttpServerResponse response) {
@@ -95,8 +97,9 @@ public final class AdminServer implements AutoCloseable {
                 .then();
     }
 
-    public void setReady(boolean now) {
-        ready = now;
+    /** @param cause gives null while the gateway is ready */
+    public void unreadyWhile(Supplier<@Nullable String> cause) {
+        whyUnready = cause;
     }
 
     public int port() {

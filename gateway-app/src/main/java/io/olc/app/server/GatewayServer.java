@@ -11,6 +11,8 @@ import io.olc.app.admin.AdminServer;
 import io.olc.app.status.StatusPage;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.OlcAutoConfiguration;
+import io.olc.boot.Sharing;
+import io.olc.boot.Stores;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
 import io.olc.filter.DefaultRouteShortcut;
@@ -22,6 +24,7 @@ import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.web.server.reactive.context.ReactiveWebServerApplicationContext;
@@ -92,8 +95,15 @@ public final class GatewayServer implements AutoCloseable {
         admin.mount(
                 context.getBeansOfType(AdminRoutes.class).values(),
                 () -> live.get().config().adminToken());
-        admin.setReady(true);
+        Sharing sharing = context.getBean(Stores.class).sharing();
+        admin.unreadyWhile(() -> sharing == null ? null : refusedByRedis(sharing));
         log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
+    }
+
+    /** A replica that Redis has never let in knows nothing of what is spent, and would grant it all again. */
+    private static @Nullable String refusedByRedis(Sharing sharing) {
+        String cause = sharing.link().misconfigurationAtStart();
+        return cause == null ? null : "Redis is misconfigured: " + cause;
     }
 
     public URI url() {
@@ -109,7 +119,7 @@ public final class GatewayServer implements AutoCloseable {
     /** Turns unready, lets calls finish for as long as {@code drain} allows, and saves what they used. */
     @Override
     public void close() {
-        admin.setReady(false);
+        admin.unreadyWhile(() -> "The gateway is stopping.");
         log.info("Stopping once open calls have ended");
         context.getBean(Drain.class).run(config.drain());
         context.close();

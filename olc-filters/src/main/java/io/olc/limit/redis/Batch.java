@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of {@code batch.lua}: what goes into it, and what its reply does. Guarded by the store's lock. */
 final class Batch {
-    /** How long Redis can say whether a batch ran. */
-    static final Duration RECEIPT_KEPT = Duration.ofMinutes(5);
+    /** How long Redis can say whether a batch ran: longer than an outage that a replica will outlive. */
+    static final Duration RECEIPT_KEPT = Duration.ofDays(1);
 
     /**
      * Where a batch stands in its pipeline.

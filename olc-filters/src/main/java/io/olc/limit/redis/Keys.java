@@ -6,12 +6,12 @@ import io.olc.limit.local.TallyGroup;
 import java.net.URLEncoder;
 import java.util.zip.CRC32C;
 
-/** Names keys: {@code olc:VERSION:{TAG}:…}. Keys with the same tag are on the same shard of a Cluster. */
+/** Names keys: {@code VERSION:{TAG}:…}, to which the link adds {@code redis.prefix}. Keys with the same tag are on the same shard of a Cluster. */
 public final class Keys {
     /** Enough to spread evenly over any Cluster, and few enough to keep a lane for each. */
     static final int TAGS = 1024;
 
-    private static final String PREFIX = "olc:1:{";
+    private static final String VERSION = "1";
 
     private Keys() {}
 
@@ -37,7 +37,7 @@ public final class Keys {
     }
 
     public static byte[] of(int tag, String name) {
-        return (PREFIX + tag + "}:" + name).getBytes(UTF_8);
+        return (VERSION + ":{" + tag + "}:" + name).getBytes(UTF_8);
     }
 
     /** So that no colon or brace in a name can make one key out of two, or move it. */

@@ -9,8 +9,10 @@ import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import io.lettuce.core.resource.Transports;
@@ -19,6 +21,7 @@ import io.netty.util.concurrent.EventExecutor;
 import io.olc.model.RedisConfig;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -27,9 +30,13 @@ import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
@@ -40,10 +47,14 @@ import reactor.core.scheduler.Schedulers;
 final class Connector implements AutoCloseable {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(1);
     private static final Duration LEAST_PATIENCE = Duration.ofMillis(500);
+    /** TLS, the password, the database and the client's name each take a round trip or two. */
+    private static final int HANDSHAKE_TRIPS = 6;
+
     private static final int MAX_UNANSWERED_COMMANDS = 20_000;
 
     private final RedisURI url;
     private final Duration timeout;
+    private final byte[] prefix;
     private final DefaultEventLoopGroupProvider threads = new DefaultEventLoopGroupProvider(1);
     private final EventExecutor loop;
     private final ClientResources resources;
@@ -54,6 +65,7 @@ final class Connector implements AutoCloseable {
     Connector(RedisConfig config) {
         url = parse(config);
         timeout = config.timeout();
+        prefix = (config.prefix() + ":").getBytes(StandardCharsets.UTF_8);
         ClientOptions.Builder options = ClientOptions.builder()
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
@@ -73,6 +85,8 @@ final class Connector implements AutoCloseable {
         resources = ClientResources.builder()
                 .eventLoopGroupProvider(threads)
                 .eventExecutorGroup(group)
+                .nettyCustomizer(new CertificateName(
+                        (url.getSentinels().isEmpty() ? url : url.getSentinels().get(0)).getHost()))
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .build();
         client = RedisClient.create(resources);
@@ -97,11 +111,30 @@ final class Connector implements AutoCloseable {
         return timeout.compareTo(LEAST_PATIENCE) > 0 ? timeout : LEAST_PATIENCE;
     }
 
+    /** The names that Redis has for these keys. The prefix has no braces, so it moves none to another shard. */
+    byte[][] prefixed(byte[][] keys) {
+        byte[][] names = new byte[keys.length][];
+        for (int i = 0; i < keys.length; i++) {
+            names[i] = Arrays.copyOf(prefix, prefix.length + keys[i].length);
+            System.arraycopy(keys[i], 0, names[i], prefix.length, keys[i].length);
+        }
+        return names;
+    }
+
+    /** The ways to log in to each Sentinel. The URL's credentials are the master's; it may ask for those or for none. */
+    List<List<RedisURI>> sentinels() {
+        return url.getSentinels().stream()
+                .map(each -> new Endpoint(each.getHost(), each.getPort()))
+                .map(each -> List.of(
+                        at(each).build(), at(each).withAuthentication(url).build()))
+                .toList();
+    }
+
     /** A server's address with the configured TLS settings, and no credentials. */
-    RedisURI.Builder at(Endpoint endpoint) {
+    private RedisURI.Builder at(Endpoint endpoint) {
         return RedisURI.Builder.redis(endpoint.host(), endpoint.port())
                 .withSsl(url)
-                .withTimeout(CONNECT_TIMEOUT);
+                .withTimeout(Collections.max(List.of(CONNECT_TIMEOUT, timeout.multipliedBy(HANDSHAKE_TRIPS))));
     }
 
     RedisURI dataServer(Endpoint endpoint) {
@@ -112,14 +145,22 @@ final class Connector implements AutoCloseable {
     }
 
     Mono<StatefulRedisConnection<byte[], byte[]>> connect(RedisURI server) {
-        return Mono.fromFuture(() -> begin(server), true).publishOn(Schedulers.fromExecutor(loop));
+        return open(() -> client.connectAsync(ByteArrayCodec.INSTANCE, server));
     }
 
-    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> begin(RedisURI server) {
+    Mono<StatefulRedisPubSubConnection<String, String>> connectForEvents(RedisURI server) {
+        return open(() -> client.connectPubSubAsync(StringCodec.UTF8, server));
+    }
+
+    private <C> Mono<C> open(Supplier<CompletionStage<C>> connect) {
+        return Mono.fromFuture(() -> begin(connect), true).publishOn(Schedulers.fromExecutor(loop));
+    }
+
+    private <C> CompletableFuture<C> begin(Supplier<CompletionStage<C>> connect) {
         if (closing) {
             return CompletableFuture.failedFuture(new RedisConnectionException("the gateway is stopping"));
         }
-        var attempt = client.connectAsync(ByteArrayCodec.INSTANCE, server).toCompletableFuture();
+        var attempt = connect.get().toCompletableFuture();
         attempts.removeIf(CompletableFuture::isDone);
         attempts.add(attempt);
         return attempt;

@@ -9,11 +9,13 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
  */
 record Heartbeat(long serverNanos, int replicas, boolean stranger) {
     static final Script SCRIPT = Script.of("heartbeat.lua");
+    /** For a master whose breaker is open. */
+    static final Script PROBE = Script.of("permissions.lua", "heartbeat.lua");
     /** Every key's hash tag is a number below this. */
     static final int TAGS = 1024;
 
     static byte[] key(int tag) {
-        return ("olc:1:{" + tag + "}:replicas").getBytes(US_ASCII);
+        return ("1:{" + tag + "}:replicas").getBytes(US_ASCII);
     }
 
     static byte[][] args(String replica, boolean staying) {

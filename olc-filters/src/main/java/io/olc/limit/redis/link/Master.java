@@ -37,6 +37,7 @@ final class Master {
     private final RedisClock clock = new RedisClock(Clock.SYSTEM);
     private final Set<String> sentScripts = new HashSet<>();
     private volatile State state = State.NEW;
+    private volatile @Nullable String misconfiguration;
     private byte[][] heartbeatKey = {};
     private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
     private boolean beating;
@@ -64,6 +65,12 @@ final class Master {
         return state != State.NEW;
     }
 
+    /** The last one since a probe passed. An outage on top does not mend it. */
+    @Nullable
+    String misconfiguration() {
+        return misconfiguration;
+    }
+
     Clock clock() {
         return clock;
     }
@@ -73,10 +80,11 @@ final class Master {
         heartbeatKey = new byte[][] {key};
     }
 
-    Mono<byte[]> eval(Script script, byte[][] keys, byte[][] args) {
+    Mono<byte[]> eval(Script script, byte[][] unprefixed, byte[][] args) {
         if (connection == null) {
             return notConnected();
         }
+        byte[][] keys = connector.prefixed(unprefixed);
         var commands = connection.reactive();
         if (sentScripts.add(script.sha())) {
             // To learn that Redis lacks it would cost a second round trip, which a slow Redis has no time for.
@@ -94,7 +102,9 @@ final class Master {
             return notConnected();
         }
         connection.async().asking();
-        return Mono.fromDirect(connection.reactive().<byte[]>eval(script.source(), ScriptOutputType.VALUE, keys, args));
+        return Mono.fromDirect(connection
+                .reactive()
+                .<byte[]>eval(script.source(), ScriptOutputType.VALUE, connector.prefixed(keys), args));
     }
 
     private <T> Mono<T> notConnected() {
@@ -102,6 +112,10 @@ final class Master {
     }
 
     void fail(Throwable cause) {
+        String wrong = Misconfiguration.in(cause);
+        if (wrong != null) {
+            misconfiguration = wrong;
+        }
         if (state == State.UP || state == State.NEW) {
             state = State.DOWN;
             log.warn("Redis at {} is unavailable: {}", endpoint, Connector.describe(cause));
@@ -137,17 +151,21 @@ final class Master {
         }
         long sentAt = clock.nanos();
         boolean probe = !available();
-        return heartbeat(true).map(Heartbeat::parse).doOnNext(reply -> answered(reply, sentAt, probe));
+        return heartbeat(probe ? Heartbeat.PROBE : Heartbeat.SCRIPT, true)
+                .map(Heartbeat::parse)
+                .doOnNext(reply -> answered(reply, sentAt, probe));
     }
 
-    private Mono<byte[]> heartbeat(boolean staying) {
-        return connector.within(
-                connector.patience(), eval(Heartbeat.SCRIPT, heartbeatKey, Heartbeat.args(replica, staying)));
+    private Mono<byte[]> heartbeat(Script script, boolean staying) {
+        return connector.within(connector.patience(), eval(script, heartbeatKey, Heartbeat.args(replica, staying)));
     }
 
     private void answered(Heartbeat reply, long sentAt, boolean probe) {
         long took = clock.nanos() - sentAt;
         clock.observe(reply.serverNanos(), sentAt);
+        if (probe) {
+            misconfiguration = null;
+        }
         onHeartbeat.accept(reply);
         checkPolicy();
         if (available()) {
@@ -192,7 +210,7 @@ final class Master {
     /** Takes this replica off the master's list, and disconnects once the commands sent before that are answered. */
     Mono<Void> retire() {
         state = State.RETIRED;
-        return heartbeat(false)
+        return heartbeat(Heartbeat.SCRIPT, false)
                 .onErrorComplete()
                 .doOnTerminate(this::disconnect)
                 .then();

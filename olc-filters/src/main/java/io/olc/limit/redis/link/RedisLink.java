@@ -24,16 +24,20 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * Runs scripts on a standalone, Sentinel or Cluster Redis, each at most once, and knows which masters are answering.
- * Keys are {@code olc:1:{N}:…} with N below 1,024. All state changes on {@link #loop()}.
+ * Keys are {@code 1:{N}:…} with N below 1,024, and it puts {@code redis.prefix} before each. All state changes on {@link #loop()}.
  *
  * <p>It keeps a plain connection to each master in place of Lettuce's cluster and Sentinel connections, so that one
- * master's connection can be judged dead and replaced without touching the others.
+ * master's connection can be judged dead and replaced without touching the others. Nor can Lettuce read a Cluster's
+ * topology as the manual's ACL user, or leave a live master as Sentinel replaces it; {@code RedisTopologyTest} shows both.
  */
 public final class RedisLink implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(RedisLink.class);
     private static final long TICK_MILLIS = 200;
     private static final int TICKS_PER_HEARTBEAT = 5;
     private static final int TICKS_TO_RECOUNT = 3 * TICKS_PER_HEARTBEAT;
+    /** A cold process may need several attempts to get as far as being refused. */
+    private static final int TICKS_OF_START_UP = 10 * TICKS_PER_HEARTBEAT;
+
     private static final Duration START_WAIT = Duration.ofSeconds(2);
     private static final Pattern REDIRECT = Pattern.compile("(?:MOVED|ASK) \\d+ (.+):(\\d+)");
 
@@ -51,6 +55,9 @@ public final class RedisLink implements AutoCloseable {
 
     private volatile int assumedReplicas;
     private volatile boolean closed;
+    private volatile @Nullable String misconfiguration;
+    private volatile boolean startedWell;
+    private @Nullable String misconfiguredGuide;
     private long ticks;
     private long recountedAt;
     private boolean discovering;
@@ -60,7 +67,7 @@ public final class RedisLink implements AutoCloseable {
     public RedisLink(RedisConfig config) {
         connector = new Connector(config);
         scheduler = Schedulers.fromExecutor(connector.loop());
-        topology = new Topology(connector);
+        topology = new Topology(connector, this::follow);
         assumedReplicas = config.replicas();
     }
 
@@ -84,9 +91,9 @@ public final class RedisLink implements AutoCloseable {
         assumedReplicas = count;
     }
 
-    /** False until first contact. */
+    /** Whether keys of different tags need scripts of their own. False until first contact. */
     public boolean cluster() {
-        return topology.cluster();
+        return topology.sharded();
     }
 
     /** Redis's time, never ahead of it; the system's until first contact. On a cluster, that of tag 0's master. */
@@ -113,6 +120,16 @@ public final class RedisLink implements AutoCloseable {
     /** Whether any key is unavailable. */
     public boolean degraded() {
         return !routes.allAvailable();
+    }
+
+    /** What Redis refuses for a reason that will not pass, such as a wrong password; null if nothing. */
+    public @Nullable String misconfiguration() {
+        return misconfiguration;
+    }
+
+    /** The same, but only one that start-up met. Once this is null for a running link, it stays so. */
+    public @Nullable String misconfigurationAtStart() {
+        return startedWell ? null : misconfiguration;
     }
 
     /**
@@ -177,12 +194,17 @@ public final class RedisLink implements AutoCloseable {
             discovering = true;
             topology.discover(degraded)
                     .doFinally(signal -> discovering = false)
-                    .subscribe(this::follow, this::undiscovered);
+                    .subscribe(this::discovered, this::undiscovered);
         }
     }
 
-    private void follow(List<Topology.Range> ranges) {
+    private void discovered(List<Topology.Range> ranges) {
         discoveryFailure = "";
+        misconfiguredGuide = null;
+        follow(ranges);
+    }
+
+    private void follow(List<Topology.Range> ranges) {
         Routes before = routes;
         if (closed || before.follows(ranges)) {
             return;
@@ -204,6 +226,11 @@ public final class RedisLink implements AutoCloseable {
             log.warn("Cannot find Redis's masters: {}", cause);
         }
         discoveryFailure = cause;
+        String wrong = Misconfiguration.in(failure);
+        if (wrong != null) {
+            misconfiguredGuide = wrong;
+        }
+        noteMisconfiguration();
         firstAttempt.complete(null);
     }
 
@@ -235,7 +262,29 @@ public final class RedisLink implements AutoCloseable {
         noteFirstAttempt();
     }
 
+    private void noteMisconfiguration() {
+        if (!degraded() && !topology.changes()) {
+            // No guide is asked again while a standalone server is well.
+            misconfiguredGuide = null;
+        }
+        String cause = routes.masters().stream()
+                .map(Master::misconfiguration)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(misconfiguredGuide);
+        if (cause != null && misconfiguration == null && !closed) {
+            log.error("Redis is misconfigured{}: {}", startedWell ? "" : ", so this replica is not ready", cause);
+        }
+        misconfiguration = cause;
+        boolean inOutage =
+                ticks > TICKS_OF_START_UP && routes.masters().stream().allMatch(Master::tried);
+        if (cause == null && (!degraded() || inOutage)) {
+            startedWell = true;
+        }
+    }
+
     private void noteFirstAttempt() {
+        noteMisconfiguration();
         if (!routes.masters().isEmpty() && routes.masters().stream().allMatch(Master::tried)) {
             firstAttempt.complete(null);
         }

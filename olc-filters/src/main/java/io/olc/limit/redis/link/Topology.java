@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -14,39 +15,45 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** Finds out which master serves which slots, by asking a guide: a Sentinel, a cluster node or the one server. */
 final class Topology {
+    private static final int TAGS_TRIED_TOGETHER = 8;
+
     /** The slots {@code from} to {@code to}, both included. */
     record Range(int from, int to, Endpoint master) {}
 
     private final Connector connector;
     private final RedisURI url;
     private final boolean sentinel;
+    private final Failovers failovers;
     private List<RedisURI> guides = new ArrayList<>();
     private int turn;
     private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
-    private volatile boolean cluster;
+    private boolean cluster;
+    private volatile boolean sharded;
+    private @Nullable Throwable mostTelling;
 
-    Topology(Connector connector) {
+    Topology(Connector connector, Consumer<List<Range>> onFailover) {
+        failovers = new Failovers(connector, successor -> onFailover.accept(whole(successor)));
         this.connector = connector;
         url = connector.url();
         sentinel = !url.getSentinels().isEmpty();
         if (!sentinel) {
             guides.add(connector.dataServer(endpoint(url)));
         }
-        for (RedisURI each : url.getSentinels()) {
-            // The URL's credentials are the master's. Sentinels may ask for the same or for none.
-            guides.add(connector.at(endpoint(each)).build());
-            guides.add(connector.at(endpoint(each)).withAuthentication(url).build());
-        }
+        connector.sentinels().forEach(guides::addAll);
     }
 
-    boolean cluster() {
-        return cluster;
+    /** Whether one script may name only keys of one slot. */
+    boolean sharded() {
+        return sharded;
     }
 
     /** Whether a master can be replaced while it still answers. */
@@ -59,7 +66,21 @@ final class Topology {
         if (doubt && connection != null) {
             nextGuide();
         }
-        return Mono.defer(this::askGuide).doOnError(failure -> nextGuide()).retry(guides.size() - 1);
+        failovers.listen();
+        mostTelling = null;
+        return Mono.defer(this::askGuide)
+                .doOnError(this::failed)
+                .retry(guides.size() - 1)
+                .onErrorMap(last -> Objects.requireNonNullElse(mostTelling, last));
+    }
+
+    /** One Sentinel's refusal says more than another's silence, unless it only asks for the password that comes next. */
+    private void failed(Throwable failure) {
+        String wrong = Misconfiguration.in(failure);
+        if (mostTelling == null && wrong != null && !wrong.startsWith("NOAUTH")) {
+            mostTelling = failure;
+        }
+        nextGuide();
     }
 
     private void nextGuide() {
@@ -84,17 +105,35 @@ final class Topology {
                     if (reply.size() != 2) {
                         throw new IllegalStateException("Sentinel knows no master named " + url.getSentinelMasterId());
                     }
-                    return whole(new Endpoint(text(reply.get(0)), Integer.parseInt(text(reply.get(1)))));
+                    return whole(
+                            failovers.master(new Endpoint(text(reply.get(0)), Integer.parseInt(text(reply.get(1))))));
                 });
     }
 
     private Mono<List<Range>> askServer(StatefulRedisConnection<byte[], byte[]> open, Endpoint asked) {
         return ask(open, CommandType.CLUSTER, "SLOTS")
                 .map(reply -> readSlots(reply, asked))
-                .onErrorResume(this::meansStandalone, refusal -> {
-                    nextGuide();
-                    return Mono.just(whole(asked));
-                });
+                .onErrorResume(
+                        this::meansStandalone,
+                        refusal -> trySlotsTogether(open).then(Mono.fromCallable(() -> {
+                            nextGuide();
+                            return whole(asked);
+                        })));
+    }
+
+    /** A managed Redis can hide its shards behind one endpoint, and still refuse keys of different slots. */
+    private Mono<?> trySlotsTogether(StatefulRedisConnection<byte[], byte[]> open) {
+        byte[][] keys = connector.prefixed(
+                IntStream.range(0, TAGS_TRIED_TOGETHER).mapToObj(Heartbeat::key).toArray(byte[][]::new));
+        return connector
+                .within(
+                        connector.patience(),
+                        Mono.fromDirect(open.reactive().eval("return 1", ScriptOutputType.INTEGER, keys)))
+                .onErrorResume(
+                        refusal -> Connector.describe(refusal).matches("(?is).*(CROSSSLOT|same slot).*"), refusal -> {
+                            sharded = true;
+                            return Mono.empty();
+                        });
     }
 
     private boolean meansStandalone(Throwable failure) {
@@ -121,6 +160,7 @@ final class Topology {
         }
         guides = members.stream().map(connector::dataServer).toList();
         cluster = true;
+        sharded = true;
         return ranges;
     }
 

@@ -1,6 +1,7 @@
 package io.olc.limit.redis.link;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.Logger;
@@ -79,6 +80,11 @@ abstract class LinkFixture {
         return link;
     }
 
+    static void assertRefusedAtStart(RedisLink link, String cause) {
+        until(() -> link.misconfigurationAtStart() != null);
+        assertThat(link.misconfigurationAtStart()).contains(cause);
+    }
+
     void untilLogged(String text) {
         until(() -> logged.stream().anyMatch(line -> line.contains(text)));
     }
@@ -94,7 +100,7 @@ abstract class LinkFixture {
     }
 
     static byte[] keyBytes(int tag) {
-        return key(tag).getBytes(UTF_8);
+        return key(tag).substring("olc:".length()).getBytes(UTF_8);
     }
 
     static Mono<byte[]> run(RedisLink link, Script script, int tag, Duration timeout) {

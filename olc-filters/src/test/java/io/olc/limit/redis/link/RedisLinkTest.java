@@ -52,6 +52,7 @@ class RedisLinkTest extends LinkFixture {
         RedisLink link = started(redis.url(), null, TIMEOUT);
         assertThat(link.available(keyBytes(0))).isFalse();
         assertThat(link.replicas()).isEqualTo(1);
+        assertThat(link.misconfiguration()).isNull();
         assertThatThrownBy(() -> count(link, 0)).hasMessageContaining("no master");
         redis.restart();
         assertThat(count(healthy(link), 0)).isEqualTo(1);
@@ -167,6 +168,12 @@ class RedisLinkTest extends LinkFixture {
     }
 
     @Test
+    void namesAWrongDatabaseOrAPasswordThatRedisDoesNotWant() {
+        assertRefusedAtStart(started(redis.url() + "/99", null, TIMEOUT), "DB index");
+        assertRefusedAtStart(started(redis.url().replace("//", "//:word@"), null, TIMEOUT), "password");
+    }
+
+    @Test
     void refusesABadUrlWithoutQuotingIt() {
         assertThatThrownBy(() -> started("redis://:top secret@127.0.0.1", null, TIMEOUT))
                 .hasMessageContaining("redis.url")
@@ -180,6 +187,7 @@ class RedisLinkTest extends LinkFixture {
         redis.commands().configResetstat();
         until(() -> redis.commands().info("commandstats").matches("(?s).*cmdstat_time:calls=(?!1,).*"));
         assertThat(link.degraded()).isTrue();
+        assertThat(link.misconfiguration()).isNull();
         assertThat(recoveries).hasValue(before);
     }
 }

@@ -1,15 +1,22 @@
 package io.olc.limit.redis.link;
 
 import static io.olc.testing.TestRedis.Option.ACL;
+import static io.olc.testing.TestRedis.Option.NAMED;
 import static io.olc.testing.TestRedis.Option.TLS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lettuce.core.AclSetuserArgs;
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.masterreplica.MasterReplica;
+import io.lettuce.core.protocol.CommandType;
 import io.olc.testing.RedisServer;
 import io.olc.testing.TestRedis;
-import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -19,13 +26,18 @@ class RedisTopologyTest extends LinkFixture {
         TestRedis redis = closing(TestRedis.standalone(TLS, ACL));
         assertThat(count(connected(redis), 0)).isEqualTo(1);
 
-        RedisLink untrusting = started(redis.url(), null, TIMEOUT);
-        untilLogged("certification path");
-        RedisLink misnamed = started(redis.url().replace("127.0.0.1", "localhost"), redis.ca(), TIMEOUT);
-        untilLogged("matching localhost");
-        RedisLink mistyped = started(redis.url().replace(TestRedis.PASSWORD, "wrong-secret"), redis.ca(), TIMEOUT);
-        untilLogged("WRONGPASS");
-        assertThat(List.of(untrusting, misnamed, mistyped)).allMatch(RedisLink::degraded);
+        String url = redis.url();
+        assertRefusedAtStart(started(url, null, TIMEOUT), "certification path");
+        assertRefusedAtStart(started(url.replace("127.0.0.1", "localhost"), redis.ca(), TIMEOUT), "matching localhost");
+        assertRefusedAtStart(
+                started(url.replace(TestRedis.PASSWORD, "wrong-secret"), redis.ca(), TIMEOUT), "WRONGPASS");
+        assertRefusedAtStart(started(url.replaceFirst("//.*@", "//"), redis.ca(), TIMEOUT), "NOAUTH");
+
+        redis.commands().aclSetuser("olc", AclSetuserArgs.Builder.removeCommand(CommandType.HINCRBY));
+        RedisLink restricted = started(url, redis.ca(), TIMEOUT);
+        assertRefusedAtStart(restricted, "HINCRBY");
+        redis.commands().aclSetuser("olc", AclSetuserArgs.Builder.addCommand(CommandType.HINCRBY));
+        assertThat(healthy(restricted).misconfiguration()).isNull();
         assertThat(logged).noneMatch(line -> line.contains("secret"));
     }
 
@@ -43,6 +55,7 @@ class RedisTopologyTest extends LinkFixture {
     void followsSentinelAwayFromALiveMaster() {
         TestRedis redis = closing(TestRedis.sentinel(TLS, ACL));
         RedisLink link = connected(redis);
+        assertRefusedAtStart(started(redis.url() + "-mistyped", redis.ca(), TIMEOUT), "knows no master");
         redis.handOver();
         untilLogged(redis.port() + " is available");
         count(link, 0);
@@ -50,8 +63,34 @@ class RedisTopologyTest extends LinkFixture {
     }
 
     @Test
+    void leavesAMasterBeforeItsReplicaIsPromotedAndReturnsIfItNeverIs() {
+        TestRedis redis = closing(TestRedis.sentinel());
+        RedisLink link = connected(redis);
+        RedisClient lettuce = closing(RedisClient.create());
+        var followedByLettuce = MasterReplica.connect(lettuce, StringCodec.UTF8, RedisURI.create(redis.url()));
+        count(link, 0);
+
+        redis.failToHandOver();
+        untilLogged("READONLY");
+        assertThat(link.available(keyBytes(0))).isFalse();
+        // Why the link follows Sentinel itself: a promotion would now lose this write.
+        assertThat(followedByLettuce.sync().incr(key(0))).isEqualTo(2);
+        followedByLettuce.close();
+
+        assertThat(count(healthy(link), 0)).isEqualTo(3);
+    }
+
+    /** Why the link follows a Cluster itself: Lettuce needs CLUSTER NODES, which no existing user was told to allow. */
+    @Test
+    void lettuceCannotFollowAClusterAsTheManualsUser() {
+        TestRedis redis = closing(TestRedis.cluster(1, ACL));
+        RedisClusterClient lettuce = closing(RedisClusterClient.create(redis.url()));
+        assertThatThrownBy(lettuce::connect).hasStackTraceContaining("NOPERM").hasStackTraceContaining("cluster|nodes");
+    }
+
+    @Test
     void aClusterLosesOnlyTheDeadShardAndFollowsSlotsAndFailovers() {
-        TestRedis redis = closing(TestRedis.cluster(3, TLS, ACL));
+        TestRedis redis = closing(TestRedis.cluster(3, TLS, NAMED, ACL));
         RedisLink link = connected(redis);
         assertThat(link.cluster()).isTrue();
         int[] tags = redis.masters().stream()
