@@ -1,5 +1,6 @@
 package io.olc.bench;
 
+import io.olc.bench.abuse.AbuseCommand;
 import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
@@ -27,6 +28,7 @@ import picocli.CommandLine.ScopeType;
         scope = ScopeType.INHERIT,
         showDefaultValues = true,
         subcommands = {
+            AbuseCommand.class,
             OverheadCommand.class,
             OverloadCommand.class,
             RedisCommand.class,

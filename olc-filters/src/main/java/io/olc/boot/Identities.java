@@ -9,6 +9,7 @@ import io.olc.model.GatewayConfig;
 import io.olc.model.IdentityConfig;
 import io.olc.model.TagSource;
 import io.olc.tenant.Tenants;
+import io.olc.tenant.TokenTenants;
 import io.olc.tenant.Tokens;
 import io.olc.usage.CallMetrics;
 import java.nio.file.Path;
@@ -27,12 +28,18 @@ public final class Identities {
     private static final int MAX_UNLISTED_LABELS = 1000;
 
     private final Set<String> unlistedLabels = ConcurrentHashMap.newKeySet();
+
+    private final TokenTenants tokenTenants;
     private final Clock clock;
     private volatile @Nullable KeysFile keysFile;
     private volatile @Nullable Tokens tokens;
     private volatile boolean tenantsListed;
 
-    Identities(Clock clock, MeterRegistry registry) {
+    Identities(TokenTenants tokenTenants, Clock clock, MeterRegistry registry) {
+        this.tokenTenants = tokenTenants;
+        Gauge.builder("olc.tenants.full", () -> tokens != null && !tenantsListed && tokenTenants.full() ? 1 : 0)
+                .description("1 while tokens of new tenants are refused for want of memory")
+                .register(registry);
         this.clock = clock;
         Gauge.builder("olc.keys.file.valid", () -> keysFileProblems().isEmpty() ? 1 : 0)
                 .description("0 while keys-file has an error")
@@ -51,6 +58,7 @@ public final class Identities {
     }
 
     void start(Chores chores) {
+
         chores.every(
                 Duration.ofMillis(300),
                 "keys-file",
@@ -72,7 +80,8 @@ public final class Identities {
             keysFile = file;
             tokens = jwt == null ? null : Tokens.of(jwt, claimNames(config), clock, tokens);
             tenantsListed = !config.tenants().isEmpty();
-            return new Tenants(config.tenants(), config.open(), file == null ? Map::of : file::keys, tokens);
+            return new Tenants(
+                    config.tenants(), config.open(), file == null ? Map::of : file::keys, tokens, tokenTenants);
         };
     }
 

@@ -1,5 +1,6 @@
 package io.olc.boot;
 
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
@@ -17,6 +18,7 @@ import io.olc.filter.InferenceReader;
 import io.olc.filter.LimitAnswers;
 import io.olc.filter.MatchFilter;
 import io.olc.filter.ModelList;
+import io.olc.filter.OpenCalls;
 import io.olc.filter.PoolRoutingFilter;
 import io.olc.filter.RecheckFilter;
 import io.olc.filter.SessionAnswers;
@@ -26,12 +28,13 @@ import io.olc.filter.StatisticsFilter;
 import io.olc.filter.TenantSeparation;
 import io.olc.filter.UrlRoutingFilter;
 import io.olc.filter.http.BodyBudget;
-import io.olc.filter.http.ConnectionGuard;
 import io.olc.filter.http.GatheredFlushes;
+import io.olc.filter.http.UnownedConnections;
 import io.olc.filter.http.UnreadableRequests;
 import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
+import io.olc.model.Resources;
 import io.olc.pool.Discovery;
 import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
@@ -40,6 +43,7 @@ import io.olc.pool.Resolver;
 import io.olc.session.HotSessions;
 import io.olc.session.history.Histories;
 import io.olc.tenant.FleetSecret;
+import io.olc.tenant.TokenTenants;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageLog;
@@ -158,6 +162,11 @@ public class OlcAutoConfiguration {
     }
 
     @Bean
+    TokenTenants olcTokenTenants(Stores stores) {
+        return stores.tokenTenants();
+    }
+
+    @Bean
     Histories olcHistories(Stores stores) {
         return stores.histories();
     }
@@ -191,8 +200,26 @@ public class OlcAutoConfiguration {
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */
     @Bean
     @ConditionalOnMissingBean
-    BodyBudget olcBodyBudget() {
-        return new BodyBudget(Runtime.getRuntime().maxMemory() / 4);
+    BodyBudget olcBodyBudget(Clock clock) {
+        return new BodyBudget(Resources.heapBytes() / 4, 1, clock);
+    }
+
+    /** A call takes two sockets, and a quarter of them is left for everything else. */
+    @Bean
+    @ConditionalOnMissingBean
+    OpenCalls olcOpenCalls(Clock clock) {
+        return new OpenCalls(Resources.heapBytes() / 2, Resources.fileDescriptors() * 3 / 8, clock);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    UnownedConnections olcUnownedConnections(Environment environment, MeterRegistry registry) {
+        Duration timeout = environment.getProperty("olc.client-timeout", Duration.class, Duration.ofMinutes(1));
+        var connections = new UnownedConnections(Resources.heapBytes() / 8, Resources.fileDescriptors() / 6, timeout);
+        FunctionCounter.builder("olc.connections.evicted", connections, UnownedConnections::evicted)
+                .description("Idle or stalled connections that were closed to make room")
+                .register(registry);
+        return connections;
     }
 
     @Bean
@@ -202,10 +229,8 @@ public class OlcAutoConfiguration {
     }
 
     @Bean
-    NettyServerCustomizer olcClientConnections(Environment environment) {
-        Duration timeout = environment.getProperty("olc.client-timeout", Duration.class, Duration.ofMinutes(1));
-        return server -> server.doOnChannelInit((observer, channel, address) -> {
-            ConnectionGuard.install(channel, timeout);
+    NettyServerCustomizer olcClientConnections(UnownedConnections connections) {
+        return server -> connections.guard(server).doOnChannelInit((observer, channel, address) -> {
             GatheredFlushes.install(channel);
             UnreadableRequests.install(channel);
         });

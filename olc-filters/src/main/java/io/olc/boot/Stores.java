@@ -11,11 +11,13 @@ import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.model.LimitConfig;
 import io.olc.model.RedisConfig;
+import io.olc.model.Resources;
 import io.olc.session.history.Histories;
 import io.olc.session.history.LocalHistoryStore;
 import io.olc.state.Durable;
 import io.olc.state.StateDirectory;
 import io.olc.tenant.FleetSecret;
+import io.olc.tenant.TokenTenants;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
 import io.olc.usage.UsageTotals;
@@ -28,6 +30,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the gateway counts: in this process, and in Redis if the file names one. */
 public final class Stores implements AutoCloseable {
+    private static final int HEAP_BYTES_PER_TENANT = 16 * 1024;
+
+    private final TokenTenants tokenTenants;
     private final LocalLimitStore local;
     private final LocalUsageTotals localTotals;
     private final @Nullable Sharing sharing;
@@ -43,6 +48,7 @@ public final class Stores implements AutoCloseable {
         RedisConfig redis = config.redis();
         zone = config.timeZone();
         localTotals = new LocalUsageTotals(() -> zone);
+        tokenTenants = new TokenTenants(Resources.heapBytes() / HEAP_BYTES_PER_TENANT, this::crowded, clock);
         local = new LocalLimitStore(clock);
         long historyMemoryBytes = Runtime.getRuntime().maxMemory() / 8;
         secret = new FleetSecret(clock);
@@ -123,6 +129,14 @@ public final class Stores implements AutoCloseable {
                 + (sharing == null ? 0 : sharing.limits().table().size());
     }
 
+    private boolean crowded() {
+        return local.crowded() || (sharing != null && sharing.limits().table().crowded());
+    }
+
+    TokenTenants tokenTenants() {
+        return tokenTenants;
+    }
+
     long overflows() {
         return local.overflows()
                 + (sharing == null ? 0 : sharing.limits().table().overflows());
@@ -139,6 +153,8 @@ public final class Stores implements AutoCloseable {
     }
 
     void start(Chores chores) {
+        tokenTenants.restore(localTotals.recentTenants());
+        chores.every(Duration.ofMinutes(1), "tenants", tokenTenants::sweep);
         // Apart, since writing a large history afresh can take seconds, and quotas must not wait for that.
         durables.keySet().forEach(name -> chores.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));
         chores.every(Duration.ofSeconds(10), "sweep", local::sweep);

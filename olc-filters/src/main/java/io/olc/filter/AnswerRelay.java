@@ -91,6 +91,11 @@ final class AnswerRelay implements BackendListener {
     }
 
     @Override
+    public void onSent() {
+        HeldBody.sent(call);
+    }
+
+    @Override
     public void onHead(HttpResponse received) {
         head = received;
         backendFailed = received.status().codeClass() == HttpStatusClass.SERVER_ERROR;
@@ -112,10 +117,6 @@ final class AnswerRelay implements BackendListener {
                 breakOff(Heartbeat.NO_STREAM);
             } else if (call.turn != null) {
                 keeper = new AnswerKeeper(call, call.turn, client, meter, this::onStored, this::onNotStored);
-            } else if (call.route().getFilters().isEmpty()) {
-                // Only a route's filter could have the request sent again.
-                request.dropBody();
-                call.releaseBody();
             }
         }
     }

@@ -66,6 +66,7 @@ final class Call {
     @Nullable
     Inference inference;
 
+    BodyBudget.@Nullable Claim room;
     BodyBudget.@Nullable Claim bodyClaim;
     final CallTags tags = new CallTags(this);
     List<Rule> rules = List.of();
@@ -142,6 +143,13 @@ final class Call {
     @Nullable
     Permit permit() {
         return decision == null ? null : decision.permit();
+    }
+
+    void releaseMemory() {
+        releaseBody();
+        if (room != null) {
+            room.release();
+        }
     }
 
     void releaseBody() {

@@ -103,7 +103,7 @@ public final class Explainer implements AutoCloseable {
                 .doOnError(RefusedException.class, refused -> call.refusal = refused.refusal())
                 .onErrorComplete(RefusedException.class)
                 .then(Mono.fromSupplier(() -> explanation(call, readings, notes)))
-                .doFinally(signal -> call.loop().execute(call::releaseBody));
+                .doFinally(signal -> call.loop().execute(call::releaseMemory));
     }
 
     private static void check(Snapshot snapshot, Sample sample) {

@@ -38,13 +38,10 @@ public final class InferenceReader {
     Mono<Call.Inference> read(Call call, Api api, ServerWebExchange exchange, long declaredBytes, long maxBytes) {
         call.releaseBody();
         call.api = api;
-        BodyBudget.Claim claim = budget.open(
-                call.caller().tenant(),
-                !call.snapshot.config().open()
-                        && call.snapshot.config().tenants().size() != 1);
+        BodyBudget.Claim claim = budget.open(call.caller().tenant(), call.snapshot.hasSeveralTenants());
         call.bodyClaim = claim;
         List<String> pointers = call.snapshot.bodyPointers();
-        return RequestBodies.readWhole(exchange.getRequest(), declaredBytes, maxBytes, claim)
+        return RequestBodies.readWhole(exchange.getRequest(), declaredBytes, maxBytes, claim, call.loop())
                 .flatMap(bytes -> bytes.length <= MAX_BYTES_PARSED_ON_LOOP
                         ? Mono.just(resolve(call, api.read(bytes, pointers)))
                         : Mono.fromCallable(() -> api.read(bytes, pointers))

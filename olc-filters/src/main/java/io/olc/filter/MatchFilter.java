@@ -26,9 +26,11 @@ public final class MatchFilter extends Stage {
             "The API key is missing or unknown. Send it as 'Authorization: Bearer KEY' or 'x-api-key: KEY'.");
 
     private final InferenceReader inferenceReader;
+    private final OpenCalls openCalls;
 
-    public MatchFilter(InferenceReader inferenceReader) {
+    public MatchFilter(InferenceReader inferenceReader, OpenCalls openCalls) {
         super(MATCH);
+        this.openCalls = openCalls;
         this.inferenceReader = inferenceReader;
     }
 
@@ -44,7 +46,7 @@ public final class MatchFilter extends Stage {
         String apiKey = headers.getFirst(BackendHeaders.API_KEY);
         call.caller = call.snapshot.tenants().identify(authorization, apiKey);
         if (call.caller != null) {
-            return identified(call, exchange, chain);
+            return call.onLoop(() -> identified(call, exchange, chain));
         }
         Mono<Caller> verified = call.snapshot.tenants().verifyToken(authorization, apiKey);
         if (verified == null) {
@@ -57,6 +59,10 @@ public final class MatchFilter extends Stage {
     }
 
     private Mono<Void> identified(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        Refusal noRoom = openCalls.enter(call);
+        if (noRoom != null) {
+            return OwnAnswers.refuse(call, noRoom);
+        }
         HttpHeaders headers = exchange.getRequest().getHeaders();
         if (!call.snapshot.tenants().open()) {
             call.credentials = new ArrayList<>(headers.getOrEmpty(HttpHeaders.AUTHORIZATION));

@@ -1,6 +1,7 @@
 package io.olc.filter;
 
 import io.olc.filter.http.CanonicalPath;
+import io.olc.filter.http.RequestBodies;
 import io.olc.limit.Permit;
 import io.olc.llm.Api;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -34,6 +35,9 @@ public final class RecheckFilter extends Stage {
 
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        if (!HeldBody.takeBack(call)) {
+            return Mono.error(RequestBodies.NO_ROOM.toException());
+        }
         String path = exchange.getRequest().getURI().getRawPath();
         Api rewritten = MatchFilter.isRead(exchange)
                 ? null

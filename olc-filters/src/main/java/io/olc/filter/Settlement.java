@@ -52,7 +52,7 @@ public final class Settlement {
         if (call.dispatch != null) {
             call.dispatch.release(charge.outcome() == Outcome.COMPLETED, usage);
         }
-        call.releaseBody();
+        call.releaseMemory();
         if (call.lease != null) {
             call.lease.release();
         }

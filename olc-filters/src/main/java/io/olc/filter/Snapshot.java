@@ -29,6 +29,10 @@ public record Snapshot(
         List<String> bodyPointers,
         Set<String> unclaimedPaths) {
 
+    boolean hasSeveralTenants() {
+        return !config.open() && config.tenants().size() != 1;
+    }
+
     public static Snapshot of(
             GatewayConfig config, Tenants tenants, Pools pools, List<Route> routes, @Nullable RuleSet rulesBefore) {
         List<String> pointers = config.tags().values().stream()

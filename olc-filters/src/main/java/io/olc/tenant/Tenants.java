@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,13 +27,16 @@ public final class Tenants {
     private final boolean open;
     private final Supplier<Map<String, ListedKey>> listedKeys;
     private final @Nullable Tokens tokens;
+    private final Predicate<String> hasRoom;
 
     /** @param listedKeys those of {@code keys-file} as they are now, by hash */
     public Tenants(
             List<TenantConfig> tenants,
             boolean open,
             Supplier<Map<String, ListedKey>> listedKeys,
-            @Nullable Tokens tokens) {
+            @Nullable Tokens tokens,
+            TokenTenants unlisted) {
+        this.hasRoom = tenant -> !byName.isEmpty() || unlisted.admits(tenant);
         this.open = open;
         this.listedKeys = listedKeys;
         this.tokens = tokens;
@@ -73,7 +77,9 @@ public final class Tenants {
         }
         return tokens.verify(text.get())
                 .map(token -> Optional.ofNullable(member(token.tenant(), null, token.claims()))
-                        .orElseThrow(UNKNOWN_TENANT::toException));
+                        .orElseThrow(UNKNOWN_TENANT::toException))
+                .filter(caller -> hasRoom.test(caller.tenant()))
+                .switchIfEmpty(Mono.error(TokenTenants.TOO_MANY::toException));
     }
 
     private static @Nullable String bearer(@Nullable String authorization) {
@@ -96,7 +102,7 @@ public final class Tenants {
             return member(key.tenant(), key.id(), Map.of());
         }
         Tokens.Verified token = tokens == null ? null : tokens.cached(hash);
-        return token == null ? null : member(token.tenant(), null, token.claims());
+        return token == null || !hasRoom.test(token.tenant()) ? null : member(token.tenant(), null, token.claims());
     }
 
     /** Where the file lists no tenants, any name will do, with the default standing. */

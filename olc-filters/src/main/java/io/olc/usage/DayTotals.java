@@ -29,7 +29,11 @@ final class DayTotals {
     }
 
     private final LocalDate day;
-    private final Map<String, Map<Models, Row>> byTenant = new HashMap<>();
+    private Map<String, Map<Models, Row>> byTenant = new HashMap<>();
+
+    /** In place of the rows of a day that is over, at a tenth of their size. */
+    private byte @Nullable [] packed;
+
     private List<Row> changed = new ArrayList<>();
 
     DayTotals(LocalDate day) {
@@ -86,7 +90,20 @@ final class DayTotals {
                 || record.usage().outputTokens() > 0;
     }
 
+    /** Shrinks a day that is not expected to change, unless it has changes that were not taken. */
+    void pack() {
+        if (packed == null && changed.isEmpty()) {
+            packed = TotalsFormat.deflate(all());
+            byTenant = new HashMap<>();
+        }
+    }
+
     private Map<Models, Row> rowsOf(String tenant) {
+        if (packed != null) {
+            List<Total> totals = all();
+            packed = null;
+            totals.forEach(this::restore);
+        }
         return byTenant.computeIfAbsent(tenant, absent -> new HashMap<>(2));
     }
 
@@ -98,6 +115,9 @@ final class DayTotals {
     }
 
     List<Total> all() {
+        if (packed != null) {
+            return TotalsFormat.inflate(packed);
+        }
         return byTenant.values().stream()
                 .flatMap(rows -> rows.values().stream())
                 .map(this::total)

@@ -17,6 +17,8 @@ final class TotalsTable {
     /** Spares most calls the calendar. */
     private record Span(ZoneId zone, long startMillis, long endMillis, DayTotals totals) {}
 
+    private static final int UNPACKED_DAYS = 2;
+
     private final Supplier<ZoneId> zone;
     private final int keptDays;
     private final NavigableMap<LocalDate, DayTotals> days = new TreeMap<>();
@@ -67,7 +69,19 @@ final class TotalsTable {
     }
 
     synchronized void restore(Total total) {
+        if (!days.containsKey(total.day())) {
+            packPastDays();
+        }
         days.computeIfAbsent(total.day(), DayTotals::new).restore(total);
+    }
+
+    /** Not those that have just had calls, which need not be the last days if the clock has jumped. */
+    private void packPastDays() {
+        DayTotals current = lastUsed == null ? null : lastUsed.totals;
+        days.descendingMap().values().stream()
+                .skip(UNPACKED_DAYS)
+                .filter(day -> !day.equals(current))
+                .forEach(DayTotals::pack);
     }
 
     synchronized List<LocalDate> days() {
@@ -87,6 +101,7 @@ final class TotalsTable {
             days.pollFirstEntry();
             lastUsed = null;
         }
+        packPastDays();
         return changed;
     }
 }

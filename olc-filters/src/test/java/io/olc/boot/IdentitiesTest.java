@@ -4,13 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.olc.model.Clock;
+import io.olc.tenant.TokenTenants;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class IdentitiesTest {
     @Test
     void onlySoManyUnlistedTenantsBecomeLabels() {
-        var identities = new Identities(Clock.SYSTEM, new SimpleMeterRegistry());
+        var identities = new Identities(
+                new TokenTenants(10_000, () -> false, Clock.SYSTEM), Clock.SYSTEM, new SimpleMeterRegistry());
         assertThat(IntStream.range(0, 2000)
                         .mapToObj(i -> identities.metricLabel("t" + i))
                         .distinct())

@@ -2,6 +2,7 @@ package io.olc.tenant;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.model.Clock;
 import io.olc.model.Digests;
 import io.olc.model.Priority;
 import io.olc.model.TenantConfig;
@@ -22,7 +23,8 @@ class TenantsTest {
                     1)),
             false,
             Map::of,
-            null);
+            null,
+            new TokenTenants(Long.MAX_VALUE, () -> false, Clock.SYSTEM));
 
     @ParameterizedTest
     @CsvSource({"Bearer sk-1,", "bearer  sk-1,", ",sk-1", "Bearer placeholder,sk-1", "Bearer sk-1,placeholder"})
@@ -39,7 +41,13 @@ class TenantsTest {
 
     @Test
     void withoutTenantsEveryoneIsAnonymous() {
-        assertThat(new Tenants(List.of(), true, Map::of, null).identify("Bearer any", null))
+        assertThat(new Tenants(
+                                List.of(),
+                                true,
+                                Map::of,
+                                null,
+                                new TokenTenants(Long.MAX_VALUE, () -> false, Clock.SYSTEM))
+                        .identify("Bearer any", null))
                 .isEqualTo(Caller.ANONYMOUS);
     }
 }

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.Usage;
 import io.olc.state.StateDirectory;
+import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -89,5 +91,20 @@ class LocalUsageTotalsTest {
                 .isEqualTo(all(totals))
                 .hasSize(UsageTotals.KEPT_DAYS)
                 .startsWith(new Total(DAY.plusDays(1), "search", "llama", "llama", new Amounts(2, 0, 20, 8, 40, 0, 0)));
+    }
+
+    @Test
+    void aPastDayKeepsItsRowsAndCanStillBeAddedTo() throws IOException {
+        for (int day = 0; day < 5; day++) {
+            totals.add(call(NOON.plus(Duration.ofDays(day)), "a", "llama", Outcome.COMPLETED, USED));
+        }
+        totals.writeChanges(new DataOutputStream(OutputStream.nullOutputStream()));
+        assertThat(all(totals)).hasSize(5);
+
+        totals.add(call(NOON, "a", "llama", Outcome.COMPLETED, USED));
+
+        assertThat(all(totals))
+                .extracting(total -> total.amounts().inputTokens())
+                .containsExactly(20L, 10L, 10L, 10L, 10L);
     }
 }

@@ -1,5 +1,6 @@
 package io.olc.bench.rig;
 
+import io.olc.app.rig.Rig;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -91,7 +92,7 @@ public final class Child {
                 + output.substring(Math.max(0, output.length() - OUTPUT_SHOWN)));
     }
 
-    void kill() {
+    public void kill() {
         if (process.isAlive()) {
             // The parent goes first, so that it cannot replace a worker.
             family().toList().forEach(ProcessHandle::destroyForcibly);

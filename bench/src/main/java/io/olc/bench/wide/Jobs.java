@@ -3,8 +3,10 @@ package io.olc.bench.wide;
 import com.nimbusds.jose.JWSAlgorithm;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.Gateway;
+import io.olc.bench.rig.Issuer;
 import io.olc.bench.rig.Rig;
 import io.olc.bench.wide.Dialect.Size;
+import io.olc.pool.schedule.Job;
 import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;
@@ -140,10 +142,10 @@ final class Jobs {
 
     private void addTokens() {
         Ask chat = chat(few.url(), Size.SMALL);
-        add("jwt/small", chat.by(issuer.authorization(JWSAlgorithm.RS256, 0)));
-        add("jwt/large", chat.by(issuer.authorization(JWSAlgorithm.RS256, MANY_GROUPS)));
-        add("jwt-new-rs256/small", (caller, turn) -> chat.by(issuer.authorization(JWSAlgorithm.RS256, 0)));
-        add("jwt-new-es256/small", (caller, turn) -> chat.by(issuer.authorization(JWSAlgorithm.ES256, 0)));
+        add("jwt/small", chat.by(issuer.authorization(JWSAlgorithm.RS256, "team-0", 0)));
+        add("jwt/large", chat.by(issuer.authorization(JWSAlgorithm.RS256, "team-0", MANY_GROUPS)));
+        add("jwt-new-rs256/small", (caller, turn) -> chat.by(issuer.authorization(JWSAlgorithm.RS256, "team-0", 0)));
+        add("jwt-new-es256/small", (caller, turn) -> chat.by(issuer.authorization(JWSAlgorithm.ES256, "team-0", 0)));
     }
 
     private void addAdmin(String name, Function<URI, Ask> ask) {

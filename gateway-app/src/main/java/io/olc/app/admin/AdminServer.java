@@ -2,7 +2,9 @@ package io.olc.app.admin;
 
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.olc.filter.http.UnownedConnections;
 import io.olc.model.Address;
+import io.olc.model.Resources;
 import io.olc.model.Secret;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -41,7 +43,10 @@ public final class AdminServer implements AutoCloseable {
         InetSocketAddress socket = new InetSocketAddress(address.host(), address.port());
         InetAddress ip = socket.getAddress();
         guard = new AdminGuard(ip != null && ip.isLoopbackAddress(), address.host(), () -> token.get());
-        server = HttpServer.create()
+        var connections = new UnownedConnections(
+                Resources.heapBytes() / 64, Resources.fileDescriptors() / 32, Duration.ofMinutes(1));
+        server = connections
+                .guard(HttpServer.create())
                 .bindAddress(() -> socket)
                 .runOn(loop)
                 .idleTimeout(Duration.ofMinutes(5))

@@ -6,6 +6,7 @@ import io.olc.filter.Explainer;
 import io.olc.filter.Explanation;
 import io.olc.filter.InferenceReader;
 import io.olc.filter.MatchFilter;
+import io.olc.filter.OpenCalls;
 import io.olc.filter.Sample;
 import io.olc.filter.Snapshot;
 import io.olc.filter.TenantSeparation;
@@ -18,6 +19,7 @@ import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
 import io.olc.tenant.FleetSecret;
 import io.olc.tenant.Tenants;
+import io.olc.tenant.TokenTenants;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,8 +44,12 @@ public final class OfflineExplainer {
         }
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
-        var match = new MatchFilter(new InferenceReader(
-                new BodyBudget(Long.MAX_VALUE), new Demands(), new TenantSeparation(new FleetSecret(clock))));
+        var match = new MatchFilter(
+                new InferenceReader(
+                        new BodyBudget(Long.MAX_VALUE, 1, clock),
+                        new Demands(),
+                        new TenantSeparation(new FleetSecret(clock))),
+                new OpenCalls(Long.MAX_VALUE, Long.MAX_VALUE, clock));
         try (var context = new GenericReactiveWebApplicationContext();
                 var explainer = new Explainer(
                         match, new Demands(), new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
@@ -51,7 +57,12 @@ public final class OfflineExplainer {
             context.refresh();
             Snapshot snapshot = Snapshot.of(
                     config,
-                    new Tenants(config.tenants(), config.open(), Map::of, null),
+                    new Tenants(
+                            config.tenants(),
+                            config.open(),
+                            Map::of,
+                            null,
+                            new TokenTenants(Long.MAX_VALUE, () -> false, Clock.SYSTEM)),
                     pools,
                     context.getBean(RouteCompiler.class).compile(config),
                     null);

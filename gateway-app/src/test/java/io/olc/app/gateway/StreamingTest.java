@@ -14,6 +14,7 @@ import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import io.olc.filter.http.BodyBudget;
+import io.olc.model.Clock;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -152,17 +153,19 @@ class StreamingTest {
     @Test
     void bodiesPastTheBudgetAreRefusedUntilThereIsRoom() {
         TestGateway gateway = rig.ownGateway(
-                file("idle: 1m"), beans -> beans.registerBean(BodyBudget.class, () -> new BodyBudget(15_000)));
+                file("idle: 1m"),
+                beans -> beans.registerBean(BodyBudget.class, () -> new BodyBudget(15_000, 1, Clock.SYSTEM)));
         Request large = stream("'padding':'" + "x".repeat(10_000) + "'");
-        RawClient first = gateway.open(large);
-        BackendCall call = backend.next();
+        RawClient first = gateway.connect().write(large.head() + large.body().substring(0, 9000));
+gateway.awaitMetric("olc_buffered_body_bytes", large.body().length());
 
-        assertThat(gateway.send(large).verdict()).isEqualTo("429 overloaded");
-        call.beginStream().chunk(token("begun"));
-        first.readUntil("begun");
-        gateway.open(large);
+assertThat(gateway.send(large).verdict()).isEqualTo("429 overloaded");
+first.write(large.body().substring(9000));
+backend.next().body();
+gateway.awaitMetric("olc_buffered_body_bytes", 0);
+gateway.open(large);
 
-        assertThat(backend.next().body()).contains("padding");
+assertThat(backend.next().body()).contains("padding");
     }
 
     @Test

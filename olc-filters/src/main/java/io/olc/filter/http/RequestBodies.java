@@ -3,7 +3,10 @@ package io.olc.filter.http;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
-import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
@@ -15,7 +18,7 @@ import reactor.core.publisher.Mono;
 
 /** Reads or passes on a request's body, within a cap. Past it they fail with a {@link RefusedException}. */
 public final class RequestBodies {
-    private static final Refusal NO_ROOM = new Refusal(
+    public static final Refusal NO_ROOM = new Refusal(
             ErrorCode.OVERLOADED,
             "Too many request bodies are held in memory. Retry in 1s.",
             "gateway:memory",
@@ -39,10 +42,15 @@ public final class RequestBodies {
 
     /** Copies each fragment and releases it at once, so that no ending can leak one. */
     public static Mono<byte[]> readWhole(
-            ServerHttpRequest request, long declaredBytes, long maxBytes, BodyBudget.Claim claim) {
-        return request.getBody()
-                .collect(() -> new Collected(declaredBytes, maxBytes, claim), Collected::add)
-                .map(Collected::bytes);
+            ServerHttpRequest request, long declaredBytes, long maxBytes, BodyBudget.Claim claim, Executor loop) {
+        return Mono.create(sink -> {
+            Collected collected = new Collected(
+                    declaredBytes, maxBytes, claim, () -> loop.execute(() -> sink.error(NO_ROOM.toException())));
+            sink.onDispose(request.getBody()
+                    .doOnNext(collected::add)
+                    .then(Mono.fromSupplier(collected::bytes))
+                    .subscribe(sink::success, sink::error));
+        });
     }
 
     /** For a body that streams through. */
@@ -70,57 +78,84 @@ public final class RequestBodies {
         return exchange.mutate().request(request).build();
     }
 
-    /** Grows with what arrives, so that a declared length alone holds no memory. */
+    /** Takes room as bytes arrive. They are kept in pieces until half have come, and only then is the whole set aside. */
     private static final class Collected {
+        private static final int MAX_PIECE_BYTES = 256 * 1024;
         private static final byte[] EMPTY = {};
 
         private final long declaredBytes;
         private final long maxBytes;
         private final BodyBudget.Claim claim;
-        private byte[] bytes = EMPTY;
-        private int length;
+        private final Runnable onOusted;
+        private final List<byte[]> fullPieces = new ArrayList<>(0);
+        private byte[] piece = EMPTY;
+        private int inPiece;
+        private long length;
+        private long claimed;
 
-        Collected(long declaredBytes, long maxBytes, BodyBudget.Claim claim) {
+        Collected(long declaredBytes, long maxBytes, BodyBudget.Claim claim, Runnable onOusted) {
             this.declaredBytes = declaredBytes;
             this.maxBytes = maxBytes;
             this.claim = claim;
+            this.onOusted = onOusted;
         }
 
         void add(DataBuffer fragment) {
             try {
-                int size = fragment.readableByteCount();
-                makeRoom((long) length + size);
-                fragment.read(bytes, length, size);
-                length += size;
+                boolean first = length == 0;
+                long needed = length + fragment.readableByteCount();
+                if (needed > maxBytes) {
+                    throw tooLarge(maxBytes).toException();
+                }
+                while (length < needed) {
+                    if (inPiece == piece.length) {
+                        grow(needed);
+                    }
+                    int size = (int) Math.min(needed - length, piece.length - inPiece);
+                    fragment.read(piece, inPiece, size);
+                    inPiece += size;
+                    length += size;
+                }
+                if (first && length != declaredBytes) {
+                    claim.uploading(onOusted);
+                }
             } finally {
                 DataBufferUtils.release(fragment);
             }
         }
 
-        private void makeRoom(long needed) {
-            if (needed > maxBytes) {
-                throw tooLarge(maxBytes).toException();
+        private void grow(long needed) {
+            boolean whole = needed <= declaredBytes && declaredBytes <= 2 * needed;
+            long capacity = whole ? declaredBytes : Math.max(needed, length + Math.min(length, MAX_PIECE_BYTES));
+            long atLeast = Math.max(capacity, declaredBytes) - claimed;
+            if (!claim.growBy(capacity - claimed, declaredBytes)) {
+                throw noRoom(claim, atLeast).toException();
             }
-            if (needed > bytes.length) {
-                long capacity = declaredBytes >= needed ? stepTowardsDeclared(needed) : Math.min(2 * needed, maxBytes);
-                if (!claim.growBy(capacity - bytes.length)) {
-                    throw noRoom(claim, capacity - bytes.length).toException();
-                }
-                bytes = Arrays.copyOf(bytes, (int) capacity);
+            claimed = capacity;
+            if (whole) {
+                piece = joined((int) declaredBytes);
+                inPiece = (int) length;
+            } else {
+                fullPieces.add(piece);
+                piece = new byte[(int) (capacity - length)];
+                inPiece = 0;
             }
         }
 
-        /** Steps are counted back from the declared length, so that all the copying adds up to a seventh of it. */
-        private long stepTowardsDeclared(long needed) {
-            long capacity = declaredBytes;
-            while (capacity / 8 >= needed) {
-                capacity /= 8;
-            }
-            return capacity;
+        private byte[] joined(int capacity) {
+            ByteBuffer all = ByteBuffer.allocate(capacity);
+            fullPieces.forEach(all::put);
+            fullPieces.clear();
+            return all.put(piece, 0, inPiece).array();
         }
 
         byte[] bytes() {
-            return length == bytes.length ? bytes : Arrays.copyOf(bytes, length);
+            if (!claim.hold()) {
+                throw NO_ROOM.toException();
+            }
+            byte[] all = length == piece.length && length == inPiece ? piece : joined((int) length);
+            piece = EMPTY;
+            return all;
         }
     }
 }

@@ -101,6 +101,10 @@ public final class LocalLimitStore implements LimitStore {
     }
 
     /** How often a value had to share a counter because there were too many. */
+    public boolean crowded() {
+        return tallies.crowded();
+    }
+
     public long overflows() {
         return tallies.overflows();
     }

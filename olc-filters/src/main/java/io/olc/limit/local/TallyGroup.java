@@ -26,6 +26,8 @@ public final class TallyGroup {
     /** A Bloom filter of the values that have used the spare counter. */
     private @Nullable BitSet overflowed;
 
+    private boolean closed;
+
     TallyGroup(Shelf shelf, Id id, Limit.Kind kind) {
         this.shelf = shelf;
         this.id = id;
@@ -37,16 +39,31 @@ public final class TallyGroup {
         return periodEndMillis;
     }
 
-    /** Only a quota remembers: a counter of its own would let the value spend the period's amount again. */
-    void noteOverflow(String values) {
-        if (kind == Limit.Kind.QUOTA) {
-            overflowed = overflowed == null ? new BitSet(FILTER_BITS) : overflowed;
+    /**
+     * Only a quota remembers: a counter of its own would let the value spend the period's amount again.
+     *
+     * @param mayMakeFilter if not, and it has none, every new value counts as one that has overflowed
+     * @return whether it made a filter
+     */
+    boolean noteOverflow(String values, boolean mayMakeFilter) {
+        if (kind != Limit.Kind.QUOTA) {
+            return false;
+        }
+        boolean makes = overflowed == null && mayMakeFilter && !closed;
+        overflowed = makes ? new BitSet(FILTER_BITS) : overflowed;
+        closed = overflowed == null;
+        if (overflowed != null) {
             bitsOf(values).forEach(overflowed::set);
         }
+        return makes;
+    }
+
+    boolean hasFilter() {
+        return overflowed != null;
     }
 
     boolean mayHaveOverflowed(String values) {
-        return overflowed != null && bitsOf(values).allMatch(overflowed::get);
+        return closed || (overflowed != null && bitsOf(values).allMatch(overflowed::get));
     }
 
     private static IntStream bitsOf(String values) {

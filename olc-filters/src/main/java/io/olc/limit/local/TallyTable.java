@@ -24,6 +24,14 @@ public class TallyTable {
     /** About four times the size of a shared counter or a session, which keeps them to a quarter of the heap. */
     private static final int HEAP_BYTES_PER_COUNTER = 1024;
 
+    private static final int MIN_SPARE_WEIGHT = 16 * GUARANTEED_VALUES;
+
+    /** Each filter of overflowed values takes 32 KiB. */
+    private static final int MAX_FILTERS = 256;
+
+    /** A tenant's first counter under a rule brings tables of about this weight with it. */
+    private static final int SHELF_WEIGHT = 4;
+
     final Clock clock;
     private final ClockWatch clockWatch;
     private final long maxWeight;
@@ -36,6 +44,7 @@ public class TallyTable {
     private int size;
     private long weight;
     private long overflows;
+    private int filters;
 
     /** @param maxWeight past this sum of {@link Tally#weight}, new {@code per} values share their tenant's spare counter */
     public TallyTable(Clock clock, long maxWeight, BiFunction<TallyGroup, String, Tally> maker) {
@@ -60,10 +69,10 @@ public class TallyTable {
         group.periodEndMillis = period.endMillis();
         Tally tally = group.shelf.get(group, counter.values());
         if (tally == null) {
-            boolean full = weight >= maxWeight && group.size >= GUARANTEED_VALUES;
-            if (full || group.mayHaveOverflowed(counter.values())) {
+            boolean full = weight >= maxWeight && group.size >= guaranteed();
+            if (!counter.values().isEmpty() && (full || group.mayHaveOverflowed(counter.values()))) {
                 overflows++;
-                group.noteOverflow(counter.values());
+                filters += group.noteOverflow(counter.values(), filters < MAX_FILTERS) ? 1 : 0;
                 tally = tally(group, "");
             } else {
                 tally = add(group, counter.values());
@@ -75,6 +84,17 @@ public class TallyTable {
             rateChanged(tally);
         }
         return tally;
+    }
+
+    /** Many tenants' guarantees together could fill the heap, so past half as much again they are only an even share. */
+    private long guaranteed() {
+        boolean roomy = weight < maxWeight + Math.max(maxWeight / 2, MIN_SPARE_WEIGHT);
+        return roomy ? GUARANTEED_VALUES : Math.min(GUARANTEED_VALUES, maxWeight / SHELF_WEIGHT / shelves.size());
+    }
+
+    /** Whether the counters are those of as many tenants as there is room for. */
+    public boolean crowded() {
+        return shelves.size() >= maxWeight / SHELF_WEIGHT;
     }
 
     /** The caller holds the lock. */
@@ -158,6 +178,7 @@ public class TallyTable {
         }
         Shelf shelf = tally.group.shelf;
         shelf.remove(tally);
+        filters -= tally.group.size == 0 && tally.group.hasFilter() ? 1 : 0;
         size--;
         weight -= tally.weight();
         if (shelf.firstByValues.isEmpty()) {

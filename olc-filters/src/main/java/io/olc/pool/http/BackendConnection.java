@@ -81,7 +81,12 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
 
     private void sendLast(LastHttpContent last) {
         // A failed write closes the channel, and that is acted on: the backend may have answered early.
-        channel.writeAndFlush(last).addListener(write -> sent = write.isSuccess());
+        channel.writeAndFlush(last).addListener(write -> {
+            sent = write.isSuccess();
+            if (sent && listener != null) {
+                listener.onSent();
+            }
+        });
     }
 
     /** Fails the response unless this is called again in time. */

@@ -12,6 +12,9 @@ public interface BackendListener {
         TIMED_OUT
     }
 
+    /** The socket has taken all of the request. */
+    default void onSent() {}
+
     void onHead(HttpResponse head);
 
     /** The listener now owns the buffer. */

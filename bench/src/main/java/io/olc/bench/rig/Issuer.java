@@ -1,4 +1,4 @@
-package io.olc.bench.wide;
+package io.olc.bench.rig;
 
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.JWSAlgorithm;
@@ -22,11 +22,11 @@ import reactor.netty.DisposableServer;
 import reactor.netty.http.server.HttpServer;
 
 /** A simulated identity provider, with an RSA key and an EC key. */
-final class Issuer implements AutoCloseable {
+public final class Issuer implements AutoCloseable {
     private final JWKSet keys;
     private final DisposableServer server;
 
-    Issuer() throws JOSEException {
+    public Issuer() throws JOSEException {
         keys = new JWKSet(List.<JWK>of(
                 new RSAKeyGenerator(2048).keyID("RS256").generate(),
                 new ECKeyGenerator(Curve.P_256).keyID("ES256").generate()));
@@ -40,19 +40,19 @@ final class Issuer implements AutoCloseable {
         return "http://127.0.0.1:" + server.port();
     }
 
-    String settings() {
+    public String settings() {
         return "jwt: {issuer: '%1$s', jwks-url: '%1$s/keys', audience: llm, tenant-claim: team}\n".formatted(url());
     }
 
     /** An Authorization header with a new token, which lists so many groups. */
-    String authorization(JWSAlgorithm algorithm, int groups) {
+    public String authorization(JWSAlgorithm algorithm, String team, int groups) {
         var token = new SignedJWT(
                 new JWSHeader.Builder(algorithm).keyID(algorithm.getName()).build(),
                 new JWTClaimsSet.Builder()
                         .issuer(url())
                         .audience("llm")
                         .subject(UUID.randomUUID().toString())
-                        .claim("team", "team-0")
+                        .claim("team", team)
                         .claim(
                                 "groups",
                                 IntStream.range(0, groups)

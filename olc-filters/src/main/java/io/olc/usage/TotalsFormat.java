@@ -1,0 +1,77 @@
+package io.olc.usage;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInput;
+import java.io.DataInputStream;
+import java.io.DataOutput;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
+
+/** A {@link Total} as bytes, as it is in {@code state-dir}. */
+final class TotalsFormat {
+    /** In place of a day, says that the entry starts with the model behind an alias. */
+    private static final long SERVED_MODEL_FOLLOWS = Long.MIN_VALUE;
+
+    private TotalsFormat() {}
+
+    static Total read(DataInput in) throws IOException {
+        long first = in.readLong();
+        String servedModel = first == SERVED_MODEL_FOLLOWS ? in.readUTF() : null;
+        LocalDate day = LocalDate.ofEpochDay(servedModel == null ? first : in.readLong());
+        String tenant = in.readUTF();
+        String model = in.readUTF();
+        long[] counts = new long[Amounts.COUNTS];
+        for (int i = 0; i < counts.length; i++) {
+            counts[i] = in.readLong();
+        }
+        return Total.of(day, tenant, model, servedModel == null ? model : servedModel, counts);
+    }
+
+    static void write(List<Total> totals, DataOutput out) throws IOException {
+        for (Total total : totals) {
+            if (total.servedByAnother()) {
+                out.writeLong(SERVED_MODEL_FOLLOWS);
+                out.writeUTF(total.servedModel());
+            }
+            out.writeLong(total.day().toEpochDay());
+            out.writeUTF(total.tenant());
+            out.writeUTF(total.model());
+            for (long count : total.amounts().counts()) {
+                out.writeLong(count);
+            }
+        }
+    }
+
+    static byte[] deflate(List<Total> totals) {
+        var bytes = new ByteArrayOutputStream();
+        try (var out = new DataOutputStream(new BufferedOutputStream(new DeflaterOutputStream(bytes)))) {
+            out.writeInt(totals.size());
+            write(totals, out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
+    }
+
+    static List<Total> inflate(byte[] deflated) {
+        try (var in = new DataInputStream(
+                new BufferedInputStream(new InflaterInputStream(new ByteArrayInputStream(deflated))))) {
+            List<Total> totals = new ArrayList<>();
+            for (int left = in.readInt(); left > 0; left--) {
+                totals.add(read(in));
+            }
+            return totals;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
