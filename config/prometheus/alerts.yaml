@@ -99,6 +99,13 @@ groups:
           summary: "{{ $labels.instance }} has no room for more limit counters, so callers share one."
           description: Find the rule whose per tag has too many values, or give the gateway more heap.
 
+      - alert: OlcTenantsFull
+        expr: olc_tenants_full == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} refuses tokens of new tenants, for want of memory."
+          description: List the tenants in the file, or give the gateway more heap.
+
       - alert: OlcPoolDown
         # A pool whose name is gone has no endpoint, but still has a queue.
         expr: max by (namespace, job, pool) (olc_endpoint_up or 0 * olc_queued) == 0

@@ -31,6 +31,7 @@ tests:
     input_series:
       - {series: 'olc_config_valid{instance="a"}', values: 0x10}
       - {series: 'olc_keys_file_valid{instance="a"}', values: 0x10}
+      - {series: 'olc_tenants_full{instance="a"}', values: 1x10}
       - {series: 'olc_jwks_failing{instance="a"}', values: 1x10}
       - {series: 'olc_usage_log_failing{instance="a"}', values: 1x10}
       - {series: 'olc_state_failing{instance="a"}', values: 1x10}
@@ -49,6 +50,7 @@ tests:
           - {labels: '{alertname="OlcStateFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcUsageLogFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcUsageRecordsDropped", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcTenantsFull", instance="a"}', value: 1}
           - {labels: '{alertname="OlcCountersOverflow", instance="a"}', value: 1}
           - {labels: '{alertname="OlcRedisDegraded", instance="a"}', value: 1}
 

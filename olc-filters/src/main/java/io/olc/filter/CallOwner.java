@@ -1,5 +1,6 @@
 package io.olc.filter;
 
+import java.io.IOException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.HttpVersion;
@@ -133,8 +134,10 @@ public final class CallOwner implements WebFilter, Ordered {
     }
 
     private Mono<Void> answerError(Call call, Throwable error) {
-        if (!call.channel.isActive()) {
-            call.end(true);
+        // A reset reaches the reader of the body before it closes the channel.
+if (!call.channel.isActive() || (error instanceof IOException && call.route != null && !call.passedOn && call.dispatch == null)) {
+call.channel.close();
+call.end(true);
             return Mono.empty();
         }
         Refusal refusal = refusalFor(call, error);

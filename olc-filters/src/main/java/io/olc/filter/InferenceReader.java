@@ -1,5 +1,6 @@
 package io.olc.filter;
 
+import java.util.concurrent.CompletableFuture;
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.RequestBodies;
 import io.olc.llm.Api;
@@ -44,13 +45,17 @@ public final class InferenceReader {
         return RequestBodies.readWhole(exchange.getRequest(), declaredBytes, maxBytes, claim, call.loop())
                 .flatMap(bytes -> bytes.length <= MAX_BYTES_PARSED_ON_LOOP
                         ? Mono.just(resolve(call, api.read(bytes, pointers)))
-                        : Mono.fromCallable(() -> api.read(bytes, pointers))
-                                .subscribeOn(Schedulers.parallel())
+                        : readElsewhere(api, bytes, pointers)
                                 .publishOn(Schedulers.fromExecutor(call.loop()))
                                 .map(request -> resolve(call, request)));
     }
 
-    private Call.Inference resolve(Call call, LlmRequest request) {
+    /** Through a future, which forgets its task: a Reactor operator would hold the bytes until the call ended. */
+private static Mono<LlmRequest> readElsewhere(Api api, byte[] bytes, List<String> pointers) {
+return Mono.fromFuture(CompletableFuture.supplyAsync(() -> api.read(bytes, pointers), Schedulers.parallel()::schedule));
+}
+
+private Call.Inference resolve(Call call, LlmRequest request) {
         Route route = call.route();
         Pools pools = Routes.pools(route, call.snapshot.pools());
         String model = request.model() != null ? request.model() : pools.soleModel();

@@ -1,5 +1,7 @@
 package io.olc.bench.abuse;
 
+import java.util.Set;
+import java.util.EnumSet;
 import com.nimbusds.jose.JWSAlgorithm;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
@@ -34,7 +36,10 @@ public final class AbuseCommand implements Callable<Integer> {
     @Option(names = "--tenants", description = "How many tenants the last abuse names in tokens.")
     private int tenants = 40_000;
 
-    private final Table table =
+    @Option(names = "--only", split = ",", paramLabel = "ABUSE", description = "Some of ${COMPLETION-CANDIDATES}.")
+private Set<Abuse> abuses = EnumSet.allOf(Abuse.class);
+
+private final Table table =
             new Table("abuse", "the abuser's connections", "other tenant's calls", "failed", "slowest, ms");
     private int failures;
 
@@ -44,7 +49,7 @@ public final class AbuseCommand implements Callable<Integer> {
                 var rig = new Rig(List.of("-Xmx256m", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError"));
                 var issuer = new Issuer()) {
             Backend quick = Backend.start(backends, "quick", "--instant");
-            Backend slow = Backend.start(backends, "slow", "--tokens-per-second=1", "--max-sequences=20000");
+            Backend slow = Backend.start(backends, "slow", "--tokens-per-second=1");
             Gateway gateway =
                     Gateway.serve(rig, """
                     pools:
@@ -54,7 +59,7 @@ public final class AbuseCommand implements Callable<Integer> {
             UnaryOperator<String> tokenOf = tenant -> issuer.authorization(JWSAlgorithm.RS256, tenant, 0);
             byte[] good = Abuse.bytes(Abuse.call(tokenOf.apply("good"), BODY));
             requireServed(gateway, good);
-            for (Abuse abuse : Abuse.values()) {
+            for (Abuse abuse : abuses) {
                 measure(abuse.title, gateway, good, sockets -> abuse.run(sockets, tokenOf));
             }
             measure(

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -33,18 +34,35 @@ import picocli.CommandLine.Option;
             "Needs Linux, two idle CPUs, wrk and nginx. Takes about ten minutes."
         })
 public final class OverheadCommand implements Callable<Integer> {
-    public static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
+    /** With one processor the JVM would choose the serial collector, while {@code bin/olc} and the image name G1. */
+    public static final List<String> JVM_OPTIONS = List.of(
+            "-XX:ActiveProcessorCount=1",
+            "-XX:+UseG1GC",
+            "-XX:MaxNewSize=64m",
+            "-XX:GCTimeRatio=1",
+            "-Xms512m",
+            "-Xmx512m");
+
     private static final int PROFILE_SECONDS = 10;
 
     @Option(
             names = "--only",
             split = ",",
             paramLabel = "PEER",
-            description = "Some of nginx, stock, tuned and gateway.")
-    private Set<Peer> peers = EnumSet.allOf(Peer.class);
+            description = "Some of nginx, stock, tuned, gateway, pool_route and url_route.")
+    private Set<Peer> peers = EnumSet.complementOf(EnumSet.of(Peer.BASELINE));
+
+    @Option(
+            names = "--baseline",
+            paramLabel = "JAR",
+            description = "Another build of the gateway, to run as one more peer.")
+    private @Nullable Path baseline;
 
     @Mixin
     private Runs runs = new Runs(48, 5, 3);
+
+    @Option(names = "--no-latency", description = "Leaves out the latency that each peer adds.")
+    private boolean noLatency;
 
     @Option(names = "--profile", description = "Afterwards, writes the gateway's collapsed stacks to bench/target.")
     private boolean profile;
@@ -56,7 +74,11 @@ public final class OverheadCommand implements Callable<Integer> {
         if (profile) {
             jvmOptions.addAll(Profiler.JVM_OPTIONS);
         }
-        try (var rig = new Rig(jvmOptions)) {
+        if (baseline != null) {
+            peers.add(Peer.BASELINE);
+        }
+        try (var rig = new Rig(jvmOptions);
+                var other = baseline == null ? null : Rig.ofJar(jvmOptions, baseline)) {
             String machine = Machine.describe(rig);
             var loads = new ArrayList<Load>();
             for (Workload workload : Workload.values()) {
@@ -66,9 +88,9 @@ public final class OverheadCommand implements Callable<Integer> {
             Map<Peer, Proxy> proxies = new EnumMap<>(Peer.class);
             for (Peer peer : peers) {
                 System.err.println("Starting and warming " + peer.title);
-                Proxy proxy = peer.start(rig, backends);
+                Proxy proxy = peer.start(peer == Peer.BASELINE && other != null ? other : rig, backends);
                 warm(proxy, loads, peer == Peer.NGINX ? 0 : runs.warmupSeconds);
-                if (peer == Peer.GATEWAY) {
+                if (peer == Peer.GATEWAY || peer == Peer.BASELINE) {
                     loads.get(0).flood(proxy, Math.max(1, runs.warmupSeconds / 8));
                     warm(proxy, loads, runs.warmupSeconds / 4);
                 }
@@ -86,9 +108,11 @@ public final class OverheadCommand implements Callable<Integer> {
             if (profile) {
                 profile(rig, Objects.requireNonNull(gateway), loads);
             }
-            // Last, since its calls are not in the gateway's accounts.
-            rig.pin(ProcessHandle.current(), cpus.get(0));
-            System.out.println(Latencies.measure(proxies, loads.get(0), runs.rounds, runs.seconds));
+            if (!noLatency) {
+                // Last, since its calls are not in the gateway's accounts.
+                rig.pin(ProcessHandle.current(), cpus.get(0));
+                System.out.println(Latencies.measure(proxies, loads.get(0), runs.rounds, runs.seconds));
+            }
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
                     runs.rounds, runs.seconds, machine, String.join(" ", jvmOptions));

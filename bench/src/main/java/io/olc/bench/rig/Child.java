@@ -1,6 +1,5 @@
 package io.olc.bench.rig;
 
-import io.olc.app.rig.Rig;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;

@@ -20,6 +20,9 @@ import org.springframework.util.FileSystemUtils;
 
 /** One run's temporary directory and child processes. Closing it, or interrupting the run, ends them all. */
 public final class Rig implements AutoCloseable {
+    private static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
     private final Path directory = Files.createTempDirectory("olc-bench");
     private final Deque<Child> children = new ConcurrentLinkedDeque<>();
     private final Set<Integer> ports = new HashSet<>();
@@ -36,6 +39,14 @@ public final class Rig implements AutoCloseable {
         this.olc = olc;
         this.jvmOptions = jvmOptions;
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    }
+
+    /** One in which {@code olc} is another build. */
+    public static Rig ofJar(List<String> jvmOptions, Path jar) throws IOException {
+        var olc = new ArrayList<>(List.of(JAVA));
+        olc.addAll(jvmOptions);
+        olc.addAll(List.of("-jar", jar.toAbsolutePath().toString()));
+        return new Rig(jvmOptions, olc);
     }
 
     /** A path in the checkout. */
@@ -88,7 +99,7 @@ public final class Rig implements AutoCloseable {
     /** Starts the JDK that runs the benchmark. */
     public Child startJava(String name, List<String> arguments) throws IOException {
         var command = new ArrayList<String>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(JAVA);
         command.addAll(jvmOptions);
         command.addAll(arguments);
         return start(name, command);

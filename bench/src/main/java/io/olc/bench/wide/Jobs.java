@@ -6,7 +6,6 @@ import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Issuer;
 import io.olc.bench.rig.Rig;
 import io.olc.bench.wide.Dialect.Size;
-import io.olc.pool.schedule.Job;
 import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;

@@ -1,6 +1,7 @@
 package io.olc.bench.wide;
 
 import com.nimbusds.jose.JOSEException;
+import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.BenchFailure;
@@ -8,7 +9,6 @@ import io.olc.bench.rig.Issuer;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
 import io.olc.bench.rig.Rig;
-import io.olc.pool.schedule.Job;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,7 +31,7 @@ import picocli.CommandLine.Option;
             "Needs Linux. Takes under four minutes."
         })
 public final class WideCommand implements Callable<Integer> {
-    private static final List<String> JVM_OPTIONS = List.of("-XX:ActiveProcessorCount=1", "-Xms512m", "-Xmx512m");
+    private static final List<String> JVM_OPTIONS = OverheadCommand.JVM_OPTIONS;
     private static final Duration PROFILE_TIME = Duration.ofSeconds(3);
 
     @Option(

@@ -157,15 +157,15 @@ class StreamingTest {
                 beans -> beans.registerBean(BodyBudget.class, () -> new BodyBudget(15_000, 1, Clock.SYSTEM)));
         Request large = stream("'padding':'" + "x".repeat(10_000) + "'");
         RawClient first = gateway.connect().write(large.head() + large.body().substring(0, 9000));
-gateway.awaitMetric("olc_buffered_body_bytes", large.body().length());
+        gateway.awaitMetric("olc_buffered_body_bytes", large.body().length());
 
-assertThat(gateway.send(large).verdict()).isEqualTo("429 overloaded");
-first.write(large.body().substring(9000));
-backend.next().body();
-gateway.awaitMetric("olc_buffered_body_bytes", 0);
-gateway.open(large);
+        assertThat(gateway.send(large).verdict()).isEqualTo("429 overloaded");
+        first.write(large.body().substring(9000));
+        backend.next().body();
+        gateway.awaitMetric("olc_buffered_body_bytes", 0);
+        gateway.open(large);
 
-assertThat(backend.next().body()).contains("padding");
+        assertThat(backend.next().body()).contains("padding");
     }
 
     @Test
