@@ -1,6 +1,5 @@
 package io.olc.filter;
 
-import java.io.IOException;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.HttpVersion;
@@ -12,6 +11,7 @@ import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
+import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -135,9 +135,10 @@ public final class CallOwner implements WebFilter, Ordered {
 
     private Mono<Void> answerError(Call call, Throwable error) {
         // A reset reaches the reader of the body before it closes the channel.
-if (!call.channel.isActive() || (error instanceof IOException && call.route != null && !call.passedOn && call.dispatch == null)) {
-call.channel.close();
-call.end(true);
+        if (!call.channel.isActive()
+                || (error instanceof IOException && call.route != null && !call.passedOn && call.dispatch == null)) {
+            call.channel.close();
+            call.end(true);
             return Mono.empty();
         }
         Refusal refusal = refusalFor(call, error);

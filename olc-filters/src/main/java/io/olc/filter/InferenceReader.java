@@ -1,6 +1,5 @@
 package io.olc.filter;
 
-import java.util.concurrent.CompletableFuture;
 import io.olc.filter.http.BodyBudget;
 import io.olc.filter.http.RequestBodies;
 import io.olc.llm.Api;
@@ -11,6 +10,7 @@ import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
 import io.olc.pool.Pools;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
@@ -51,11 +51,12 @@ public final class InferenceReader {
     }
 
     /** Through a future, which forgets its task: a Reactor operator would hold the bytes until the call ended. */
-private static Mono<LlmRequest> readElsewhere(Api api, byte[] bytes, List<String> pointers) {
-return Mono.fromFuture(CompletableFuture.supplyAsync(() -> api.read(bytes, pointers), Schedulers.parallel()::schedule));
-}
+    private static Mono<LlmRequest> readElsewhere(Api api, byte[] bytes, List<String> pointers) {
+        return Mono.fromFuture(
+                CompletableFuture.supplyAsync(() -> api.read(bytes, pointers), Schedulers.parallel()::schedule));
+    }
 
-private Call.Inference resolve(Call call, LlmRequest request) {
+    private Call.Inference resolve(Call call, LlmRequest request) {
         Route route = call.route();
         Pools pools = Routes.pools(route, call.snapshot.pools());
         String model = request.model() != null ? request.model() : pools.soleModel();

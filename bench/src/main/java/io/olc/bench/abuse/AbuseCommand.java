@@ -1,7 +1,5 @@
 package io.olc.bench.abuse;
 
-import java.util.Set;
-import java.util.EnumSet;
 import com.nimbusds.jose.JWSAlgorithm;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
@@ -12,9 +10,11 @@ import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Tokens;
 import java.io.IOException;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.function.UnaryOperator;
@@ -37,9 +37,9 @@ public final class AbuseCommand implements Callable<Integer> {
     private int tenants = 40_000;
 
     @Option(names = "--only", split = ",", paramLabel = "ABUSE", description = "Some of ${COMPLETION-CANDIDATES}.")
-private Set<Abuse> abuses = EnumSet.allOf(Abuse.class);
+    private Set<Abuse> abuses = EnumSet.allOf(Abuse.class);
 
-private final Table table =
+    private final Table table =
             new Table("abuse", "the abuser's connections", "other tenant's calls", "failed", "slowest, ms");
     private int failures;
 

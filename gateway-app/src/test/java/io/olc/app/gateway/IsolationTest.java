@@ -69,7 +69,7 @@ class IsolationTest {
         assertThat(longHead.response().verdict()).isEqualTo("429 overloaded");
         RawClient secondHead = gateway.connect().write(afterARequest + "POST / HTTP/1.1\r\n" + "a: b\r\n".repeat(3000));
         assertThat(secondHead.response().status()).isEqualTo(404);
-        secondHead.awaitClose();
+        assertThat(secondHead.response().status()).isEqualTo(429);
         Request slow = chat().key("bad");
         gateway.connect()
                 .write(slow.head()
