@@ -49,6 +49,7 @@ public final class LiveConfig implements Supplier<Snapshot> {
         this.clock = clock;
         this.routeCompiler = routeCompiler;
         this.usageLog = usageLog;
+        checkUsageLog(initial);
         this.snapshot = compile(initial, Pools.NONE, null);
         this.watcher = new ConfigWatcher(source, reader, initial, this::apply);
     }
@@ -68,17 +69,17 @@ public final class LiveConfig implements Supplier<Snapshot> {
     }
 
     private void apply(GatewayConfig config) {
+        // A log that has begun to fail must not hold up other changes, such as a revocation.
+        if (!config.usageLog().equals(snapshot.config().usageLog())) {
+            checkUsageLog(config);
+        }
         snapshot = compile(config, snapshot.pools(), snapshot.rules());
         listeners.forEach(listener -> listener.accept(snapshot));
     }
 
     private Snapshot compile(GatewayConfig config, Pools pools, @Nullable RuleSet rules) {
         List<Route> routes = routeCompiler.compile(config);
-        try {
-            UsageLog.check(config.usageLog());
-        } catch (IOException e) {
-            throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
-        }
+
         Supplier<Tenants> tenants = identities.prepare(config);
         stores.prepare(config);
         usageLog.writeTo(config.usageLog());
@@ -89,5 +90,13 @@ public final class LiveConfig implements Supplier<Snapshot> {
                 pools.reconfigure(config.pools(), config.mode(), discovery, clock),
                 routes,
                 rules);
+    }
+
+    private static void checkUsageLog(GatewayConfig config) {
+        try {
+            UsageLog.check(config.usageLog());
+        } catch (IOException e) {
+            throw new ConfigException(List.of(new Problem(config.source(), 0, "cannot write usage-log: " + e)));
+        }
     }
 }
