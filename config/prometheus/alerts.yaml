@@ -54,6 +54,44 @@ groups:
           summary: "{{ $labels.instance }} decides limits without Redis."
           description: The replica's log has the cause. Until Redis is back, redis.on-failure decides each call.
 
+      - alert: OlcRedisMisconfigured
+        expr: olc_redis_misconfigured == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Redis refuses the password, permissions or TLS settings of {{ $labels.instance }}."
+          description: The replica's log names the cause. Mend it before anything restarts, since a new replica will not turn ready.
+
+      - alert: OlcRedisLostData
+        expr: sum by (namespace, job) (increase(olc_redis_losses_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The Redis of {{ $labels.job }} has lost writes."
+          description: Replicas put back what they can. Run olc usage, which names the days that may still be short, and keep their usage logs.
+
+      - alert: OlcRedisEvicting
+        expr: sum by (namespace, job) (increase(olc_redis_evicted_keys_total[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The Redis of {{ $labels.job }} is full, and evicts keys."
+          description: Give it more memory. Rates and sessions' history are being lost, and under an allkeys policy quotas and totals too.
+
+      - alert: OlcRedisFull
+        expr: max by (namespace, job) (olc_redis_memory_used_ratio) > 0.9
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The Redis of {{ $labels.job }} uses {{ $value | humanizePercentage }} of its memory."
+          description: Give it more. When it is full it evicts keys or refuses writes.
+
+      - alert: OlcRedisMayEvictQuotas
+        expr: max by (namespace, job) (olc_redis_may_evict_quotas) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The Redis of {{ $labels.job }} would evict quotas and totals when full."
+          description: Set maxmemory-policy to noeviction or volatile-lru.
+
       - alert: OlcNotEnforcing
         expr: group by (namespace, job, mode) (olc_mode_info) unless on (mode) olc_mode_info{mode="enforce"}
         for: 1h

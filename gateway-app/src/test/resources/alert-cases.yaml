@@ -34,6 +34,7 @@ tests:
       - {series: 'olc_tenants_full{instance="a"}', values: 1x10}
       - {series: 'olc_jwks_failing{instance="a"}', values: 1x10}
       - {series: 'olc_usage_log_failing{instance="a"}', values: 1x10}
+      - {series: 'olc_redis_misconfigured{instance="a"}', values: 1x10}
       - {series: 'olc_state_failing{instance="a"}', values: 1x10}
       - {series: 'olc_usage_records_dropped_total{instance="a"}', values: 0x5 7x5}
       - {series: 'olc_counter_overflows_total{instance="a"}', values: 0+1x10}
@@ -47,6 +48,7 @@ tests:
           - {labels: '{alertname="OlcConfigInvalid", instance="a"}', value: 1}
           - {labels: '{alertname="OlcKeysFileInvalid", instance="a"}', value: 1}
           - {labels: '{alertname="OlcIssuerKeysFailing", instance="a"}', value: 1}
+          - {labels: '{alertname="OlcRedisMisconfigured", instance="a"}', value: 1}
           - {labels: '{alertname="OlcStateFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcUsageLogFailing", instance="a"}', value: 1}
           - {labels: '{alertname="OlcUsageRecordsDropped", instance="a"}', value: 1}
@@ -71,6 +73,27 @@ tests:
           - {labels: '{alertname="OlcNotEnforcing", job="left"}', value: 1}
           - {labels: '{alertname="OlcNotEnforcing", job="unplugged"}', value: 1}
           - {labels: '{alertname="OlcClockJumped", job="jumpy"}', value: 1}
+
+  - name: a Redis that is full, evicts or has lost writes
+    interval: 1m
+    input_series:
+      - {series: 'olc_redis_losses_total{job="emptied", instance="a"}', values: 0x60 3x10}
+      - {series: 'olc_redis_losses_total{job="emptied", instance="b"}', values: 0x70}
+      - {series: 'olc_redis_losses_total{job="long-ago"}', values: 0x2 3x68}
+      - {series: 'olc_redis_evicted_keys_total{job="evicting"}', values: 0x65 40x5}
+      - {series: 'olc_redis_evicted_keys_total{job="long-ago"}', values: 0x2 40x68}
+      - {series: 'olc_redis_memory_used_ratio{job="full"}', values: 0.95x70}
+      - {series: 'olc_redis_memory_used_ratio{job="roomy"}', values: 0.8x70}
+      - {series: 'olc_redis_may_evict_quotas{job="allkeys"}', values: 1x70}
+      - {series: 'olc_redis_may_evict_quotas{job="volatile"}', values: 0x70}
+    promql_expr_test:
+      - expr: group by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="OlcRedisLostData", job="emptied"}', value: 1}
+          - {labels: '{alertname="OlcRedisEvicting", job="evicting"}', value: 1}
+          - {labels: '{alertname="OlcRedisFull", job="full"}', value: 1}
+          - {labels: '{alertname="OlcRedisMayEvictQuotas", job="allkeys"}', value: 1}
 
   - name: endpoints, of which one never had signals
     interval: 1m

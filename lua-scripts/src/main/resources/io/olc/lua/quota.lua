@@ -1,23 +1,16 @@
 -- One period of a quota. What is spent only ever grows, so a replica can tell when Redis has lost some, and put it back.
 -- Until a call ends, all of its charge is reserved; `streamed` is the part of that which streams have really used.
+-- Its keys have no expiry, which would let Redis evict them; KeySweeper.java removes them.
 --
 -- key     a string: spent, reserved, streamed, when its reservations lapse, when the key was made, how much was put
 --         back, how much was granted on top of the limit
 -- side    who holds the reservations; see leases.lua
--- batch   when the period ends (0: never); the changes in spent and granted; when the key that the replica last saw was
+-- batch   the changes in spent and granted; when the key that the replica last saw was
 --         made, and what it saw spent and granted; what its calls have reserved and streamed, and their bounds
 -- call    reads its bounds; answers fits, used, what may yet be given back, granted, and the running calls' bounds
 -- answer  spent, used, what may yet be given back, when the key was made, granted
 
 local MARGIN_FOR_STREAMS = 1 / 8
-
-local function set_for_period(quota, key, value)
-  if quota.ends_at == 0 then
-    write('SET', key, value)
-  else
-    set_for(key, value, max(0, quota.ends_at - now))
-  end
-end
 
 -- A reservation that no lease names, and that no one renews, stays charged.
 local function returnable(quota)
@@ -27,8 +20,8 @@ end
 kinds[2] = {
   load = function(key)
     local leases_key = read_side_key()
-    local ends_at, more_spent, more_granted, seen_made_at, seen_spent, seen_granted,
-      own_held, own_streamed, own_bound, own_unreserved, own_largest = read('>ddddddddddd')
+    local more_spent, more_granted, seen_made_at, seen_spent, seen_granted,
+      own_held, own_streamed, own_bound, own_unreserved, own_largest = read('>dddddddddd')
     local both = redis.call('MGET', key, leases_key)
     local stored, leases = both[1], both[2]
     local spent, reserved, streamed, lapses_at, made_at, restored, granted = 0, 0, 0, 0, now, 0, 0
@@ -54,7 +47,6 @@ kinds[2] = {
       lapses_at = own_held > 0 and now + LEASE_MILLIS or lapses_at,
       made_at = made_at,
       restored = restored,
-      ends_at = ends_at,
       stored = stored,
       bound = own_bound,
       unreserved = own_unreserved,
@@ -105,11 +97,11 @@ kinds[2] = {
       quota.spent, quota.held, quota.streamed, quota.lapses_at, quota.made_at, quota.restored, quota.granted)
     local exists = quota.stored or quota.taken or used > 0 or quota.granted > 0
     if exists and value ~= quota.stored then
-      set_for_period(quota, key, value)
+      write('SET', key, value)
     end
     local leases = pack_leases(quota)
     if leases and leases ~= quota.leases then
-      set_for_period(quota, quota.leases_key, leases)
+      write('SET', quota.leases_key, leases)
     elseif quota.leases and not leases then
       write('DEL', quota.leases_key)
     end

@@ -8,6 +8,7 @@ import io.micrometer.core.instrument.Tags;
 import io.olc.filter.Settlement;
 import io.olc.filter.Snapshot;
 import io.olc.filter.http.BodyBudget;
+import io.olc.limit.redis.RedisMemory;
 import io.olc.usage.UsageLog;
 import java.util.List;
 import java.util.Locale;
@@ -42,7 +43,22 @@ final class GatewayGauges {
         gauge("olc.local.counters", "Limit counters in this process", stores::counters);
         gauge("olc.state.failing", "1 while state-dir cannot be written", () -> stores.stateFailing() ? 1 : 0);
         gauge("olc.usage.log.failing", "1 while usage records cannot be written", () -> usageLog.failing() ? 1 : 0);
+        gauge(
+                "olc.redis.misconfigured",
+                "1 while Redis refuses this replica's password, permissions or TLS settings",
+                () -> stores.redisMisconfigured() ? 1 : 0);
         gauge("olc.redis.degraded", "1 while limits are decided without Redis", () -> stores.degraded() ? 1 : 0);
+        gauge(
+                "olc.redis.memory.used.ratio",
+                "Of the fullest master's maxmemory",
+                () -> stores.ofRedisMemory(RedisMemory::usedRatio));
+        gauge(
+                "olc.redis.may.evict.quotas",
+                "1 while a master has an allkeys policy",
+                () -> stores.ofRedisMemory(memory -> memory.evictsAnyKey() ? 1 : 0));
+        FunctionCounter.builder("olc.redis.evicted.keys", stores, all -> all.ofRedisMemory(RedisMemory::evictedKeys))
+                .description("Keys that Redis has evicted since this replica began")
+                .register(registry);
         FunctionCounter.builder("olc.counter.overflows", stores, Stores::overflows)
                 .description("Calls that shared a counter because there were too many")
                 .register(registry);

@@ -41,9 +41,6 @@ public final class Sharing {
         Gauge.builder("olc.replicas", link::replicas)
                 .description("Replicas that share Redis, as last known")
                 .register(registry);
-        Gauge.builder("olc.redis.misconfigured", () -> link.misconfiguration() == null ? 0 : 1)
-                .description("1 while Redis refuses this replica's password, permissions or TLS settings")
-                .register(registry);
     }
 
     public RedisLink link() {

@@ -6,6 +6,8 @@ import io.olc.config.Problem;
 import io.olc.limit.LimitStore;
 import io.olc.limit.ScopedStore;
 import io.olc.limit.local.LocalLimitStore;
+import io.olc.limit.redis.KeySweeper;
+import io.olc.limit.redis.RedisMemory;
 import io.olc.limit.redis.SharedSums;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
@@ -26,6 +28,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Where the gateway counts: in this process, and in Redis if the file names one. */
@@ -37,6 +40,7 @@ public final class Stores implements AutoCloseable {
     private final LocalUsageTotals localTotals;
     private final @Nullable Sharing sharing;
     private final @Nullable RedisUsageTotals sharedTotals;
+    private final @Nullable RedisMemory redisMemory;
     private final LocalHistoryStore localHistory;
     private final Histories histories;
     private final FleetSecret secret;
@@ -53,6 +57,7 @@ public final class Stores implements AutoCloseable {
         long historyMemoryBytes = Runtime.getRuntime().maxMemory() / 8;
         secret = new FleetSecret(clock);
         sharing = redis == null ? null : new Sharing(redis, secret, registry, historyMemoryBytes);
+        redisMemory = sharing == null ? null : new RedisMemory(sharing.link());
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
         durables = Map.of("limits", local.state(), "usage", localTotals, "history", localHistory, "secret", secret);
@@ -120,6 +125,10 @@ public final class Stores implements AutoCloseable {
         return sharing == null ? local : new ScopedStore(local, sharing.limits());
     }
 
+    boolean redisMisconfigured() {
+        return sharing != null && sharing.link().misconfiguration() != null;
+    }
+
     public boolean degraded() {
         return sharing != null && sharing.limits().degraded();
     }
@@ -148,6 +157,11 @@ public final class Stores implements AutoCloseable {
                 + (sharing == null ? 0 : sharing.limits().table().clockWatch().jumps());
     }
 
+    /** 0 without Redis. */
+    double ofRedisMemory(ToDoubleFunction<RedisMemory> figure) {
+        return redisMemory == null ? 0 : figure.applyAsDouble(redisMemory);
+    }
+
     long redisLosses() {
         return sharedTotals == null ? 0 : sharedTotals.sums().losses();
     }
@@ -164,6 +178,12 @@ public final class Stores implements AutoCloseable {
         }
         if (sharing != null) {
             sharing.start(chores);
+            KeySweeper sweeper =
+                    new KeySweeper(sharing.link(), sharing.limits().table().clockWatch(), UsageTotals.KEPT_DAYS);
+            chores.every(Duration.ofSeconds(1), "redis-keys", sweeper::sweepIfDue);
+        }
+        if (redisMemory != null) {
+            chores.every(RedisMemory.READ_EVERY, "redis-memory", redisMemory::read);
         }
     }
 

@@ -5,6 +5,7 @@ import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAdjusters;
@@ -34,6 +35,18 @@ public final class QuotaCalendar {
             latest = period;
         }
         return period;
+    }
+
+    /** The latest that the period of this label ends in any time zone. */
+    public static long latestEndMillis(Reset reset, String label) {
+        return switch (reset) {
+            case NEVER -> Long.MAX_VALUE;
+            case HOUR -> Instant.parse(label).plus(1, ChronoUnit.HOURS).toEpochMilli();
+            case DAY, WEEK, MONTH ->
+                new QuotaCalendar(reset, ZoneOffset.MIN)
+                        .compute(LocalDate.parse(label).atStartOfDay(ZoneOffset.MIN))
+                        .endMillis();
+        };
     }
 
     boolean resets() {

@@ -21,7 +21,10 @@ public final class TallyGroup {
     public final Limit.Kind kind;
     final Shelf shelf;
     int size;
+
+    /** {@link Long#MAX_VALUE} if it has no end. */
     long periodEndMillis = Long.MAX_VALUE;
+
     private volatile byte @Nullable [] encodedId;
     /** A Bloom filter of the values that have used the spare counter. */
     private @Nullable BitSet overflowed;
@@ -32,11 +35,6 @@ public final class TallyGroup {
         this.shelf = shelf;
         this.id = id;
         this.kind = kind;
-    }
-
-    /** {@link Long#MAX_VALUE} if it has no end. */
-    public long periodEndMillis() {
-        return periodEndMillis;
     }
 
     /**

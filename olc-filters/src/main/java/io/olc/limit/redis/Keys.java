@@ -40,6 +40,11 @@ public final class Keys {
         return (VERSION + ":{" + tag + "}:" + name).getBytes(UTF_8);
     }
 
+    /** A pattern for SCAN, of the names that match this one under any tag. */
+    static String matching(String name) {
+        return VERSION + ":{*}:" + name;
+    }
+
     /** So that no colon or brace in a name can make one key out of two, or move it. */
     private static String text(String name) {
         return URLEncoder.encode(name, UTF_8);

@@ -92,9 +92,8 @@ final class SharedQuota extends SharedCounter {
 
     @Override
     public News writeTo(Batch batch) {
-        long end = group.periodEndMillis();
         long sentHeld = held();
-        batch.add(KIND).addKey(Keys.leasesOf(name())).add(end == Long.MAX_VALUE ? 0 : (double) end);
+        batch.add(KIND).addKey(Keys.leasesOf(name()));
         batch.add((double) untold.spent).add((double) untold.granted);
         batch.add((double) seenMadeAtMillis).add((double) seenSpent).add((double) granted);
         batch.add((double) sentHeld).add((double) (sentHeld - unspent())).add(ownBounds());

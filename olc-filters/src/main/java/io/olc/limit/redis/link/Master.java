@@ -4,8 +4,10 @@ import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.reactive.RedisReactiveCommands;
 import io.olc.model.Clock;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -20,7 +22,7 @@ import reactor.core.publisher.Mono;
 final class Master {
     private static final Logger log = LoggerFactory.getLogger(Master.class);
     private static final Pattern EVICTING =
-            Pattern.compile("(?s)\\bmaxmemory:[1-9].*\\bmaxmemory_policy:((?:volatile|allkeys)\\S+)");
+            Pattern.compile("(?s)\\bmaxmemory:[1-9].*\\bmaxmemory_policy:(allkeys\\S+)");
 
     private enum State {
         NEW,
@@ -107,6 +109,10 @@ final class Master {
                 .<byte[]>eval(script.source(), ScriptOutputType.VALUE, connector.prefixed(keys), args));
     }
 
+    Optional<RedisReactiveCommands<byte[], byte[]>> commands() {
+        return Optional.ofNullable(connection).map(StatefulRedisConnection::reactive);
+    }
+
     private <T> Mono<T> notConnected() {
         return Mono.error(new RedisConnectionException("not connected to " + endpoint));
     }
@@ -141,7 +147,10 @@ final class Master {
                 .subscribe(null, failure -> {
                     fail(failure);
                     // The connection may be half open, or its name may now lead to another server.
-                    disconnect();
+                    // A full Redis has answered, though, and can still be read and swept.
+                    if (!Connector.describe(failure).contains("OOM ")) {
+                        disconnect();
+                    }
                 });
     }
 
@@ -198,7 +207,7 @@ final class Master {
                 .filter(Matcher::find)
                 .subscribe(
                         policy -> log.warn(
-                                "Redis at {} has maxmemory-policy {}, so it may drop quotas and limits when full. Set it to noeviction.",
+                                "Redis at {} has maxmemory-policy {}, so it may drop quotas and totals when full. Set it to noeviction or volatile-lru.",
                                 endpoint,
                                 policy.group(1)),
                         failure -> log.info(

@@ -2,9 +2,11 @@ package io.olc.limit.redis.link;
 
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.api.reactive.RedisReactiveCommands;
 import io.netty.util.concurrent.EventExecutor;
 import io.olc.model.Clock;
 import io.olc.model.RedisConfig;
+import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -13,11 +15,14 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
@@ -150,6 +155,20 @@ public final class RedisLink implements AutoCloseable {
             return connector.within(timeout, reply).doOnError(master::fail);
         });
         return Mono.defer(() -> loop().inEventLoop() ? call : call.subscribeOn(scheduler));
+    }
+
+    /** What {@link #run} puts before each key, and so what a scan finds there. */
+    public String keyPrefix() {
+        return new String(connector.prefixed(new byte[][] {{}})[0], StandardCharsets.UTF_8);
+    }
+
+    /** For commands that name no key, on each connected master in turn. A failure opens no breaker. */
+    public <T> Flux<T> onEachMaster(Function<RedisReactiveCommands<byte[], byte[]>, Publisher<T>> read) {
+        return Flux.defer(() -> Flux.fromIterable(routes.masters().stream()
+                        .flatMap(master -> master.commands().stream())
+                        .toList()))
+                .subscribeOn(scheduler)
+                .concatMap(read);
     }
 
     /** The one thread on which replies, timeouts and listeners arrive. */

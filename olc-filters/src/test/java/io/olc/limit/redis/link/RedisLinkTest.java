@@ -162,9 +162,9 @@ class RedisLinkTest extends LinkFixture {
 
     @Test
     void warnsOfAnEvictingPolicy() {
-        redis.commands().configSet(Map.of("maxmemory", "100mb", "maxmemory-policy", "volatile-lru"));
+        redis.commands().configSet(Map.of("maxmemory", "100mb", "maxmemory-policy", "allkeys-lru"));
         connected(redis);
-        untilLogged("maxmemory-policy volatile-lru");
+        untilLogged("maxmemory-policy allkeys-lru");
     }
 
     @Test
