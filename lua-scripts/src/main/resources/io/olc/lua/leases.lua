@@ -7,7 +7,11 @@
 local LEASE_FORMAT = '>sdddddd'
 
 -- A lapsed lease keeps what was streamed for so long, in case its replica was only cut off and comes to settle it.
+-- That counts from when the lapse was noticed, since a jump of the clock ends every lease at once.
 local AWAIT_RETURN_MILLIS = 86400000
+
+-- In place of the largest bound.
+local LAPSE_NOTICED = -1
 
 -- Adds the other replicas' bounds to the quota, and takes out of it what this one had and what has lapsed.
 -- Returns the leases to keep.
@@ -25,9 +29,11 @@ local function read_leases(quota, leases)
       quota.bound, quota.unreserved = quota.bound + bound, quota.unreserved + unreserved
       quota.largest = max(quota.largest, largest)
       kept = kept .. string.sub(leases, from, after - 1)
-    elseif streamed > 0 and ends_at + AWAIT_RETURN_MILLIS > now then
+    elseif streamed > 0 and largest ~= LAPSE_NOTICED then
       quota.held = quota.held - (reserved - streamed)
-      kept = kept .. pack(LEASE_FORMAT, id, ends_at, streamed, streamed, 0, 0, 0)
+      kept = kept .. pack(LEASE_FORMAT, id, now, streamed, streamed, 0, 0, LAPSE_NOTICED)
+    elseif streamed > 0 and ends_at + AWAIT_RETURN_MILLIS > now then
+      kept = kept .. string.sub(leases, from, after - 1)
     else
       quota.spent = quota.spent + streamed
       quota.held, quota.streamed = quota.held - reserved, quota.streamed - streamed

@@ -75,6 +75,8 @@ class RedisQuotaBoundsTest implements QuotaBoundsContract {
         assertThat(tokensUsed(b, QUOTA)).isEqualTo(2 * (100 + 1024));
         assertThat(ask(b, GENEROUS, QUOTA).permit()).isNull();
 
+        clock.advance(Duration.ofSeconds(1));
+        assertThat(tokensUsed(b, QUOTA)).isEqualTo(100 + 700);
         clock.advance(Duration.ofDays(laterDays).plusSeconds(1));
 
         assertThat(tokensUsed(b, QUOTA)).isEqualTo(100 + 700);
@@ -95,5 +97,20 @@ class RedisQuotaBoundsTest implements QuotaBoundsContract {
 
         assertThat(tokensUsed(b, QUOTA)).isEqualTo(100 + 900);
         assertThat(redis.commands().keys("*leased*")).isEmpty();
+    }
+
+    @Test
+    void aClockThatJumpsAheadAndBackChargesARunningStreamOnce() {
+        Permit stream = ask(a, generation(100, 1, -1, true), QUOTA).permit();
+        stream.topUp(700).join();
+        clock.jump(Duration.ofDays(40));
+        assertThat(tokensUsed(b, QUOTA)).isEqualTo(100 + 700);
+        clock.jump(Duration.ofDays(-40));
+
+        stream.settle(new Tokens(100, 900));
+        catchUp();
+        clock.advance(Duration.ofSeconds(1));
+
+        assertThat(tokensUsed(b, QUOTA)).isEqualTo(100 + 900);
     }
 }
