@@ -12,6 +12,7 @@ import io.olc.bench.scale.ScaleCommand;
 import io.olc.bench.sessions.SessionsCommand;
 import io.olc.bench.sizes.SizesCommand;
 import io.olc.bench.soak.SoakCommand;
+import io.olc.bench.upgrade.UpgradeCommand;
 import io.olc.bench.wide.WideCommand;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
@@ -39,6 +40,7 @@ import picocli.CommandLine.ScopeType;
             SoakCommand.class,
             StartupCommand.class,
             StreamsCommand.class,
+            UpgradeCommand.class,
             WideCommand.class
         })
 public final class Bench {

@@ -91,6 +91,12 @@ public final class Child {
                 + output.substring(Math.max(0, output.length() - OUTPUT_SHOWN)));
     }
 
+    /** Asks it to stop, as an orchestrator does, and waits until it has. */
+    public void stop() throws InterruptedException {
+        process.destroy();
+        process.waitFor();
+    }
+
     public void kill() {
         if (process.isAlive()) {
             // The parent goes first, so that it cannot replace a worker.
