@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Finds out which master serves which slots, by asking a guide: a Sentinel, a cluster node or the one server. */
@@ -115,25 +116,34 @@ final class Topology {
                 .map(reply -> readSlots(reply, asked))
                 .onErrorResume(
                         this::meansStandalone,
-                        refusal -> trySlotsTogether(open).then(Mono.fromCallable(() -> {
+                        refusal -> trySlotsTogether(open, refusal).then(Mono.fromCallable(() -> {
                             nextGuide();
                             return whole(asked);
                         })));
     }
 
-    /** A managed Redis can hide its shards behind one endpoint, and still refuse keys of different slots. */
-    private Mono<?> trySlotsTogether(StatefulRedisConnection<byte[], byte[]> open) {
+    /**
+     * A managed Redis can hide its shards behind one endpoint, and still refuse keys of different slots. One that sends
+     * keys elsewhere is a plain Cluster, which cannot be used without the slots that it withheld.
+     */
+    private Mono<Void> trySlotsTogether(StatefulRedisConnection<byte[], byte[]> open, Throwable withheld) {
         byte[][] keys = connector.prefixed(
                 IntStream.range(0, TAGS_TRIED_TOGETHER).mapToObj(Heartbeat::key).toArray(byte[][]::new));
-        return connector
-                .within(
-                        connector.patience(),
-                        Mono.fromDirect(open.reactive().eval("return 1", ScriptOutputType.INTEGER, keys)))
+        Mono<Void> oneByOne = Flux.fromArray(keys)
+                .flatMap(key -> touch(open, new byte[][] {key}))
+                .onErrorMap(refusal -> Connector.describe(refusal).startsWith("MOVED"), moved -> withheld)
+                .doOnComplete(() -> sharded = true)
+                .then();
+        return touch(open, keys)
                 .onErrorResume(
-                        refusal -> Connector.describe(refusal).matches("(?is).*(CROSSSLOT|same slot).*"), refusal -> {
-                            sharded = true;
-                            return Mono.empty();
-                        });
+                        refusal -> Connector.describe(refusal).matches("(?is).*(CROSSSLOT|same slot).*"),
+                        refusal -> oneByOne);
+    }
+
+    private Mono<Void> touch(StatefulRedisConnection<byte[], byte[]> open, byte[][] keys) {
+        return connector.within(
+                connector.patience(),
+                open.reactive().eval("return 1", ScriptOutputType.INTEGER, keys).then());
     }
 
     private boolean meansStandalone(Throwable failure) {

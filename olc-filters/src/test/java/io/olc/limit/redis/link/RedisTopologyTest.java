@@ -130,5 +130,8 @@ class RedisTopologyTest extends LinkFixture {
         from.clusterSetSlotNode(slot, to.clusterMyId());
         assertThat(count(link, tags[2])).as("after MOVED").isEqualTo(2);
         assertThat(recoveries).hasValue(before);
+
+        redis.commands().aclSetuser("olc", AclSetuserArgs.Builder.removeCommand(CommandType.CLUSTER));
+        assertRefusedAtStart(started(redis.url(), redis.ca(), TIMEOUT), "cluster|slots");
     }
 }
