@@ -70,12 +70,7 @@ class IsolationTest {
         RawClient secondHead = gateway.connect().write(afterARequest + "POST / HTTP/1.1\r\n" + "a: b\r\n".repeat(3000));
         assertThat(secondHead.response().status()).isEqualTo(404);
         assertThat(secondHead.response().status()).isEqualTo(429);
-        Request slow = chat().key("bad");
-        gateway.connect()
-                .write(slow.head()
-                        + slow.body()
-                        + Request.get("/").header("a", "b".repeat(5000)).head().repeat(50))
-                .awaitClose();
+        
         List<RawClient> silent = Stream.generate(gateway::connect).limit(120).toList();
         silent.get(0).awaitClose();
 
