@@ -25,7 +25,7 @@ class ArchitectureTest {
             "admission",
             "rule",
             "usage",
-            "config",
+            "config", "decision", "call", "proxy",
             "filter",
             "boot");
 
@@ -63,9 +63,16 @@ class ArchitectureTest {
                 .resideOutsideOfPackages("io.olc.filter..", "io.olc.boot..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("org.springframework.web.server..", "org.springframework.http.server..")
-                .check(MAIN);
-    }
+                .resideInAnyPackage("org.springframework.web.server..")
+.check(MAIN);
+}
+
+@Test
+void aDecisionAndAllBelowItSeeNoRequestOrResponse() {
+noClasses().that().resideInAnyPackage(packages(LAYERS.subList(0, LAYERS.indexOf("call"))))
+.should().dependOnClassesThat().resideInAnyPackage("org.springframework.http.server..").check(MAIN);
+noClasses().that().resideInAPackage("io.olc.decision..").should().dependOnClassesThat().resideInAnyPackage("io.netty.channel..").check(MAIN);
+}
 
     @Test
     void staticFieldsAreFinal() {

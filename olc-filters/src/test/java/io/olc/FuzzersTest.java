@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.olc.adaptive.MetricsFuzzer;
 import io.olc.config.ConfigFuzzer;
 import io.olc.config.KeysFuzzer;
-import io.olc.filter.http.PathFuzzer;
+import io.olc.decision.PathFuzzer;
 import io.olc.llm.AnswerFuzzer;
 import io.olc.llm.ConversationFuzzer;
 import io.olc.llm.DocumentFuzzer;

@@ -5,9 +5,9 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
-import io.olc.filter.Settlement;
-import io.olc.filter.Snapshot;
-import io.olc.filter.http.BodyBudget;
+import io.olc.call.Settlement;
+import io.olc.decision.Snapshot;
+import io.olc.call.MemoryBudget;
 import io.olc.limit.redis.RedisMemory;
 import io.olc.usage.UsageLog;
 import java.util.List;
@@ -24,7 +24,7 @@ final class GatewayGauges {
             MeterRegistry registry,
             LiveConfig config,
             Settlement settlement,
-            BodyBudget bodies,
+            MemoryBudget bodies,
             Stores stores,
             UsageLog usageLog) {
         this.registry = registry;

@@ -5,7 +5,7 @@ import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
 import io.olc.config.ConfigWatcher;
 import io.olc.config.Problem;
-import io.olc.filter.Snapshot;
+import io.olc.decision.Snapshot;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
 import io.olc.pool.Discovery;

@@ -1,36 +1,39 @@
 package io.olc.boot;
 
+import java.util.function.Consumer;
+import io.olc.decision.RouteRules;
+import java.util.ArrayList;
+import io.olc.decision.Decider;
+import io.olc.usage.UsageRecord;
+import io.olc.filter.LimitFilter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
-import io.olc.filter.AdmissionFilter;
-import io.olc.filter.BackendHeaders;
-import io.olc.filter.CallOwner;
-import io.olc.filter.Demands;
-import io.olc.filter.Dispatcher;
-import io.olc.filter.Drain;
-import io.olc.filter.FlowFilter;
-import io.olc.filter.HistoryFilter;
-import io.olc.filter.InferenceReader;
-import io.olc.filter.LimitAnswers;
-import io.olc.filter.MatchFilter;
-import io.olc.filter.ModelList;
-import io.olc.filter.OpenCalls;
+import io.olc.filter.BackendHeadersFilter;
+import io.olc.filter.CallFilter;
+import io.olc.decision.Demands;
+import io.olc.proxy.Dispatcher;
+import io.olc.proxy.client.Drain;
+import io.olc.call.Limiter;
+import io.olc.call.HistoryTurns;
+import io.olc.filter.OwnLimitsFilter;
+import io.olc.filter.DecisionFilter;
+import io.olc.filter.ModelListFilter;
+import io.olc.proxy.client.OpenCalls;
 import io.olc.filter.PoolRoutingFilter;
 import io.olc.filter.RecheckFilter;
-import io.olc.filter.SessionAnswers;
-import io.olc.filter.SessionFilter;
-import io.olc.filter.Settlement;
-import io.olc.filter.StatisticsFilter;
-import io.olc.filter.TenantSeparation;
+import io.olc.filter.OwnHistoryFilter;
+import io.olc.call.Settlement;
+import io.olc.filter.DeliveryFilter;
+import io.olc.decision.TenantSeparation;
 import io.olc.filter.UrlRoutingFilter;
-import io.olc.filter.http.BodyBudget;
-import io.olc.filter.http.GatheredFlushes;
-import io.olc.filter.http.UnownedConnections;
-import io.olc.filter.http.UnreadableRequests;
+import io.olc.call.MemoryBudget;
+import io.olc.proxy.client.GatheredFlushes;
+import io.olc.proxy.client.UnownedConnections;
+import io.olc.proxy.client.UnreadableRequests;
 import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
@@ -69,7 +72,7 @@ import reactor.core.publisher.Flux;
         afterName = "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration")
 @Import({
     RouteCompiler.class,
-    IdleRules.class,
+    RouteWatcher.class,
     Stores.class,
     Identities.class,
     LiveConfig.class,
@@ -81,25 +84,25 @@ import reactor.core.publisher.Flux;
     GatewayGauges.class,
     Demands.class,
     ModelLister.class,
-    ModelList.class,
-    InferenceReader.class,
+    ModelListFilter.class,
+    RouteRules.class, Decider.class,
     TenantSeparation.class,
     Dispatcher.class,
     Drain.class,
-    CallOwner.class,
-    MatchFilter.class,
-    AdmissionFilter.class,
+    CallFilter.class,
+    DecisionFilter.class,
+    
     HotSessions.class,
-    SessionFilter.class,
-    HistoryFilter.class,
-    SessionAnswers.class,
-    LimitAnswers.class,
-    FlowFilter.class,
-    StatisticsFilter.class,
+    
+    HistoryTurns.class,
+    OwnHistoryFilter.class,
+    OwnLimitsFilter.class,
+    Limiter.class, LimitFilter.class,
+    DeliveryFilter.class,
     RecheckFilter.class,
     PoolRoutingFilter.class,
     UrlRoutingFilter.class,
-    BackendHeaders.class
+    BackendHeadersFilter.class
 })
 public class OlcAutoConfiguration {
     @Bean
@@ -186,22 +189,16 @@ public class OlcAutoConfiguration {
             MeterRegistry registry,
             Clock clock) {
         CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
-        return new Settlement(
-                demands,
-                record -> {
-                    metrics.add(record);
-                    totals.add(record);
-                    usageLog.add(record);
-                    listeners.forEach(listener -> listener.onRecord(record));
-                },
-                clock);
-    }
+        List<Consumer<UsageRecord>> recorders = new ArrayList<>(List.of(metrics::add, totals::add, usageLog::add));
+listeners.forEach(listener -> recorders.add(listener::onRecord));
+return new Settlement(demands, recorders, clock);
+}
 
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */
     @Bean
     @ConditionalOnMissingBean
-    BodyBudget olcBodyBudget(Clock clock) {
-        return new BodyBudget(Resources.heapBytes() / 4, 1, clock);
+    MemoryBudget olcBodyBudget(Clock clock) {
+        return new MemoryBudget(Resources.heapBytes() / 4, 1, clock);
     }
 
     /** A call takes two sockets, and a quarter of them is left for everything else. */

@@ -5,7 +5,7 @@ import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.olc.adaptive.AdaptiveAmount;
 import io.olc.adaptive.BackendLoad;
-import io.olc.filter.Snapshot;
+import io.olc.decision.Snapshot;
 import io.olc.model.Priority;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;

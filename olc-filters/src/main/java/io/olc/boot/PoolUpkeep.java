@@ -1,7 +1,7 @@
 package io.olc.boot;
 
 import io.olc.adaptive.Collector;
-import io.olc.filter.Snapshot;
+import io.olc.decision.Snapshot;
 import io.olc.model.Clock;
 import io.olc.pool.Discovery;
 import io.olc.pool.ModelLister;

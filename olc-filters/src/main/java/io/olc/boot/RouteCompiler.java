@@ -1,9 +1,13 @@
 package io.olc.boot;
 
+import io.olc.filter.OlcGatewayFilterFactory;
+import io.olc.decision.RouteRules;
+import io.olc.filter.DefaultRoute;
+import org.springframework.context.annotation.Import;
 import io.olc.config.ConfigException;
 import io.olc.config.Problem;
 import io.olc.config.Spelling;
-import io.olc.filter.Routes;
+import io.olc.decision.Routes;
 import io.olc.model.GatewayConfig;
 import io.olc.model.RouteConfig;
 import java.util.ArrayList;
@@ -24,6 +28,7 @@ import reactor.core.publisher.Flux;
 
 /** Has the framework build the file's routes, and turns its complaints into errors with a line. */
 @SuppressWarnings("rawtypes") // as the framework declares its factories
+@Import(OlcGatewayFilterFactory.class)
 public final class RouteCompiler {
     private final List<String> predicateNames;
     private final List<String> filterNames;
@@ -58,6 +63,9 @@ public final class RouteCompiler {
             }
             for (RouteConfig.Step step : route.filters()) {
                 check(config, step, "filter", filterNames, problems, () -> build(route, List.of(), List.of(step)));
+if (problems.size() == before) {
+checkRule(config, build(route, List.of(), List.of(step)), step, problems);
+}
             }
             if (problems.size() == before) {
                 routes.add(build(route, route.predicates(), route.filters()));
@@ -67,12 +75,20 @@ public final class RouteCompiler {
             throw new ConfigException(problems);
         }
         if (!config.pools().isEmpty()) {
-            routes.add(Routes.DEFAULT);
+            routes.add(DefaultRoute.ROUTE);
         }
         return routes;
     }
 
-    private static void check(
+    private static void checkRule(GatewayConfig config, Route withStep, RouteConfig.Step step, List<Problem> problems) {
+for (String name : RouteRules.namedBy(List.of(withStep))) {
+if (config.rules().stream().noneMatch(rule -> rule.name().equals(name))) {
+problems.add(new Problem(config.source(), step.line(), "the filter Olc names no rule of this file"));
+}
+}
+}
+
+private static void check(
             GatewayConfig config,
             RouteConfig.Step step,
             String kind,

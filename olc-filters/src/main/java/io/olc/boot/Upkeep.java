@@ -1,6 +1,6 @@
 package io.olc.boot;
 
-import io.olc.filter.Settlement;
+import io.olc.call.Settlement;
 import io.olc.usage.UsageLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;

@@ -1,5 +1,11 @@
 package io.olc.filter;
 
+import io.olc.decision.RequestFacts;
+import java.util.function.BooleanSupplier;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import io.olc.call.Call;
+import io.olc.decision.RequestTags;
+
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.TextMatcher;
@@ -22,8 +28,8 @@ final class Cors {
     private Cors() {}
 
     /** Without {@code cors}, preflights are left to the host application. */
-    static boolean isOurPreflight(Call call) {
-        return configured(call) && CorsUtils.isPreFlightRequest(call.exchange.getRequest());
+    static boolean isOurPreflight(Call call, ServerHttpRequest request) {
+return configured(call) && CorsUtils.isPreFlightRequest(request);
     }
 
     static Mono<Void> answerPreflight(Call call) {
@@ -31,46 +37,47 @@ final class Cors {
         if (refusal != null) {
             return OwnAnswers.refuse(call, refusal);
         }
-        HttpHeaders asked = call.exchange.getRequest().getHeaders();
-        ServerHttpResponse response = call.exchange.getResponse();
+        
+        ServerHttpResponse response = call.response();
         response.setStatusCode(HttpStatus.NO_CONTENT);
         HttpHeaders headers = response.getHeaders();
         // As asked, since each release of an SDK brings headers of its own.
         headers.addAll(
-                HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, asked.getOrEmpty(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD));
+                HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, call.head().headers(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD));
         headers.addAll(
-                HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS, asked.getOrEmpty(HttpHeaders.ACCESS_CONTROL_REQUEST_HEADERS));
+                HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS, call.head().headers(HttpHeaders.ACCESS_CONTROL_REQUEST_HEADERS));
         headers.setAccessControlMaxAge(PREFLIGHT_KEEPS_SECONDS);
         return response.setComplete();
     }
 
     /** A browser sends a "simple" POST with no preflight, and it would cost tokens even if the page could not read it. */
     static @Nullable Refusal refusal(Call call) {
-        String origin = origin(call);
-        if (origin == null || listed(call, origin) || isOwnPage(call, origin)) {
+return refusal(call.facts(), () -> call.channel().localAddress() instanceof InetSocketAddress local && local.getAddress().isLoopbackAddress());
+}
+
+static @Nullable Refusal refusal(RequestFacts facts, BooleanSupplier onLoopback) {
+String origin = facts.head().header(HttpHeaders.ORIGIN);
+if (origin == null || listed(facts, origin) || isOwnPage(facts, origin, onLoopback.getAsBoolean())) {
             return null;
         }
         return Refusal.of(
                 ErrorCode.ACCESS_DENIED,
-                "The origin '" + CallTags.shortened(origin) + "' is not among the gateway's cors.origins.");
+                "The origin '" + RequestTags.shortened(origin) + "' is not among the gateway's cors.origins.");
     }
 
-    private static boolean isOwnPage(Call call, String origin) {
+    private static boolean isOwnPage(RequestFacts facts, String origin, boolean onLoopback) {
         // A page can point its own name at 127.0.0.1, and there an open gateway has no other guard.
-        if (call.snapshot.config().open()
-                && call.channel.localAddress() instanceof InetSocketAddress local
-                && local.getAddress().isLoopbackAddress()
+        if (facts.snapshot().config().open() && onLoopback
                 && !THIS_MACHINE.matcher(origin).matches()) {
             return false;
         }
-        HttpHeaders headers = call.exchange.getRequest().getHeaders();
-        String site = headers.getFirst("sec-fetch-site");
-        return site == null ? origin.endsWith("://" + headers.getFirst(HttpHeaders.HOST)) : site.equals("same-origin");
+        String site = facts.head().header("sec-fetch-site");
+        return site == null ? origin.endsWith("://" + facts.head().header(HttpHeaders.HOST)) : site.equals("same-origin");
     }
 
     /** Comes last, so that it can expose all the other headers. */
     static void addTo(HttpHeaders headers, Call call) {
-        if (call.route != null && headers.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN)) {
+        if (call.facts().routeIfAny() != null && headers.containsHeader(HttpHeaders.ACCESS_CONTROL_ALLOW_ORIGIN)) {
             List.copyOf(headers.headerNames()).stream()
                     .filter(name -> name.regionMatches(true, 0, PREFIX, 0, PREFIX.length()))
                     .forEach(headers::remove);
@@ -81,22 +88,20 @@ final class Cors {
         if (headers.getVary().stream().noneMatch(HttpHeaders.ORIGIN::equalsIgnoreCase)) {
             headers.add(HttpHeaders.VARY, HttpHeaders.ORIGIN);
         }
-        String origin = origin(call);
-        if (origin != null && listed(call, origin)) {
+        String origin = call.head().header(HttpHeaders.ORIGIN);
+        if (origin != null && listed(call.facts(), origin)) {
             headers.setAccessControlExposeHeaders(List.copyOf(headers.headerNames()));
             headers.setAccessControlAllowOrigin(origin);
         }
     }
 
     private static boolean configured(Call call) {
-        return !call.snapshot.config().corsOrigins().isEmpty();
+        return !call.snapshot().config().corsOrigins().isEmpty();
     }
 
-    private static @Nullable String origin(Call call) {
-        return call.exchange.getRequest().getHeaders().getOrigin();
-    }
+    
 
-    private static boolean listed(Call call, String origin) {
-        return new TextMatcher.AnyOf(call.snapshot.config().corsOrigins()).matches(origin);
+    private static boolean listed(RequestFacts facts, String origin) {
+return new TextMatcher.AnyOf(facts.snapshot().config().corsOrigins()).matches(origin);
     }
 }

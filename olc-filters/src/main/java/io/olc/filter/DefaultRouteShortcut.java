@@ -1,5 +1,8 @@
 package io.olc.filter;
 
+import io.olc.decision.Routes;
+import io.olc.decision.Snapshot;
+
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -24,24 +27,24 @@ public final class DefaultRouteShortcut implements HttpHandlerDecoratorFactory {
     private final WebSessionManager noSessions = exchange -> Mono.empty();
     private final LocaleContextResolver locales = new AcceptHeaderLocaleContextResolver();
     private final Supplier<Snapshot> snapshot;
-    private final CallOwner owner;
+    private final CallFilter owner;
     private final ServerCodecConfigurer codecs;
     private final WebFilterChain stages;
 
     /** @param stages in their order */
     public DefaultRouteShortcut(
-            Supplier<Snapshot> snapshot, CallOwner owner, List<Stage> stages, ServerCodecConfigurer codecs) {
+            Supplier<Snapshot> snapshot, CallFilter owner, List<StageFilter> stages, ServerCodecConfigurer codecs) {
         this.snapshot = snapshot;
         this.owner = owner;
         this.codecs = codecs;
         this.stages = chain(stages)::filter;
     }
 
-    private static GatewayFilterChain chain(List<Stage> stages) {
+    private static GatewayFilterChain chain(List<StageFilter> stages) {
         if (stages.isEmpty()) {
             return exchange -> Mono.error(new IllegalStateException("no stage routed the call"));
         }
-        Stage first = stages.get(0);
+        StageFilter first = stages.get(0);
         GatewayFilterChain rest = chain(stages.subList(1, stages.size()));
         return exchange -> first.filter(exchange, rest);
     }
@@ -56,7 +59,7 @@ public final class DefaultRouteShortcut implements HttpHandlerDecoratorFactory {
                 return framework.handle(request, response);
             }
             ServerWebExchange exchange = new DefaultServerWebExchange(request, response, noSessions, codecs, locales);
-            exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR, Routes.DEFAULT);
+            exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR, DefaultRoute.ROUTE);
             return owner.filter(exchange, stages);
         };
     }

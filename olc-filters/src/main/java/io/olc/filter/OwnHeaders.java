@@ -1,5 +1,7 @@
 package io.olc.filter;
 
+import io.olc.call.Call;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.limit.Limit;
@@ -13,7 +15,7 @@ import org.springframework.web.util.UriUtils;
 
 /** The response headers that the gateway writes, in place of any that a backend sent under the same names. */
 final class OwnHeaders {
-    static final String REQUEST_ID = "x-request-id";
+    
 
     /** Past this, some official SDKs retry at once and one sleeps for however long it is told. */
     private static final long MAX_RETRY_WAIT_MILLIS = 60_000;
@@ -30,12 +32,12 @@ final class OwnHeaders {
     private OwnHeaders() {}
 
     static void addTo(HttpHeaders headers, Call call) {
-        headers.set(REQUEST_ID, call.id);
-        if (call.decision != null) {
-            addLimit(headers, REQUESTS, call.decision.tightest(true));
-            addLimit(headers, TOKENS, call.decision.tightest(false));
-            if (call.session != null) {
-                call.decision.readings().forEach(reading -> addSession(headers, reading));
+        headers.set(Call.ID_HEADER, call.id());
+        if (call.decision() != null) {
+            addLimit(headers, REQUESTS, call.decision().tightest(true));
+            addLimit(headers, TOKENS, call.decision().tightest(false));
+            if (call.verdict().session() != null) {
+                call.decision().readings().forEach(reading -> addSession(headers, reading));
             }
         }
     }

@@ -1,7 +1,14 @@
 package io.olc.filter;
 
-import io.olc.filter.http.CanonicalPath;
-import io.olc.filter.http.RequestBodies;
+import io.olc.llm.LlmRequest;
+import io.olc.call.MemoryBudget;
+import io.olc.call.Call;
+import io.olc.call.Limiter;
+import io.olc.call.HistoryTurns;
+import io.olc.decision.Routes;
+
+import io.olc.decision.CanonicalPath;
+import io.olc.proxy.client.RequestBodies;
 import io.olc.limit.Permit;
 import io.olc.llm.Api;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
@@ -12,61 +19,32 @@ import reactor.core.publisher.Mono;
  * Decides again if a route's filters have rewritten the call into an inference request, or replaced its body: the
  * backend must not get a request other than the one that was let through.
  */
-public final class RecheckFilter extends Stage {
-    private final MatchFilter match;
-    private final AdmissionFilter admission;
-    private final SessionFilter session;
-    private final HistoryFilter history;
-    private final FlowFilter flow;
+public final class RecheckFilter extends StageFilter {
+private final DecisionFilter decision;
+private final LimitFilter limits;
 
-    public RecheckFilter(
-            MatchFilter match,
-            AdmissionFilter admission,
-            SessionFilter session,
-            HistoryFilter history,
-            FlowFilter flow) {
-        super(RECHECK);
-        this.match = match;
-        this.admission = admission;
-        this.session = session;
-        this.history = history;
-        this.flow = flow;
-    }
+public RecheckFilter(DecisionFilter decision, LimitFilter limits) {
+super(RECHECK);
+this.decision = decision;
+this.limits = limits;
+}
 
-    @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-        if (!HeldBody.takeBack(call)) {
-            return Mono.error(RequestBodies.NO_ROOM.toException());
-        }
-        String path = exchange.getRequest().getURI().getRawPath();
-        Api rewritten = MatchFilter.isRead(exchange)
-                ? null
-                : Api.endingOf(CanonicalPath.of(path).text());
-        if (Routes.toPool(call.route())
-                && (rewritten == null || !rewritten.path().equals(path))) {
-            return OwnAnswers.refuse(call, OwnAnswers.noRoute(call));
-        }
-        Call.Inference read = call.inference;
-        Api api = rewritten == null && read != null ? read.request().api() : rewritten;
-        if (api == null
-                || (read != null
-                        && read.request().api() == api
-                        && read.body().equals(exchange.getRequest().getBody()))) {
-            return chain.filter(exchange);
-        }
-        return call.onLoop(() -> {
-            Permit permit = call.permit();
-            if (permit != null) {
-                permit.refund();
-            }
-            call.decision = null;
-            call.shadowRefusal = null;
-            GatewayFilterChain fromHistory = named -> history.filter(named, whole -> flow.filter(whole, chain));
-            return match.match(
-                    call,
-                    api,
-                    exchange,
-                    matched -> admission.filter(matched, admitted -> session.filter(admitted, fromHistory)));
-        });
-    }
+@Override
+Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+MemoryBudget.Claim body = call.resources().body();
+// On a retry, the body may have given way to another call's.
+if (call.attempt() != null && (body == null || !body.hold())) {
+return Mono.error(MemoryBudget.NO_ROOM.toException());
+}
+String path = exchange.getRequest().getURI().getRawPath();
+Api rewritten = ExchangeHead.inferenceApi(exchange.getRequest().getMethod(), CanonicalPath.of(path).text());
+if (Routes.toPool(call.facts().route()) && (rewritten == null || !rewritten.path().equals(path))) {
+return OwnAnswers.refuse(call, call.facts().noRoute());
+}
+LlmRequest read = call.facts().request();
+Api api = rewritten == null && read != null ? read.api() : rewritten;
+return api == null || (read != null && read.api() == api && DecisionFilter.hasSameBody(exchange))
+? chain.filter(exchange)
+: call.onLoop(() -> decision.decide(call, api, exchange, decided -> limits.filter(decided, chain)));
+}
 }

@@ -1,5 +1,7 @@
 package io.olc.filter;
 
+import io.olc.decision.Sample;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -33,7 +35,7 @@ import reactor.core.publisher.Mono;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Dresses a {@link Sample} as a request for the stages. Whatever they answer is thrown away. */
+/** Dresses a {@link Sample} as a request for the predicates of routes. */
 final class SampleExchange {
     private SampleExchange() {}
 
@@ -68,7 +70,7 @@ final class SampleExchange {
         }
     }
 
-    private static String body(Sample sample) {
+    static String body(Sample sample) {
         if (sample.body() != null) {
             if (sample.model() != null || sample.stream() != null) {
                 throw new IllegalArgumentException("Give either a body, or a model and whether it streams.");

@@ -1,6 +1,12 @@
 package io.olc.filter;
 
-import io.olc.filter.http.LastByteWatch;
+import io.olc.call.Call;
+import io.olc.proxy.Dispatcher;
+import io.olc.proxy.RoutedServers;
+import io.olc.decision.Target;
+import io.olc.decision.TenantSeparation;
+
+import io.olc.proxy.client.LastByteWatch;
 import io.olc.model.Clock;
 import io.olc.pool.ModelLister;
 import java.net.URI;
@@ -13,7 +19,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.client.HttpClient;
 
 /** On a route to a URL, sends an inference call as to a pool of one, so that it is metered. The framework sends the rest. */
-public final class UrlRoutingFilter extends Stage {
+public final class UrlRoutingFilter extends StageFilter {
 
     /** Has Reactor Netty build its default TLS context, which it would otherwise do on an event loop. */
     private final Mono<Void> frameworkTls = Mono.fromCallable(
@@ -36,23 +42,24 @@ public final class UrlRoutingFilter extends Stage {
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         URI url = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
-        if (call.inference == null || !url.getScheme().startsWith("http")) {
-            exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, separation.ownUrl(call, url));
+        Target target = call.verdict().target();
+if (target == null || !url.getScheme().startsWith("http")) {
+            exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, separation.ownUrl(call.facts(), url));
             boolean secure = url.getScheme().equals("https") || url.getScheme().equals("wss");
             return secure
                     ? frameworkTls.then(Mono.defer(() -> call.onLoop(() -> passOn(call, exchange, chain))))
                     : passOn(call, exchange, chain);
         }
         ServerWebExchangeUtils.setAlreadyRouted(exchange);
-        String model = call.inference.target().model();
+        
         String credentials = exchange.getRequest().getHeaders().getFirst(HttpHeaders.AUTHORIZATION);
-        return servers.at(url, credentials == null || call.credentials.contains(credentials) ? null : credentials)
-                .flatMap(server -> dispatcher.begin(call, exchange, url, new Target(model, server, null)));
+        return servers.at(url, credentials == null || call.isCallersKey(HttpHeaders.AUTHORIZATION, credentials) ? null : credentials)
+                .flatMap(server -> dispatcher.begin(PoolRoutingFilter.routed(call, exchange, url), new Target(target.model(), server, null)));
     }
 
     private static Mono<Void> passOn(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-        call.passedOn = true;
-        LastByteWatch.install(call.exchange.getRequest(), () -> call.end(false));
+        call.passedOn();
+        LastByteWatch.install(exchange.getRequest(), () -> call.end(false));
         return chain.filter(exchange);
     }
 }

@@ -1,8 +1,4 @@
-/**
- * A call's way through the gateway. {@link io.olc.filter.CallOwner} begins it; {@link io.olc.filter.MatchFilter},
- * {@link io.olc.filter.AdmissionFilter}, {@link io.olc.filter.FlowFilter} and {@link io.olc.filter.StatisticsFilter} are
- * the four stages, ordered in {@link io.olc.filter.Stage}; and {@link io.olc.filter.Settlement} is where every call ends.
- */
+/** The gateway filters, which are the only code that sees an exchange. {@link io.olc.filter.StageFilter} gives their order. */
 @NullMarked
 package io.olc.filter;
 

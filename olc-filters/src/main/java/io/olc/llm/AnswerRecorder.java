@@ -8,19 +8,17 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Reads the assistant's message out of a response as its bytes go by. For one thread at a time. */
-public final class AnswerRecorder {
+public final class AnswerRecorder implements Framing.Listener {
     /** How much larger than the message a document or an event may be. */
     private static final int ENVELOPE_BYTES = 64 * 1024;
 
-    private static final String DATA = "data:";
+    /** Null for a document. */
+private final @Nullable Framing framing;
 
-    private final boolean stream;
+private final Window window = new Window();
     private final long maxBytes;
 
-    /** The document, or the current line of a stream. */
-    private final ByteArrayOutputStream held = new ByteArrayOutputStream();
-
-    /** The data of the current event. */
+    /** The document, or the data of the current event. */
     private final ByteArrayOutputStream data = new ByteArrayOutputStream();
 
     /** Null once the response has proved unreadable or too large. */
@@ -28,7 +26,7 @@ public final class AnswerRecorder {
 
     private AnswerRecorder(Answer answer, boolean stream, long maxBytes) {
         this.answer = answer;
-        this.stream = stream;
+        this.framing = stream ? new SseFraming() : null;
         this.maxBytes = maxBytes;
     }
 
@@ -39,33 +37,41 @@ public final class AnswerRecorder {
 
     /** Reads the next fragment, and leaves it as it is. */
     public void see(ByteBuf chunk) {
-        int at = chunk.readerIndex();
-        while (at < chunk.writerIndex() && answer != null) {
-            int newline = stream ? chunk.indexOf(at, chunk.writerIndex(), (byte) '\n') : -1;
-            int size = (newline < 0 ? chunk.writerIndex() : newline) - at;
-            if ((long) held.size() + data.size() + size - ENVELOPE_BYTES > maxBytes) {
-                answer = null;
-                return;
-            }
-            held.writeBytes(ByteBufUtil.getBytes(chunk, at, size));
-            if (newline >= 0) {
-                endLine();
-            }
-            at += size + 1;
-        }
-    }
+        for (int at = chunk.readerIndex(); at < chunk.writerIndex() && answer != null; ) {
+int size = window.load(chunk, at);
+if (framing == null) {
+onData(window.bytes(), 0, size);
+} else {
+framing.read(window.bytes(), size, this);
+}
+at += size;
+}
+}
+
+@Override
+public void onData(byte[] bytes, int from, int to) {
+if ((long) data.size() + to - from - ENVELOPE_BYTES > maxBytes) {
+answer = null;
+} else {
+data.write(bytes, from, to - from);
+}
+}
+
+@Override
+public void onDone() {
+data.reset();
+}
 
     /**
      * The message as the API takes it back in a later request; null if it is unreadable, an error, or over the cap. Ask
      * once the answer is complete.
      */
     public byte @Nullable [] message() {
-        if (stream) {
-            endLine();
-            read(data);
-        } else {
-            read(held);
-        }
+        if (framing == null) {
+onEventEnd(0);
+} else {
+framing.end(this);
+}
         try {
             JsonNode message = answer == null ? null : answer.message();
             byte[] json = message == null ? null : Answer.JSON.writeValueAsBytes(message);
@@ -75,28 +81,16 @@ public final class AnswerRecorder {
         }
     }
 
-    private void endLine() {
-        byte[] line = held.toByteArray();
-        held.reset();
-        int length = line.length > 0 && line[line.length - 1] == '\r' ? line.length - 1 : line.length;
-        if (length == 0) {
-            read(data);
-        } else if (Bytes.startWith(line, length, DATA)
-                && !Bytes.spell(line, length, "data: [DONE]")
-                && !Bytes.spell(line, length, "data:[DONE]")) {
-            data.write(line, DATA.length(), length - DATA.length());
-        }
-    }
-
-    private void read(ByteArrayOutputStream json) {
+    @Override
+public void onEventEnd(int end) {
         Answer reading = answer;
-        if (reading == null || json.size() == 0) {
+        if (reading == null || data.size() == 0) {
             return;
         }
         try {
-            JsonNode value = Answer.JSON.readTree(json.toByteArray());
-            if (stream) {
-                reading.readEvent(value);
+            JsonNode value = Answer.JSON.readTree(data.toByteArray());
+            if (framing != null) {
+reading.readEvent(value);
             } else {
                 reading.readDocument(value);
             }
@@ -106,6 +100,6 @@ public final class AnswerRecorder {
         } catch (JacksonException e) {
             answer = null;
         }
-        json.reset();
+        data.reset();
     }
 }

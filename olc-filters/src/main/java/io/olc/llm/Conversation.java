@@ -1,5 +1,8 @@
 package io.olc.llm;
 
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import static io.olc.llm.BodyCursor.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -26,8 +29,7 @@ public final class Conversation {
 
     private record Message(String role, boolean givesResult) {}
 
-    @SuppressWarnings("ArrayRecordComponent")
-    private record Edit(Span replaced, byte[] with) {}
+    
 
     private final byte[] body;
     private final boolean systemIsAMessage;
@@ -70,36 +72,27 @@ public final class Conversation {
 
     private byte[] whole(byte[] keptSystem, List<byte[]> keptTurns) {
         List<byte[]> all = new ArrayList<>();
-        List<Edit> edits = new ArrayList<>();
+        Splices splices = new Splices();
         if (systemIsAMessage) {
             all.add(system.size() == 0 ? keptSystem : system.toByteArray());
         } else if (system.size() == 0 && keptSystem.length > 0) {
             if (systemValue == null) {
-                Span afterList = new Span(insideList.to + 1, insideList.to + 1);
-                edits.add(new Edit(afterList, ",\"system\":".getBytes(UTF_8)));
-                edits.add(new Edit(afterList, keptSystem));
+                splices.replace(insideList.to + 1, insideList.to + 1, ",\"system\":");
+splices.replace(insideList.to + 1, insideList.to + 1, keptSystem);
             } else {
-                edits.add(new Edit(systemValue, keptSystem));
+                splices.replace(systemValue.from, systemValue.to, keptSystem);
             }
         }
         all.addAll(keptTurns);
         all.add(messages.toByteArray());
-        edits.add(new Edit(insideList, joined(all)));
-        edits.sort(Comparator.comparingInt(edit -> edit.replaced.from));
+        splices.replace(insideList.from, insideList.to, joined(all));
+ByteBuf spliced = splices.applyTo(Unpooled.wrappedBuffer(body), 0);
+byte[] whole = ByteBufUtil.getBytes(spliced);
+spliced.release();
+return whole;
+}
 
-        ByteArrayOutputStream out = new ByteArrayOutputStream(
-                body.length + edits.stream().mapToInt(edit -> edit.with.length).sum());
-        int at = 0;
-        for (Edit edit : edits) {
-            out.write(body, at, edit.replaced.from - at);
-            out.writeBytes(edit.with);
-            at = edit.replaced.to;
-        }
-        out.write(body, at, body.length - at);
-        return out.toByteArray();
-    }
-
-    private Span readRoot(BodyCursor cursor) {
+private Span readRoot(BodyCursor cursor) {
         Span list = null;
         cursor.next();
         for (String key = cursor.nextKey(); key != null; key = cursor.nextKey()) {

@@ -42,8 +42,13 @@ abstract class Dialect {
         return finishedChoices >= request.choices();
     }
 
-    String errorEvent(Refusal refusal, Framing framing) {
-        Api api = request.api();
-        return framing.errorEvent("{" + ErrorBodies.members(api, refusal) + "}", api.isAnthropic());
-    }
+    /** The JSON of an error event. */
+String error(Refusal refusal) {
+return "{" + ErrorBodies.members(request.api(), refusal) + "}";
+}
+
+/** Whether each event has an {@code event:} line. */
+final boolean namesEvents() {
+return request.api() == Api.MESSAGES || request.api() == Api.RESPONSES;
+}
 }

@@ -1,24 +1,24 @@
 package io.olc.llm;
 
 /** Newline-delimited JSON: each line is an event. */
-final class LineFraming implements Framing {
+final class LineFraming extends Framing {
     @Override
-    public void read(byte[] bytes, int from, int to, JsonSkimmer skimmer) {
-        skimmer.feed(bytes, from, to);
+    void readLine(byte[] bytes, int from, int to, Listener listener) {
+        listener.onData(bytes, from, to);
     }
 
     @Override
-    public boolean endLine(Dialect dialect) {
+    boolean endLine(Listener listener) {
         return true;
     }
 
     @Override
-    public String errorEvent(String json, boolean named) {
+    String errorEvent(String json, boolean named) {
         return json + separator();
     }
 
     @Override
-    public String separator() {
+    String separator() {
         return "\n";
     }
 }

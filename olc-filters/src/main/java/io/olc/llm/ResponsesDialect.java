@@ -61,10 +61,10 @@ final class ResponsesDialect extends Dialect {
 
     /** The API's own error event, which the SDKs only hand on, with the {@code error} member that makes them raise. */
     @Override
-    String errorEvent(Refusal refusal, Framing framing) {
-        String json = "{\"type\":\"error\",\"code\":\"" + refusal.code().word() + "\",\"message\":"
+    String error(Refusal refusal) {
+return "{\"type\":\"error\",\"code\":\"" + refusal.code().word() + "\",\"message\":"
                 + ErrorBodies.quoted(refusal.message()) + ",\"param\":null,\"sequence_number\":" + nextSequenceNumber
                 + "," + ErrorBodies.members(Api.RESPONSES, refusal) + "}";
-        return framing.errorEvent(json, true);
+        
     }
 }

@@ -14,7 +14,8 @@ final class Splices {
     /** Where the parts would average less than this, one copy costs less than a buffer of several parts. */
     private static final int COPY_BELOW_BYTES = 2 * 1024;
 
-    private record Splice(long from, long to, String text) {}
+    @SuppressWarnings("ArrayRecordComponent") // never compared
+private record Splice(long from, long to, byte[] with) {}
 
     private static final Comparator<Splice> IN_BODY_ORDER =
             Comparator.comparingLong(Splice::from).thenComparingLong(Splice::to);
@@ -23,8 +24,12 @@ final class Splices {
 
     /** Ranges must not overlap. */
     void replace(long from, long to, String text) {
-        pending.add(new Splice(from, to, text));
-    }
+        replace(from, to, text.getBytes(UTF_8));
+}
+
+void replace(long from, long to, byte[] with) {
+pending.add(new Splice(from, to, with));
+}
 
     /** Takes over the piece that begins at {@code position}, and returns it with the splices that end in it. */
     ByteBuf applyTo(ByteBuf piece, long position) {
@@ -44,8 +49,8 @@ final class Splices {
             move(piece, (int) (splice.from - read), out);
             piece.skipBytes((int) (splice.to - splice.from));
             read = splice.to;
-            if (!splice.text.isEmpty()) {
-                ByteBuf text = Unpooled.wrappedBuffer(splice.text.getBytes(UTF_8));
+            if (splice.with.length > 0) {
+                ByteBuf text = Unpooled.wrappedBuffer(splice.with);
                 move(text, text.readableBytes(), out);
                 text.release();
             }

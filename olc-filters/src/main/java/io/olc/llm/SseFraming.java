@@ -1,7 +1,7 @@
 package io.olc.llm;
 
 /** Server-sent events: JSON in {@code data:} lines, and a blank line after each event. Lines end in LF or CRLF. */
-final class SseFraming implements Framing {
+final class SseFraming extends Framing {
     private static final String DATA = "data:";
 
     /** The start of the current line: enough to tell every line that matters. */
@@ -10,37 +10,37 @@ final class SseFraming implements Framing {
     private int headLength;
 
     @Override
-    public void read(byte[] bytes, int from, int to, JsonSkimmer skimmer) {
+    void readLine(byte[] bytes, int from, int to, Listener listener) {
         int nameLeft = Math.max(0, DATA.length() - headLength);
         int copied = Math.min(to - from, head.length - headLength);
         System.arraycopy(bytes, from, head, headLength, copied);
         headLength += copied;
         if (Bytes.startWith(head, headLength, DATA)) {
-            skimmer.feed(bytes, from + nameLeft, to);
+            listener.onData(bytes, from + nameLeft, to);
         }
     }
 
     @Override
-    public boolean endLine(Dialect dialect) {
+    boolean endLine(Listener listener) {
         int length = headLength > 0 && head[headLength - 1] == '\r' ? headLength - 1 : headLength;
         headLength = 0;
         if (Bytes.spell(head, length, "data: [DONE]") || Bytes.spell(head, length, "data:[DONE]")) {
-            dialect.readDone();
+            listener.onDone();
         } else if (Bytes.spell(head, length, "event: error")
                 || Bytes.spell(head, length, "event:error")
                 || Bytes.startWith(head, length, "error:")) {
-            dialect.failed = true;
+            listener.onError();
         }
         return length == 0;
     }
 
     @Override
-    public String errorEvent(String json, boolean named) {
+    String errorEvent(String json, boolean named) {
         return (named ? "event: error\n" : "") + "data: " + json + separator();
     }
 
     @Override
-    public String separator() {
+    String separator() {
         return "\n\n";
     }
 }

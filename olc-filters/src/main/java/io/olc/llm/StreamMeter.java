@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * Meters a stream of events. It lets only whole events through, so that one can be removed, and so that an error event
  * can follow at any moment.
  */
-final class StreamMeter implements Meter {
+final class StreamMeter implements Meter, Framing.Listener {
     private final Dialect dialect;
     private final Framing framing;
     private final JsonSkimmer skimmer;
@@ -40,7 +40,8 @@ final class StreamMeter implements Meter {
     public ByteBuf pass(ByteBuf chunk) {
         for (int index = chunk.readerIndex(); index < chunk.writerIndex(); ) {
             int size = window.load(chunk, index);
-            read(size);
+            skimmer.locate(received);
+framing.read(window.bytes(), size, this);
             index += size;
             received += size;
         }
@@ -48,22 +49,24 @@ final class StreamMeter implements Meter {
         return sendUpTo(spills ? received : eventStart, chunk);
     }
 
-    private void read(int size) {
-        byte[] bytes = window.bytes();
-        skimmer.locate(received);
-        for (int at = 0; at < size; ) {
-            int newline = Bytes.findNewline(bytes, at, size);
-            if (newline > at) {
-                framing.read(bytes, at, newline, skimmer);
-            }
-            at = newline + 1;
-            if (newline < size && framing.endLine(dialect)) {
-                endEvent(received + at);
-            }
-        }
-    }
+    @Override
+public void onData(byte[] bytes, int from, int to) {
+skimmer.feed(bytes, from, to);
+}
 
-    private void endEvent(long end) {
+@Override
+public void onDone() {
+dialect.readDone();
+}
+
+@Override
+public void onError() {
+dialect.failed = true;
+}
+
+@Override
+public void onEventEnd(int inWindow) {
+long end = received + inWindow;
         if (skimmer.closed()) {
             dialect.readEvent(skimmer.facts());
             edits.endEvent(skimmer, eventStart, end, sent);
@@ -103,8 +106,7 @@ final class StreamMeter implements Meter {
     public ByteBuf end() {
         ended = true;
         boolean spilled = spilled();
-        framing.endLine(dialect);
-        endEvent(received);
+        framing.end(this);
         ByteBuf last = sendUpTo(received, Unpooled.EMPTY_BUFFER);
         endedMidEvent = spilled || last.isReadable();
         return last;
@@ -171,7 +173,7 @@ final class StreamMeter implements Meter {
     @Override
     public ByteBuf errorEvent(Refusal refusal) {
         discard();
-        String event = (spilled() ? framing.separator() : "") + dialect.errorEvent(refusal, framing);
+        String event = (spilled() ? framing.separator() : "") + framing.errorEvent(dialect.error(refusal), dialect.namesEvents());
         return Unpooled.wrappedBuffer(event.getBytes(StandardCharsets.UTF_8));
     }
 }

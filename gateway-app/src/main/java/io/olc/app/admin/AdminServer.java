@@ -2,7 +2,7 @@ package io.olc.app.admin;
 
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.olc.filter.http.UnownedConnections;
+import io.olc.proxy.client.UnownedConnections;
 import io.olc.model.Address;
 import io.olc.model.Resources;
 import io.olc.model.Secret;

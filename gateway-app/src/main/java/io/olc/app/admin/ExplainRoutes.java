@@ -1,10 +1,11 @@
 package io.olc.app.admin;
 
+import io.olc.filter.SampleReader;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.Stores;
-import io.olc.filter.Explainer;
-import io.olc.filter.Explanation;
-import io.olc.filter.Sample;
+import io.olc.decision.Explainer;
+import io.olc.decision.Explanation;
+import io.olc.decision.Sample;
 import java.util.List;
 import reactor.core.publisher.Mono;
 import reactor.netty.http.server.HttpServerRoutes;
@@ -14,12 +15,12 @@ final class ExplainRoutes implements AdminRoutes {
     private static final String DEGRADED =
             "Redis is away. Shared limits show this replica's share, which decides only with 'on-failure: local'.";
 
-    private final Explainer explainer;
+    private final SampleReader samples;
     private final LiveConfig config;
     private final Stores stores;
 
-    ExplainRoutes(Explainer explainer, LiveConfig config, Stores stores) {
-        this.explainer = explainer;
+    ExplainRoutes(SampleReader samples, LiveConfig config, Stores stores) {
+        this.samples = samples;
         this.config = config;
         this.stores = stores;
     }
@@ -35,7 +36,7 @@ final class ExplainRoutes implements AdminRoutes {
 
     private Mono<Explanation> explain(Sample sample) {
         try {
-            return explainer.explain(config.get(), sample, stores.degraded() ? List.of(DEGRADED) : List.of());
+            return samples.explain(config.get(), sample, stores.degraded() ? List.of(DEGRADED) : List.of());
         } catch (IllegalArgumentException e) {
             throw AdminException.badRequest(String.valueOf(e.getMessage()));
         }

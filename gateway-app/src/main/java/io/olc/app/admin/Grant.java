@@ -2,7 +2,7 @@ package io.olc.app.admin;
 
 import static io.olc.app.admin.AdminException.badRequest;
 
-import io.olc.filter.Snapshot;
+import io.olc.decision.Snapshot;
 import io.olc.limit.Counter;
 import io.olc.limit.Demand;
 import io.olc.limit.Limit;

@@ -1,7 +1,7 @@
 package io.olc.app.admin;
 
 import io.olc.boot.LiveConfig;
-import io.olc.filter.Snapshot;
+import io.olc.decision.Snapshot;
 import io.olc.limit.Counter;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Standing;

@@ -16,7 +16,7 @@ import io.olc.boot.Stores;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
 import io.olc.filter.DefaultRouteShortcut;
-import io.olc.filter.Drain;
+import io.olc.proxy.client.Drain;
 import io.olc.model.Address;
 import io.olc.model.GatewayConfig;
 import io.olc.model.PoolConfig;

@@ -1,16 +1,18 @@
 package io.olc.app.server;
 
+import io.olc.decision.RouteRules;
+import io.olc.filter.SampleReader;
+import io.olc.decision.Decider;
 import io.olc.boot.RouteCompiler;
-import io.olc.filter.Demands;
-import io.olc.filter.Explainer;
-import io.olc.filter.Explanation;
-import io.olc.filter.InferenceReader;
-import io.olc.filter.MatchFilter;
-import io.olc.filter.OpenCalls;
-import io.olc.filter.Sample;
-import io.olc.filter.Snapshot;
-import io.olc.filter.TenantSeparation;
-import io.olc.filter.http.BodyBudget;
+import io.olc.decision.Demands;
+import io.olc.decision.Explainer;
+import io.olc.decision.Explanation;
+import io.olc.filter.DecisionFilter;
+import io.olc.proxy.client.OpenCalls;
+import io.olc.decision.Sample;
+import io.olc.decision.Snapshot;
+import io.olc.decision.TenantSeparation;
+import io.olc.call.MemoryBudget;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.Clock;
 import io.olc.model.GatewayConfig;
@@ -44,15 +46,10 @@ public final class OfflineExplainer {
         }
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
-        var match = new MatchFilter(
-                new InferenceReader(
-                        new BodyBudget(Long.MAX_VALUE, 1, clock),
-                        new Demands(),
-                        new TenantSeparation(new FleetSecret(clock))),
-                new OpenCalls(Long.MAX_VALUE, Long.MAX_VALUE, clock));
-        try (var context = new GenericReactiveWebApplicationContext();
-                var explainer = new Explainer(
-                        match, new Demands(), new LocalLimitStore(clock), ServerCodecConfigurer.create(), clock)) {
+        var demands = new Demands();
+var decider = new Decider(demands, new TenantSeparation(new FleetSecret(clock)), new RouteRules());
+var explainer = new SampleReader(new Explainer(decider, demands, new LocalLimitStore(clock)), ServerCodecConfigurer.create(), clock);
+try (var context = new GenericReactiveWebApplicationContext()) {
             Framework.addTo(context, Map.of(), RouteCompiler.class);
             context.refresh();
             Snapshot snapshot = Snapshot.of(

@@ -6,7 +6,7 @@ import io.olc.usage.UsageRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Why a call was not served, coarsely enough to say whose doing it was. */
-enum Cause {
+public enum Cause {
     OVER_LIMIT,
     BAD_CALL,
     SHED,

@@ -10,9 +10,9 @@ import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
-import io.olc.filter.OpenCalls;
-import io.olc.filter.http.BodyBudget;
-import io.olc.filter.http.UnownedConnections;
+import io.olc.proxy.client.OpenCalls;
+import io.olc.call.MemoryBudget;
+import io.olc.proxy.client.UnownedConnections;
 import io.olc.model.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ class IsolationTest {
             beans.registerBean(
                     UnownedConnections.class, () -> new UnownedConnections(400_000, 1000, Duration.ofMinutes(1)));
             beans.registerBean(OpenCalls.class, () -> new OpenCalls(400_000, 1000, Clock.SYSTEM));
-            beans.registerBean(BodyBudget.class, () -> new BodyBudget(400_000, 1, Clock.SYSTEM));
+            beans.registerBean(MemoryBudget.class, () -> new MemoryBudget(400_000, 1, Clock.SYSTEM));
         });
     }
 

@@ -12,7 +12,7 @@ import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
-import io.olc.filter.FlowFilter;
+import io.olc.call.Limiter;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
@@ -47,7 +47,7 @@ class ReservationsTest {
     }
 
     private static void awaitWaiting(TestGateway gateway, int calls) {
-        eventually(() -> assertThat(gateway.bean(FlowFilter.class).waiting()).isEqualTo(calls));
+        eventually(() -> assertThat(gateway.bean(Limiter.class).waiting()).isEqualTo(calls));
     }
 
     private static JsonNode bill(TestGateway gateway, String column) {

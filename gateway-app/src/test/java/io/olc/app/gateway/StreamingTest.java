@@ -13,7 +13,7 @@ import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
-import io.olc.filter.http.BodyBudget;
+import io.olc.call.MemoryBudget;
 import io.olc.model.Clock;
 import java.time.Duration;
 import java.util.Map;
@@ -154,7 +154,7 @@ class StreamingTest {
     void bodiesPastTheBudgetAreRefusedUntilThereIsRoom() {
         TestGateway gateway = rig.ownGateway(
                 file("idle: 1m"),
-                beans -> beans.registerBean(BodyBudget.class, () -> new BodyBudget(15_000, 1, Clock.SYSTEM)));
+                beans -> beans.registerBean(MemoryBudget.class, () -> new MemoryBudget(15_000, 1, Clock.SYSTEM)));
         Request large = stream("'padding':'" + "x".repeat(10_000) + "'");
         RawClient first = gateway.connect().write(large.head() + large.body().substring(0, 9000));
         gateway.awaitMetric("olc_buffered_body_bytes", large.body().length());

@@ -1,0 +1,274 @@
+package io.olc.call;
+
+import org.springframework.http.HttpStatusCode;
+import java.util.function.Supplier;
+import io.olc.tenant.Caller;
+import java.util.Objects;
+import io.olc.model.Refusal;
+import io.olc.decision.RequestHead;
+import java.util.ArrayList;
+import reactor.core.publisher.Mono;
+import io.olc.llm.LlmRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import io.netty.channel.EventLoop;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+import io.netty.channel.Channel;
+import java.util.List;
+import io.olc.session.history.Turn;
+import io.olc.decision.Verdict;
+import io.olc.limit.Decision;
+import io.olc.llm.Api;
+import reactor.core.scheduler.Schedulers;
+import io.olc.limit.Permit;
+import io.olc.decision.Snapshot;
+import io.olc.decision.RequestFacts;
+import java.util.concurrent.ThreadLocalRandom;
+import org.springframework.cloud.gateway.route.Route;
+import io.olc.usage.Outcome;
+
+/** One request, from its arrival to its end. It changes only on its event loop, and ends once. */
+public final class Call {
+    public static final String ID_HEADER = "x-request-id";
+
+    /** What nginx logs for a client that left before any answer. */
+    private static final int CLIENT_CLOSED_REQUEST = 499;
+
+    // Never the caller's own id: a backend that is sent the same one twice confuses the two calls.
+    private final String id = newId();
+    private final Channel channel;
+    private final ServerHttpResponse response;
+    private final Settlement settlement;
+    private final long startNanos;
+    private final CallResources resources = new CallResources();
+
+    private Verdict verdict;
+    private @Nullable Api api;
+    private List<String> credentials = List.of();
+    private @Nullable Decision decision;
+    private @Nullable Turn turn;
+    private @Nullable BackendAttempt attempt;
+    private boolean passedOn;
+    private long reportedCost = -1;
+    private @Nullable Refusal refusal;
+    private boolean ended;
+
+    Call(RequestFacts facts, Channel channel, ServerHttpResponse response, long startNanos, Settlement settlement) {
+        this.verdict = Verdict.before(facts, null);
+        this.api = Api.endingOf(facts.head().path());
+        this.channel = channel;
+        this.response = response;
+        this.startNanos = startNanos;
+        this.settlement = settlement;
+    }
+
+    private static String newId() {
+        ThreadLocalRandom random = ThreadLocalRandom.current();
+        return "req_" + HexFormat.of().toHexDigits(random.nextLong()) + HexFormat.of().toHexDigits(random.nextInt());
+    }
+
+    public void routed(Route route) {
+        verdict = Verdict.before(facts().on(route), null);
+    }
+
+    public void identified(Caller caller) {
+        verdict = Verdict.before(facts().from(caller), null);
+        if (!snapshot().tenants().open()) {
+            // A copy, since a route's filter may put the backend's own credentials in their place.
+            credentials = new ArrayList<>(head().headers(RequestHead.AUTHORIZATION));
+            credentials.addAll(head().headers(RequestHead.API_KEY));
+        }
+    }
+
+    /** Its body is about to be read, or read again, as a request to this API. */
+    public void reading(Api as, MemoryBudget.Claim room) {
+        api = as;
+        resources.holdBody(room);
+    }
+
+    /** Any limits that an earlier verdict took go back. */
+    public void decided(Verdict given) {
+        Permit permit = permit();
+        if (permit != null) {
+            permit.refund();
+        }
+        decision = null;
+        verdict = given;
+    }
+
+    void turnAsked(Turn asked, Verdict enlarged) {
+        turn = asked;
+        verdict = enlarged;
+    }
+
+    void limited(Decision made) {
+        decision = made;
+        Permit permit = made.permit();
+        if (ended && permit != null) {
+            permit.refund();
+        }
+    }
+
+    /** A route's Retry filter makes more than one attempt. */
+    public void attempted(BackendAttempt next) {
+        if (attempt != null) {
+            attempt.close();
+        }
+        attempt = next;
+    }
+
+    /** The framework's own routing has taken the call. */
+    public void passedOn() {
+        passedOn = true;
+    }
+
+    public void costReported(long cost) {
+        reportedCost = cost;
+    }
+
+    /** The client gets this in place of an answer, or of the rest of one. */
+    public void refused(Refusal why) {
+        refusal = why;
+    }
+
+    /** Where nothing can be added to the answer, only a broken connection tells the client that it is not whole. */
+    public void abort(Refusal why) {
+        refusal = why;
+        end(false);
+        channel.close();
+    }
+
+    /** Settles, releases and records the call; only the first time counts. On any thread. */
+    public void end(boolean clientLeft) {
+        if (!loop().inEventLoop()) {
+            loop().execute(() -> end(clientLeft));
+        } else if (!ended) {
+            ended = true;
+            int status = status(clientLeft);
+            settlement.settle(this, ending(clientLeft, status), status);
+        }
+    }
+
+    private int status(boolean clientLeft) {
+        if (!response.isCommitted()) {
+            if (attempt != null && attempt.status() != 0) {
+                return attempt.status();
+            }
+            if (clientLeft || refusal != null) {
+                return refusal == null || clientLeft ? CLIENT_CLOSED_REQUEST : refusal.code().status();
+            }
+        }
+        HttpStatusCode status = response.getStatusCode();
+        return status == null ? 200 : status.value();
+    }
+
+    private Ending ending(boolean clientLeft, int status) {
+        Ending atBackend = attempt == null ? null : attempt.ending(clientLeft);
+        boolean callersFault = refusal != null && refusal.code().status() < 500;
+        if (atBackend != null) {
+            return atBackend;
+        }
+        if (passedOn && !callersFault) {
+            Outcome outcome = refusal != null ? Outcome.FAILED : clientLeft ? Outcome.CANCELLED : Outcome.COMPLETED;
+            return status >= 400 && status != CLIENT_CLOSED_REQUEST ? new Ending.NotServed() : new Ending.PassedOn(outcome, reportedCost);
+        }
+        if (clientLeft && !passedOn) {
+            return new Ending.LeftEarly();
+        }
+        if (attempt != null && refusal != null && !callersFault) {
+            return new Ending.NotServed();
+        }
+        return refusal != null || status >= 400 ? new Ending.Refused() : new Ending.AnsweredHere();
+    }
+
+    /** Runs a step that takes something on the call's loop, where it cannot race with the call's end. */
+    public Mono<Void> onLoop(Supplier<Mono<Void>> step) {
+        return loop().inEventLoop() ? step.get() : Mono.defer(step).subscribeOn(Schedulers.fromExecutor(loop()));
+    }
+
+    /** Credentials that a route's filter added are the backend's, and are not the caller's key. */
+    public boolean isCallersKey(String header, String value) {
+        return (header.equalsIgnoreCase(RequestHead.AUTHORIZATION) || header.equalsIgnoreCase(RequestHead.API_KEY)) && credentials.contains(value);
+    }
+
+    public String id() {
+ return id;
+ }
+
+    public Channel channel() {
+ return channel;
+ }
+
+    public EventLoop loop() {
+ return channel.eventLoop();
+ }
+
+/** As it was before any route's filter wrapped it. */
+    public ServerHttpResponse response() {
+ return response;
+ }
+
+    public long startNanos() {
+ return startNanos;
+ }
+
+    public CallResources resources() {
+ return resources;
+ }
+
+/** Until the call is decided, one that holds only its facts. */
+    public Verdict verdict() {
+ return verdict;
+ }
+
+    public RequestFacts facts() {
+ return verdict.facts();
+ }
+
+    public Snapshot snapshot() {
+ return facts().snapshot();
+ }
+
+    public RequestHead head() {
+ return facts().head();
+ }
+
+/** Only for an inference request that has been read. */
+    public LlmRequest request() {
+ return Objects.requireNonNull(facts().request());
+ }
+
+/** The API in whose shape errors are given. */
+    public @Nullable Api api() {
+ return api;
+ }
+
+    public @Nullable Decision decision() {
+ return decision;
+ }
+
+    public @Nullable Permit permit() {
+ return decision == null ? null : decision.permit();
+ }
+
+    public @Nullable Turn turn() {
+ return turn;
+ }
+
+    public @Nullable BackendAttempt attempt() {
+ return attempt;
+ }
+
+    public boolean wasPassedOn() {
+ return passedOn;
+ }
+
+    public @Nullable Refusal refusal() {
+ return refusal;
+ }
+
+    public boolean ended() {
+ return ended;
+ }
+
+}

@@ -1,0 +1,60 @@
+package io.olc.call;
+
+import io.olc.model.Usage;
+import java.util.Objects;
+import io.olc.decision.Verdict;
+import io.olc.llm.Meter;
+import io.olc.llm.Api;
+import io.olc.usage.Outcome;
+
+/** What a call costs, by how it ended. */
+final class Charges {
+    /** @param counted whether request limits count the call */
+    record Charge(Outcome outcome, boolean counted, Usage usage) {}
+
+    static final Charge NOT_SERVED = new Charge(Outcome.FAILED, true, Usage.NONE);
+
+    private Charges() {}
+
+    static Charge of(Ending ending, Verdict verdict, long nowNanos) {
+        long input = verdict.demand().inputTokens();
+        if (ending instanceof Ending.Answered answered) {
+            return new Charge(answered.delivered() ? Outcome.COMPLETED : Outcome.FAILED, true, answered.meter().usage(input));
+        }
+        if (ending instanceof Ending.CutShort cut) {
+            Outcome outcome = cut.cause() == Ending.Cause.CLIENT_LEFT ? Outcome.CANCELLED : Outcome.FAILED;
+            return new Charge(outcome, true, usage(cut, Objects.requireNonNull(verdict.facts().request()).api(), input, nowNanos));
+        }
+        if (ending instanceof Ending.PassedOn passed) {
+            boolean reported = passed.reportedCost() >= 0;
+            return new Charge(passed.outcome(), true, new Usage(reported ? passed.reportedCost() : input, 0, 0, !reported && verdict.demand().metered()));
+        }
+        if (ending instanceof Ending.AnsweredHere) {
+            return new Charge(Outcome.COMPLETED, true, Usage.NONE);
+        }
+        return ending instanceof Ending.NotServed
+                ? NOT_SERVED
+                : new Charge(ending instanceof Ending.LeftEarly ? Outcome.CANCELLED : Outcome.REFUSED, false, Usage.NONE);
+    }
+
+    private static Usage usage(Ending.CutShort cut, Api api, long input, long nowNanos) {
+        Meter meter = cut.meter();
+        Ending.Cause cause = cut.cause();
+        boolean sawOutput = meter != null && meter.sawOutput();
+        boolean document = meter != null && !meter.isStream();
+        boolean inDoubt = cause == Ending.Cause.BACKEND_SILENT || cause == Ending.Cause.BACKEND_FAILED;
+        long output = cut.unseen().total(meter, document || !inDoubt, nowNanos);
+        boolean stoppedByUs = cause == Ending.Cause.STOPPED_AT_WORK || cause == Ending.Cause.BACKEND_SILENT;
+        if (!api.costsTokens() || !(sawOutput || cause == Ending.Cause.CLIENT_LEFT || (stoppedByUs && output > 0))) {
+            return Usage.NONE;
+        }
+        Usage nothing = sawOutput || !api.generates() ? null : cut.unseen().beforeFirstToken(nowNanos);
+        if (nothing != null) {
+            return nothing;
+        }
+        Usage seen = meter == null ? new Usage(input, 0, 0, true) : meter.usage(input);
+        return output <= seen.outputTokens() || (document && !seen.estimated())
+                ? seen
+                : new Usage(seen.inputTokens(), seen.cachedTokens(), output, true);
+    }
+}

@@ -1,0 +1,59 @@
+package io.olc.call;
+
+import io.olc.limit.Permit;
+import io.olc.decision.Verdict;
+import io.olc.model.Refusal;
+import java.util.Optional;
+import io.olc.limit.LimitStore;
+import java.util.concurrent.CompletableFuture;
+import io.olc.usage.UsageTotals;
+import java.util.List;
+import io.olc.limit.WaitingRoom;
+import io.olc.model.Clock;
+import io.olc.limit.Demand;
+import io.olc.usage.Progress;
+import io.olc.limit.Counter;
+import io.olc.limit.Tokens;
+
+/** Takes every limit of a call's verdict, or none. */
+public final class Limiter {
+    private final UsageTotals totals;
+    private final Clock clock;
+    private final WaitingRoom room;
+
+    public Limiter(LimitStore store, UsageTotals totals, Clock clock) {
+        this.room = new WaitingRoom(store, clock);
+        this.totals = totals;
+        this.clock = clock;
+    }
+
+    /** Calls that wait for room in a quota. */
+    public int waiting() {
+        return room.waiting();
+    }
+
+    /** Runs and completes on the call's loop. It is not to be cancelled: a permit that comes too late has to go back. */
+    public CompletableFuture<Optional<Refusal>> take(Call call) {
+        Verdict verdict = call.verdict();
+        List<Counter> counters = verdict.refusal() == null ? verdict.counters() : List.of();
+        if (counters.isEmpty()) {
+            return CompletableFuture.completedFuture(Optional.ofNullable(verdict.refusal()));
+        }
+        Demand demand = verdict.demand().fittedTo(counters);
+        var applicant = new WaitingRoom.Applicant(verdict.facts().caller().tenant(), counters, demand, call.loop(), call::ended);
+        return room.decide(applicant).thenApply(decision -> {
+            call.limited(decision);
+            verdict.rules().forEach(rule -> rule.observe(decision.readings(), demand));
+            Permit permit = decision.permit();
+            if (permit != null) {
+                permit.saveProgress(clock, used -> totals.add(progress(call, used)));
+            }
+            return Optional.ofNullable(decision.refusal());
+        });
+    }
+
+    private static Progress progress(Call call, Tokens used) {
+        Verdict verdict = call.verdict();
+        return new Progress(verdict.facts().startMillis(), call.id(), verdict.facts().caller().tenant(), verdict.tags().model(), verdict.modelKnown(), verdict.tags().servedModel(), used.input(), used.output());
+    }
+}

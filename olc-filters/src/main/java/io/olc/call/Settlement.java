@@ -1,0 +1,138 @@
+package io.olc.call;
+
+import io.olc.tenant.Caller;
+import java.util.Objects;
+import io.olc.decision.RequestTags;
+import io.olc.pool.Pool;
+import io.olc.decision.RequestHead;
+import io.olc.usage.UsageRecord;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import io.netty.channel.Channel;
+import java.util.List;
+import io.olc.model.Clock;
+import io.olc.decision.Target;
+import io.olc.decision.Verdict;
+import io.olc.limit.Decision;
+import org.slf4j.LoggerFactory;
+import io.olc.decision.Routes;
+import io.olc.decision.Demands;
+import java.util.concurrent.atomic.AtomicInteger;
+import io.olc.decision.Snapshot;
+import io.olc.limit.Permit;
+import io.olc.decision.RequestFacts;
+import org.apache.commons.lang3.ObjectUtils;
+import io.olc.usage.Outcome;
+import io.olc.pool.Endpoint;
+import io.olc.limit.Tokens;
+import org.slf4j.Logger;
+
+/** The one place where calls begin and end. At its end, a call's limits are settled, all that it held goes back, and it is recorded. */
+public final class Settlement {
+    private static final Logger log = LoggerFactory.getLogger(Settlement.class);
+
+    private final Demands demands;
+    private final List<Consumer<UsageRecord>> recorders;
+    private final Clock clock;
+    private final AtomicInteger open = new AtomicInteger();
+
+    public Settlement(Demands demands, List<Consumer<UsageRecord>> recorders, Clock clock) {
+        this.demands = demands;
+        this.recorders = recorders;
+        this.clock = clock;
+    }
+
+    /** Calls that have begun and are not yet recorded. */
+    public int openCalls() {
+        return open.get();
+    }
+
+    public Call begin(Snapshot snapshot, RequestHead head, Channel channel, ServerHttpResponse response) {
+        open.incrementAndGet();
+        return new Call(RequestFacts.of(snapshot, clock.epochMillis(), head), channel, response, clock.nanos(), this);
+    }
+
+    /** Each step runs whatever the others throw. */
+    void settle(Call call, Ending ending, int status) {
+        long now = clock.nanos();
+        Charges.Charge charge = charge(call, ending, now);
+        BackendAttempt attempt = call.attempt();
+        surely(call, () -> settleLimits(call.permit(), charge));
+        if (attempt != null) {
+            surely(call, () -> attempt.release(charge.outcome() == Outcome.COMPLETED, charge.usage()));
+        }
+        surely(call, call.resources()::releaseMemory);
+        surely(call, call.resources()::releaseTurn);
+        // With neither, a controller of the host application has answered.
+        if (call.facts().routeIfAny() != null || call.refusal() != null) {
+            surely(call, () -> {
+                UsageRecord record = record(call, ending, status, charge, now);
+                recorders.forEach(recorder -> surely(call, () -> recorder.accept(record)));
+            });
+        }
+        if (ending instanceof Ending.Answered answered && !charge.usage().estimated() && call.request().api().costsTokens()) {
+            surely(call, () -> {
+                demands.learn(call.facts(), call.request(), Objects.requireNonNull(attempt).target(), charge.usage());
+                answered.unseen().learn(call.facts().caller().tenant(), charge.usage(), now);
+            });
+        }
+        open.decrementAndGet();
+    }
+
+    private static Charges.Charge charge(Call call, Ending ending, long nowNanos) {
+        try {
+            return Charges.of(ending, call.verdict(), nowNanos);
+        } catch (RuntimeException e) {
+            log.error("The cost of {} could not be worked out", call.id(), e);
+            return Charges.NOT_SERVED;
+        }
+    }
+
+    private static void surely(Call call, Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            log.error("A step in the settlement of {} failed", call.id(), e);
+        }
+    }
+
+    private static void settleLimits(@Nullable Permit permit, Charges.Charge charge) {
+        if (permit != null && charge.counted()) {
+            permit.settle(new Tokens(charge.usage().inputTokens(), charge.usage().outputTokens()));
+        } else if (permit != null) {
+            permit.refund();
+        }
+    }
+
+    private static UsageRecord record(Call call, Ending ending, int status, Charges.Charge charge, long nowNanos) {
+        Verdict verdict = call.verdict();
+        BackendAttempt attempt = call.attempt();
+        Caller caller = call.facts().callerIfKnown();
+        Target target = attempt != null ? attempt.target() : verdict.target();
+        Pool pool = target != null && Routes.toPool(call.facts().route()) ? target.pool() : null;
+        Endpoint endpoint = attempt == null ? null : attempt.endpoint();
+        Decision decision = call.decision();
+        return new UsageRecord(
+                call.facts().startMillis(),
+                call.id(),
+                caller == null ? null : caller.tenant(),
+                caller == null ? null : caller.keyId(),
+                verdict.tags().model(),
+                verdict.modelKnown(),
+                target == null ? null : target.model(),
+                RequestTags.shortened(call.head().path()),
+                pool == null ? null : pool.name(),
+                endpoint == null ? null : endpoint.uri().toString(),
+                status,
+                charge.outcome(),
+                charge.usage(),
+                attempt == null ? 0 : attempt.queueNanos(nowNanos),
+                attempt == null ? -1 : attempt.firstOutputNanos(),
+                nowNanos - call.startNanos(),
+                call.refusal(),
+                ObjectUtils.firstNonNull(decision == null ? null : decision.shadowRefusal(), verdict.shadowRefusal(), attempt == null ? null : attempt.shadowRefusal()),
+                verdict.tags().recorded(),
+                ending instanceof Ending.AnsweredHere && attempt == null);
+    }
+}

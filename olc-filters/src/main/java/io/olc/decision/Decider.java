@@ -1,0 +1,127 @@
+package io.olc.decision;
+
+import io.olc.llm.LlmRequest;
+import io.olc.pool.Pools;
+import java.util.Objects;
+import io.olc.model.AliasConfig;
+import io.olc.model.ErrorCode;
+import io.olc.session.SessionKey;
+import io.olc.model.Refusal;
+import java.util.concurrent.ThreadLocalRandom;
+import io.olc.tenant.Caller;
+import io.olc.model.RefusedException;
+import org.jspecify.annotations.Nullable;
+import io.olc.model.TextMatcher;
+import io.olc.rule.Rule;
+import java.util.List;
+import io.olc.model.Tags;
+import io.olc.limit.Demand;
+
+/**
+ * Decides on a request: its model and pool, what it may cost, the rules that match, whether they admit it, and its
+ * session, in that order. It takes nothing and changes nothing, so it answers for real calls and imagined ones alike.
+ */
+public final class Decider {
+    private final Demands demands;
+    private final TenantSeparation separation;
+    private final RouteRules routeRules;
+
+    public Decider(Demands demands, TenantSeparation separation, RouteRules routeRules) {
+        this.demands = demands;
+        this.separation = separation;
+        this.routeRules = routeRules;
+    }
+
+    /** @param session the call's, if an earlier verdict has given it one */
+    public Verdict decide(RequestFacts facts, @Nullable SessionKey session) {
+        LlmRequest request = facts.request();
+        if (request == null) {
+            return admit(new RequestTags(facts, null, null), false, null, Routes.demand(facts.route()), session);
+        }
+        Pools pools = Routes.pools(facts.route(), facts.snapshot().pools());
+        String model = request.model() != null ? request.model() : pools.soleModel();
+        if (model == null) {
+            return Verdict.before(facts, Refusal.of(ErrorCode.INVALID_REQUEST, "The request must name a 'model'."));
+        }
+        if (!Routes.toPool(facts.route())) {
+            return decide(facts, model, false, new Target(model, null, null), session);
+        }
+        AliasConfig alias = facts.snapshot().aliases().find(model, pools);
+        boolean exactAlias = alias != null && alias.name().equals(model);
+        try {
+            Target target = alias == null ? direct(facts, model, pools) : Target.ofAlias(alias, lot(facts, model), pools);
+            return decide(facts, model, alias == null ? target.known() : exactAlias, target, session);
+        } catch (RefusedException unserved) {
+            return Verdict.refused(facts, model, exactAlias, unserved.refusal());
+        }
+    }
+
+    /** The same request under the rules of another model. */
+    public Verdict decideFallback(Verdict first, Target fallback) {
+        return decide(first.facts(), Objects.requireNonNull(first.tags().model()), first.modelKnown(), fallback, first.session());
+    }
+
+    /** The same verdict on a request that has grown, as one does by its history. */
+    public Verdict enlarged(Verdict verdict, LlmRequest whole) {
+        RequestFacts facts = verdict.facts().with(whole);
+        Target target = Objects.requireNonNull(verdict.target());
+        return verdict.with(new RequestTags(facts, verdict.tags().model(), target.model()), demands.of(facts, whole, target));
+    }
+
+    private static Target direct(RequestFacts facts, String model, Pools pools) {
+        Target target = new Target(model, pools.serving(model), null);
+        if (target.unlisted() && (facts.snapshot().rules().dependsOnModel() || facts.caller().models().excludes())) {
+            // Most servers answer to any name or spelling, so a new one would get round either.
+            throw pools.notServed(model).toException();
+        }
+        return target;
+    }
+
+    /** A session keeps to one side of a split. */
+    private static long lot(RequestFacts facts, String model) {
+        long session = SessionIds.hash(new RequestTags(facts, model, model));
+        return session != 0 ? session : ThreadLocalRandom.current().nextLong();
+    }
+
+    private Verdict decide(RequestFacts facts, String model, boolean modelKnown, Target target, @Nullable SessionKey session) {
+        LlmRequest request = Objects.requireNonNull(facts.request());
+        Refusal refusal = forbidden(facts.caller(), model, request.adapter(), target.model());
+        refusal = refusal == null ? separation.refusal(facts, request, target.pool()) : refusal;
+        return refusal != null
+                ? Verdict.refused(facts, model, modelKnown, refusal)
+                : admit(new RequestTags(facts, model, target.model()), modelKnown, target, demands.of(facts, request, target), session);
+    }
+
+    /** Null if the caller may use the model that it names, any adapter, and the model that is to serve. */
+    public static @Nullable Refusal forbidden(Caller caller, String model, @Nullable String adapter, String served) {
+        TextMatcher allowed = caller.models();
+        String forbidden = !allowed.matches(model)
+                ? model
+                : adapter != null && !allowed.matches(adapter) ? adapter : allowed.matchesEither(model, served) ? null : served;
+        return forbidden == null
+                ? null
+                : Refusal.of(ErrorCode.ACCESS_DENIED, "Tenant '" + caller.tenant() + "' may not use the model '" + forbidden + "'.");
+    }
+
+    private Verdict admit(RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand, @Nullable SessionKey kept) {
+        RequestFacts facts = tags.facts();
+        List<Rule> rules = matching(facts, tags);
+        Admissions admissions = Admissions.of(tags, rules, other -> matching(facts, other));
+        Refusal refusal = routeRules.missing(facts);
+        refusal = refusal == null ? admissions.refusal() : refusal;
+        SessionKey session = kept;
+        if (session == null && refusal == null && target != null && demand.metered()) {
+            try {
+                session = SessionIds.find(tags, tags);
+            } catch (RefusedException badId) {
+                refusal = badId.refusal();
+            }
+        }
+        return new Verdict(tags, modelKnown, target, demand, rules, session, refusal, admissions.shadowRefusal());
+    }
+
+    /** The rules that a call with these tags would match on this request's route, in the file's order. */
+    public List<Rule> matching(RequestFacts facts, Tags tags) {
+        return routeRules.applying(facts, facts.snapshot().rules().matching(tags));
+    }
+}

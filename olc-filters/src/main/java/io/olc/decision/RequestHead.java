@@ -1,0 +1,28 @@
+package io.olc.decision;
+
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+
+/** A request's line and headers, as its caller sent them. */
+public interface RequestHead {
+    String AUTHORIZATION = "authorization";
+    String API_KEY = "x-api-key";
+
+    String method();
+
+    /** As {@link CanonicalPath#text} spells it, unless it is one that is refused. */
+    String path();
+
+    @Nullable String header(String name);
+
+    List<String> headers(String name);
+
+    @Nullable String query(String name);
+
+    ClientAddress address();
+
+    /** For a request that is only imagined: a declared tag's value, in place of its sources. */
+    default @Nullable String assumedTag(String name) {
+        return null;
+    }
+}

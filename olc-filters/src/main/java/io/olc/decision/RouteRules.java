@@ -1,0 +1,60 @@
+package io.olc.decision;
+
+import io.olc.model.Mode;
+import java.util.Set;
+import io.olc.model.ErrorCode;
+import java.util.stream.Collectors;
+import io.olc.model.Refusal;
+import org.jspecify.annotations.Nullable;
+import io.olc.rule.Rule;
+import java.util.List;
+import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
+import org.springframework.cloud.gateway.route.Route;
+
+/** Keeps a rule that routes name, with the filter {@code Olc=RULE}, to those routes. Thread-safe. */
+public final class RouteRules {
+    /** A route's filter that names a rule. */
+    public interface Naming {
+        String rule();
+    }
+
+    private volatile Set<String> namedByHost = Set.of();
+
+    /** Takes all the routes of the application, whenever they change. */
+    public void follow(List<Route> routes) {
+        namedByHost = namedBy(routes);
+    }
+
+    public static Set<String> namedBy(List<Route> routes) {
+        return routes.stream()
+                .flatMap(route -> route.getFilters().stream())
+                .map(filter -> filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter)
+                .filter(Naming.class::isInstance)
+                .map(filter -> ((Naming) filter).rule())
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    List<Rule> applying(RequestFacts facts, List<Rule> matching) {
+        Set<String> byHost = namedByHost;
+        Set<String> byFile = facts.snapshot().rulesOfRoutes();
+        if (byHost.isEmpty() && byFile.isEmpty()) {
+            return matching;
+        }
+        Set<String> here = namedBy(List.of(facts.route()));
+        return matching.stream()
+                .filter(rule -> here.contains(rule.name()) || !(byHost.contains(rule.name()) || byFile.contains(rule.name())))
+                .toList();
+    }
+
+    /** A route that names a rule which the file lacks serves nothing, or it would silently go unlimited. */
+    @Nullable Refusal missing(RequestFacts facts) {
+        if (namedByHost.isEmpty() || facts.snapshot().config().mode() == Mode.OFF) {
+            return null;
+        }
+        return namedBy(List.of(facts.route())).stream()
+                .filter(rule -> facts.snapshot().rules().named(rule) == null)
+                .findAny()
+                .map(rule -> Refusal.of(ErrorCode.UNAVAILABLE, "The route names the rule '" + rule + "', which the gateway's file lacks."))
+                .orElse(null);
+    }
+}

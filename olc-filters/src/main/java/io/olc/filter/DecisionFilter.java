@@ -1,0 +1,118 @@
+package io.olc.filter;
+
+import io.olc.tenant.Caller;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import io.olc.model.Refusal;
+import io.olc.proxy.client.InferenceBodies;
+import org.springframework.web.server.ServerWebExchange;
+import io.olc.decision.SessionIds;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import io.olc.session.HotSessions;
+import io.olc.decision.Decider;
+import reactor.core.publisher.Mono;
+import io.olc.llm.LlmRequest;
+import io.olc.decision.Credentials;
+import io.olc.session.SessionKey;
+import io.olc.call.MemoryBudget;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import io.olc.call.Call;
+import io.olc.proxy.client.OpenCalls;
+import org.springframework.core.io.buffer.DataBuffer;
+import io.olc.decision.Verdict;
+import io.olc.llm.Api;
+import reactor.core.publisher.Flux;
+import io.olc.proxy.client.RequestBodies;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+
+/** Finds the caller, reads the body, and has the {@link Decider} decide. */
+public final class DecisionFilter extends StageFilter {
+    /** The body that route filters were given. Any other means that one of them has replaced it. */
+    private static final String BODY = DecisionFilter.class.getName() + ".body";
+
+    private final OpenCalls openCalls;
+    private final InferenceBodies bodies;
+    private final Decider decider;
+    private final HotSessions hotSessions;
+
+    public DecisionFilter(OpenCalls openCalls, MemoryBudget bodyBudget, Decider decider, HotSessions hotSessions) {
+        super(DECISION);
+        this.openCalls = openCalls;
+        this.bodies = new InferenceBodies(bodyBudget);
+        this.decider = decider;
+        this.hotSessions = hotSessions;
+    }
+
+    @Override
+    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        call.routed(exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR));
+        Refusal foreignPage = Cors.refusal(call);
+        if (foreignPage != null) {
+            return OwnAnswers.refuse(call, foreignPage);
+        }
+        Caller known = Credentials.known(call.facts());
+        return known != null
+                ? call.onLoop(() -> from(known, call, exchange, chain))
+                : Credentials.verify(call.facts()).flatMap(caller -> call.onLoop(() -> from(caller, call, exchange, chain)));
+    }
+
+    private Mono<Void> from(Caller caller, Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+        call.identified(caller);
+        if (!call.channel().isActive()) {
+            return Mono.empty();
+        }
+        Refusal noRoom = openCalls.enter(call);
+        Api api = ExchangeHead.inferenceApi(exchange.getRequest().getMethod(), call.head().path());
+        return noRoom != null
+                ? OwnAnswers.refuse(call, noRoom)
+                : decide(call, api, BackendHeadersFilter.forNextHop(withUnreadBody(exchange)), chain);
+    }
+
+    /** @param api null if the body is not the gateway's to read */
+    Mono<Void> decide(Call call, @Nullable Api api, ServerWebExchange exchange, GatewayFilterChain chain) {
+        ServerHttpRequest request = exchange.getRequest();
+        long maxBytes = call.facts().maxBodyBytes();
+        if (request.getHeaders().getContentLength() > maxBytes) {
+            return OwnAnswers.refuse(call, RequestBodies.tooLarge(maxBytes));
+        }
+        return api == null
+                ? proceed(call, null, withBody(exchange, RequestBodies.capped(request.getBody(), maxBytes)), chain)
+                : bodies.read(call, api, request).flatMap(read -> proceed(call, read, withBodyOf(read, exchange), chain));
+    }
+
+    private Mono<Void> proceed(Call call, @Nullable LlmRequest read, ServerWebExchange exchange, GatewayFilterChain chain) {
+        SessionKey earlier = call.verdict().session();
+        Verdict verdict = decider.decide(call.facts().with(read), earlier);
+        call.decided(verdict);
+        if (earlier == null && verdict.session() != null) {
+            hotSessions.add(SessionIds.shown(verdict.facts(), verdict.session()));
+        }
+        return verdict.refusal() == null ? chain.filter(exchange) : OwnAnswers.refuse(call, verdict.refusal());
+    }
+
+    /** A predicate that has read the body leaves a request from which it can be read again. */
+    private static ServerWebExchange withUnreadBody(ServerWebExchange exchange) {
+        Object left = exchange.getAttributes().remove(ServerWebExchangeUtils.CACHED_SERVER_HTTP_REQUEST_DECORATOR_ATTR);
+        return left instanceof ServerHttpRequest request ? exchange.mutate().request(request).build() : exchange;
+    }
+
+    static ServerWebExchange withBodyOf(LlmRequest request, ServerWebExchange exchange) {
+        Flux<DataBuffer> body = Flux.defer(() -> Mono.just(exchange.getResponse().bufferFactory().wrap(request.body())));
+        exchange.getAttributes().put(BODY, body);
+        return withBody(exchange, body);
+    }
+
+    static boolean hasSameBody(ServerWebExchange exchange) {
+        return exchange.getRequest().getBody().equals(exchange.getAttribute(BODY));
+    }
+
+    private static ServerWebExchange withBody(ServerWebExchange exchange, Flux<DataBuffer> body) {
+        ServerHttpRequest request = new ServerHttpRequestDecorator(exchange.getRequest()) {
+            @Override
+            public Flux<DataBuffer> getBody() {
+                return body;
+            }
+        };
+        return exchange.mutate().request(request).build();
+    }
+}

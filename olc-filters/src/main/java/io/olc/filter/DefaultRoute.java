@@ -1,0 +1,27 @@
+package io.olc.filter;
+
+import org.springframework.core.Ordered;
+import io.olc.decision.RequestHead;
+import io.olc.llm.Api;
+import reactor.core.publisher.Mono;
+import org.springframework.cloud.gateway.route.Route;
+import io.olc.decision.Routes;
+
+/** Takes the inference paths to whichever pool serves the model, and nothing else: backends have unguarded paths. */
+public final class DefaultRoute {
+    public static final Route ROUTE = Route.async()
+            .id(Routes.DEFAULT_ID)
+            .uri(Routes.DEFAULT_URI)
+            .order(Ordered.LOWEST_PRECEDENCE)
+            .asyncPredicate(exchange -> Mono.just(takes(exchange.getRequiredAttribute(ExchangeHead.ATTRIBUTE))))
+            .build();
+
+    private DefaultRoute() {}
+
+    private static boolean takes(RequestHead head) {
+        Api api = Api.endingOf(head.path());
+        return head.method().equals("POST")
+                ? api != null && api.path().equals(head.path())
+                : (head.method().equals("GET") && (head.path().equals(ModelListFilter.PATH) || head.path().equals(OwnLimitsFilter.PATH))) || OwnHistoryFilter.serves(head);
+    }
+}

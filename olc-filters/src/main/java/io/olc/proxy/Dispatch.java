@@ -1,0 +1,284 @@
+package io.olc.proxy;
+
+import io.olc.call.BackendAttempt;
+import io.olc.call.Ending;
+import reactor.core.publisher.Mono;
+import io.olc.call.Call;
+import io.olc.decision.Routes;
+import io.olc.decision.Target;
+import io.olc.call.UnseenOutput;
+
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.olc.llm.Forwarding;
+import io.olc.model.Clock;
+import io.olc.model.ErrorCode;
+import io.olc.model.PoolConfig;
+import io.olc.model.Refusal;
+import io.olc.model.Usage;
+import io.olc.pool.Endpoint;
+import io.olc.pool.Pool;
+import io.olc.pool.http.BackendConnection;
+import io.olc.pool.http.Deadline;
+import io.olc.pool.schedule.PoolScheduler;
+import io.olc.pool.schedule.Ticket;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.MonoSink;
+
+/**
+ * Gets an inference call through a pool's queue to an endpoint. It tries another endpoint, or the alias's fallback, only
+ * while no backend can have started the work.
+ */
+public final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
+
+    private static final Logger log = LoggerFactory.getLogger(Dispatch.class);
+
+    private final Call call;
+    private final RoutedRequest routed;
+    private final Dispatcher dispatcher;
+    private final Clock clock;
+    private final AnswerRelay relay;
+    private final long queuedAtNanos;
+
+    private Target target;
+    private @Nullable Ticket ticket;
+    private @Nullable Endpoint endpoint;
+    private @Nullable Deadline overdue;
+    private boolean waiting;
+    private boolean onReusedConnection;
+    private boolean sent;
+    private long sentAtNanos;
+    private boolean released;
+
+    Dispatch(RoutedRequest routed, Target target, MonoSink<Void> head, Dispatcher dispatcher) {
+        this.call = routed.call();
+        this.routed = routed;
+        this.target = target;
+        this.dispatcher = dispatcher;
+        this.clock = dispatcher.clock;
+        this.queuedAtNanos = clock.nanos();
+        this.relay = new AnswerRelay(routed, head, clock, this::onNotSent);
+    }
+
+    void queue() {
+        relay.beatEvery(pool().config().heartbeat());
+        waiting = true;
+        Target queuedFor = target;
+        Ticket submitted = pool().scheduler().submit(PoolJobs.of(call, target.model(), !pool().saltsCache()), this);
+        // It may have been shed, and queued for the fallback, before submit returned.
+        if (target.equals(queuedFor)) {
+            ticket = submitted;
+            watchWait();
+        }
+    }
+
+    /** A pool that a reload has removed gets no more ticks, so a call that waits there has to bring its own. */
+    private void watchWait() {
+        if (released || !waiting) {
+            return;
+        }
+        if (overdue == null) {
+            overdue = new Deadline(call.loop(), this::tickIfWaiting);
+        }
+        Duration maxWait = pool().config().queue().maxWait().get(call.verdict().priority());
+        overdue.setIn(PoolScheduler.TICK.plus(Objects.requireNonNull(maxWait)));
+    }
+
+    private void tickIfWaiting() {
+        if (waiting) {
+            pool().scheduler().tick();
+            watchWait();
+        }
+    }
+
+    @Override
+    public void shed(Refusal refusal) {
+        if (!call.loop().inEventLoop()) {
+            call.loop().execute(() -> shed(refusal));
+        } else if (!released && target.fallback() != null) {
+            fallBack(target.fallback());
+        } else if (!released) {
+            relay.breakOff(inPoolsName(refusal));
+        }
+    }
+
+    private void fallBack(Target fallback) {
+        target = fallback;
+        endpoint = null;
+        waiting = false;
+        dispatcher.decideAgain(call, fallback).thenAccept(refusal -> {
+            if (!released) {
+                refusal.ifPresentOrElse(relay::breakOff, this::queue);
+            }
+        });
+    }
+
+    private Refusal inPoolsName(Refusal refusal) {
+        if (refusal.code() != ErrorCode.OVERLOADED) {
+            return refusal;
+        }
+        String name = pool().name();
+        return new Refusal(
+                refusal.code(),
+                "Pool '" + name + "' is overloaded. " + refusal.message(),
+                "pool:" + name,
+                null,
+                refusal.retryAfterMillis());
+    }
+
+    @Override
+    public void start(Ticket started, Endpoint at) {
+        if (!call.loop().inEventLoop()) {
+            call.loop().execute(() -> start(started, at));
+            return;
+        }
+        if (released) {
+            return;
+        }
+        ticket = started;
+        endpoint = at;
+        waiting = false;
+        BackendConnection spare = at.origin().reuse(call.loop());
+        onReusedConnection = spare != null;
+        if (spare != null) {
+            send(spare);
+        } else {
+            connect();
+        }
+    }
+
+    private void connect() {
+        Endpoint to = Objects.requireNonNull(endpoint);
+        to.origin()
+                .connect(call.loop(), Routes.connectTimeoutMillis(call.facts().route()))
+                .subscribe(this::send, error -> {
+                    log.debug("Cannot connect to {}: {}", to.uri(), error.toString());
+                    call.loop().execute(this::onNotSent);
+                });
+    }
+
+    private void send(BackendConnection connection) {
+        if (released) {
+            connection.abort();
+            return;
+        }
+        PoolConfig config = pool().config();
+        Endpoint to = Objects.requireNonNull(endpoint);
+        Forwarding forwarding = dispatcher.forwarding(call, target.model(), pool(), to);
+        FullHttpRequest request;
+        try {
+            request = routed.to(to, config, forwarding);
+        } catch (IllegalArgumentException badHeader) {
+            // A route's filter can copy part of the path into a header. The endpoint is not to blame.
+            connection.abort();
+            relay.breakOff(Refusal.of(ErrorCode.INVALID_REQUEST, "The route made a header that HTTP does not allow."));
+            return;
+        }
+        PoolConfig.Timeouts timeouts = Routes.timeouts(call.facts().route(), config.timeouts());
+        sent = true;
+        sentAtNanos = clock.nanos();
+        relay.listenTo(
+                new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, forwarding),
+                new UnseenOutput(
+                        call.request(),
+                        forwarding,
+                        to,
+                        dispatcher.speeds,
+                        target.boundedName(),
+                        sentAtNanos));
+        connection.send(request, timeouts.firstToken(), relay);
+    }
+
+    private void onNotSent() {
+        if (released) {
+            return;
+        }
+        sent = false;
+        if (onReusedConnection) {
+            // That connection had gone stale, which says nothing of the endpoint.
+            onReusedConnection = false;
+            connect();
+        } else {
+            pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.UNREACHABLE);
+            waiting = true;
+            Objects.requireNonNull(ticket).retry();
+            watchWait();
+        }
+    }
+
+    private Pool pool() {
+        return Objects.requireNonNull(target.pool());
+    }
+
+@Override
+public Target target() {
+return target;
+}
+
+@Override
+public @Nullable Endpoint endpoint() {
+return endpoint;
+}
+
+@Override
+public int status() {
+return relay.status();
+}
+
+@Override
+public long queueNanos(long nowNanos) {
+return (sent ? sentAtNanos : nowNanos) - queuedAtNanos;
+}
+
+@Override
+public long firstOutputNanos() {
+return relay.firstOutputNanos();
+}
+
+@Override
+public @Nullable Refusal shadowRefusal() {
+Refusal wouldHave = ticket == null ? null : ticket.shadowRefusal();
+return wouldHave == null ? null : inPoolsName(wouldHave);
+}
+
+@Override
+public @Nullable Ending ending(boolean clientLeft) {
+return sent ? relay.ending(clientLeft) : null;
+}
+
+@Override
+public void breakOff(Refusal why) {
+relay.breakOff(why);
+}
+
+@Override
+public Mono<Void> deliver() {
+return relay.deliver();
+}
+
+@Override
+public void release(boolean completed, Usage usage) {
+if (released) {
+return;
+}
+released = true;
+if (overdue != null) {
+overdue.cancel();
+}
+if (sent && endpoint != null && (completed || relay.blamesBackend())) {
+pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
+}
+if (ticket != null) {
+ticket.end(completed, usage);
+}
+}
+
+@Override
+public void close() {
+relay.close();
+release(false, Usage.NONE);
+}
+}

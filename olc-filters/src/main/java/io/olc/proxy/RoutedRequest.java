@@ -1,0 +1,98 @@
+package io.olc.proxy;
+
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.olc.call.MemoryBudget;
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
+import io.olc.model.PoolConfig;
+import io.olc.decision.RequestHead;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import java.net.URI;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import org.jspecify.annotations.Nullable;
+import io.olc.call.Call;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import java.util.Map;
+import io.olc.model.Secret;
+import org.springframework.core.io.buffer.DataBuffer;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.DefaultFullHttpRequest;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import io.olc.llm.Forwarding;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
+import io.olc.pool.Endpoint;
+
+/**
+ * An inference request as its route's filters left it.
+ *
+ * @param response as those filters wrapped it
+ * @param attributes through which the framework's filters talk to each other
+ */
+public record RoutedRequest(Call call, ServerHttpRequest request, URI url, ServerHttpResponse response, Map<String, Object> attributes) {
+    /** The client's were checked as they were decoded, and a route filter's as they were added. */
+    private static final DefaultHttpHeadersFactory UNCHECKED = DefaultHttpHeadersFactory.headersFactory().withNameValidation(false);
+
+    FullHttpRequest to(Endpoint endpoint, PoolConfig pool, Forwarding forwarding) {
+        HttpHeaders headers = headers(pool.apiKey()).add(HttpHeaderNames.HOST, host(endpoint));
+        ByteBuf body = call.request().forBackend(forwarding);
+        headers.addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
+        String query = url.getRawQuery();
+        String uri = endpoint.uri().getRawPath() + url.getRawPath() + (query == null ? "" : "?" + query);
+        HttpMethod method = HttpMethod.valueOf(request.getMethod().name());
+        return new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, method, uri, body, headers, EmptyHttpHeaders.INSTANCE);
+    }
+
+    private HttpHeaders headers(@Nullable Secret apiKey) {
+        HttpHeaders output = UNCHECKED.newHeaders();
+        request.getHeaders().forEach((name, values) -> {
+            if (HopHeaders.goesToBackend(name)) {
+                for (String value : values) {
+                    if (!call.isCallersKey(name, value)) {
+                        output.add(name, value);
+                    }
+                }
+            }
+        });
+        if (apiKey != null) {
+            output.remove(RequestHead.API_KEY).set(HttpHeaderNames.AUTHORIZATION, "Bearer " + apiKey.value());
+        }
+        // The body was read as JSON whatever it was called, and a compressed answer costs more to meter.
+        return output.add(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.APPLICATION_JSON)
+                .add(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY)
+                .add(Call.ID_HEADER, call.id());
+    }
+
+    /** The endpoint's, unless a route filter has kept the caller's or set its own. */
+    private CharSequence host(Endpoint endpoint) {
+        String kept = Boolean.TRUE.equals(attributes.get(ServerWebExchangeUtils.PRESERVE_HOST_HEADER_ATTRIBUTE)) ? request.getHeaders().getFirst("Host") : null;
+        return kept == null ? endpoint.origin().hostHeader() : kept;
+    }
+
+    /** Whether a filter may read the answer, or have the request sent again. */
+    boolean filtered() {
+        return !call.facts().route().getFilters().isEmpty();
+    }
+
+    /** The backend has all of the request, so its body goes, unless a filter may want it again. */
+    void sent() {
+        MemoryBudget.Claim claim = call.resources().body();
+        if (claim != null && call.turn() == null && filtered()) {
+            claim.keepUntilNeeded(() -> call.loop().execute(this::dropBody));
+        } else if (claim != null && call.turn() == null) {
+            dropBody();
+        }
+    }
+
+    private void dropBody() {
+        call.request().dropBody();
+        call.resources().releaseBody();
+        // The framework keeps it too, on a route that can retry.
+        if (attributes.remove(ServerWebExchangeUtils.CACHED_REQUEST_BODY_ATTR) instanceof DataBuffer cached) {
+            DataBufferUtils.release(cached);
+        }
+    }
+}

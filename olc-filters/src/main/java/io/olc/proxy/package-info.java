@@ -1,0 +1,5 @@
+/** Gets a call to a backend, and its answer to the client. */
+@NullMarked
+package io.olc.proxy;
+
+import org.jspecify.annotations.NullMarked;
