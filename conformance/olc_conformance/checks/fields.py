@@ -7,7 +7,7 @@ from olc_conformance.rig import Check, Rig
 from olc_conformance.schema import request_fields
 from olc_conformance.verdict import require
 
-_TABLE = ROOT / "olc-filters/src/main/java/io/olc/llm/RequestField.java"
+_TABLE = ROOT / "olc-filters/src/main/java/io/olc/llm/request/RequestField.java"
 
 
 def all_known(rig: Rig) -> str:

@@ -8,3 +8,4 @@ spring.cloud.gateway.server.webflux.routes:
   - id: chat
     uri: ${backend}
     predicates: [Path=/v1/chat/completions]
+    filters: [Olc=chats]

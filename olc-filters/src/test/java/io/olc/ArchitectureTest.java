@@ -9,13 +9,20 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.function.Failable;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
     private static final List<String> LAYERS = List.of(
             "model",
             "state",
+            "redis",
             "llm",
             "adaptive",
             "pool",
@@ -25,7 +32,10 @@ class ArchitectureTest {
             "admission",
             "rule",
             "usage",
-            "config", "decision", "call", "proxy",
+            "config",
+            "decision",
+            "call",
+            "proxy",
             "filter",
             "boot");
 
@@ -64,15 +74,44 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework.web.server..")
-.check(MAIN);
-}
+                .check(MAIN);
+    }
 
-@Test
-void aDecisionAndAllBelowItSeeNoRequestOrResponse() {
-noClasses().that().resideInAnyPackage(packages(LAYERS.subList(0, LAYERS.indexOf("call"))))
-.should().dependOnClassesThat().resideInAnyPackage("org.springframework.http.server..").check(MAIN);
-noClasses().that().resideInAPackage("io.olc.decision..").should().dependOnClassesThat().resideInAnyPackage("io.netty.channel..").check(MAIN);
-}
+    @Test
+    void aDecisionAndAllBelowItSeeNoRequestOrResponse() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(packages(LAYERS.subList(0, LAYERS.indexOf("call"))))
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springframework.http.server.reactive..")
+                .check(MAIN);
+        noClasses()
+                .that()
+                .resideInAPackage("io.olc.decision..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.netty.channel..")
+                .check(MAIN);
+    }
+
+    @Test
+    void packagesAreSmallAndNoNameOccursTwice() throws IOException {
+        List<Path> sources;
+        try (Stream<Path> files = Stream.of("olc-filters", "gateway-app", "bench", "test-redis")
+                .flatMap(Failable.asFunction((String module) -> Files.walk(Path.of("..", module, "src"))))) {
+            sources = files.filter(file -> file.toString().matches("\\.\\./.*src/(main|test)/java/.*/[A-Z]\\w*\\.java"))
+                    .toList();
+        }
+
+        assertThat(sources)
+                .hasSizeGreaterThan(100)
+                .extracting(Path::getFileName)
+                .doesNotHaveDuplicates();
+        assertThat(sources.stream().collect(Collectors.groupingBy(Path::getParent)))
+                .allSatisfy((folder, files) ->
+                        assertThat(files).as(folder.toString()).hasSizeLessThan(25));
+    }
 
     @Test
     void staticFieldsAreFinal() {

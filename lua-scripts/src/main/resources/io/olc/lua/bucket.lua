@@ -1,4 +1,4 @@
--- A rate. It stores what was spent, which drains away; the arithmetic is Tally.java's and LowPoints.java's.
+-- A rate. It stores what was spent, which drains away; the arithmetic is CounterState.java's and LowPoints.java's.
 --
 -- key     a string: used, drain per ms, when it was drained to; then its low points, oldest first: time, level
 -- batch   drain per ms, more to charge, the number of refunds; for each: the amount, and when that was taken

@@ -1,6 +1,6 @@
 package io.olc.adaptive;
 
-import io.olc.model.AdaptiveConfig;
+import io.olc.model.settings.AdaptiveConfig;
 import java.time.Duration;
 import java.util.Objects;
 

@@ -1,6 +1,6 @@
 package io.olc.adaptive;
 
-import io.olc.model.PoolSignal;
+import io.olc.model.settings.PoolSignal;
 
 /** The pools' load as it is now. Any thread may ask. */
 public interface Signals {

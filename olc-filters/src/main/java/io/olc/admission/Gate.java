@@ -1,9 +1,9 @@
 package io.olc.admission;
 
 import io.olc.adaptive.Signals;
-import io.olc.model.Admission;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
+import io.olc.model.settings.Admission;
 import org.jspecify.annotations.Nullable;
 
 /** One rule's say on the calls that it matches. */

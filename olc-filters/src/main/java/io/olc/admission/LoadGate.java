@@ -1,11 +1,11 @@
 package io.olc.admission;
 
 import io.olc.adaptive.Signals;
-import io.olc.model.Admission;
 import io.olc.model.Durations;
 import io.olc.model.ErrorCode;
-import io.olc.model.PoolSignal;
 import io.olc.model.Refusal;
+import io.olc.model.settings.Admission;
+import io.olc.model.settings.PoolSignal;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 

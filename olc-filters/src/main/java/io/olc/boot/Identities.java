@@ -2,15 +2,15 @@ package io.olc.boot;
 
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.olc.config.KeysFile;
 import io.olc.config.Problem;
+import io.olc.config.source.KeysFile;
 import io.olc.model.Clock;
-import io.olc.model.GatewayConfig;
-import io.olc.model.IdentityConfig;
-import io.olc.model.TagSource;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.IdentityConfig;
+import io.olc.model.settings.TagSource;
+import io.olc.tenant.JwtVerifier;
 import io.olc.tenant.Tenants;
 import io.olc.tenant.TokenTenants;
-import io.olc.tenant.Tokens;
 import io.olc.usage.CallMetrics;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,7 +32,7 @@ public final class Identities {
     private final TokenTenants tokenTenants;
     private final Clock clock;
     private volatile @Nullable KeysFile keysFile;
-    private volatile @Nullable Tokens tokens;
+    private volatile @Nullable JwtVerifier tokens;
     private volatile boolean tenantsListed;
 
     Identities(TokenTenants tokenTenants, Clock clock, MeterRegistry registry) {
@@ -54,19 +54,19 @@ public final class Identities {
     }
 
     public boolean issuerFailing() {
-        return Optional.ofNullable(tokens).filter(Tokens::failing).isPresent();
+        return Optional.ofNullable(tokens).filter(JwtVerifier::failing).isPresent();
     }
 
-    void start(Chores chores) {
+    void start(BackgroundTasks tasks) {
 
-        chores.every(
+        tasks.every(
                 Duration.ofMillis(300),
                 "keys-file",
                 () -> Optional.ofNullable(keysFile).ifPresent(KeysFile::poll));
-        chores.every(
+        tasks.every(
                 Duration.ofMillis(100),
                 "jwks",
-                () -> Optional.ofNullable(tokens).ifPresent(Tokens::poll));
+                () -> Optional.ofNullable(tokens).ifPresent(JwtVerifier::poll));
     }
 
     /** Refuses a new keys file that cannot be read. Nothing changes until the result is called. */
@@ -78,7 +78,7 @@ public final class Identities {
                 file.follow(config);
             }
             keysFile = file;
-            tokens = jwt == null ? null : Tokens.of(jwt, claimNames(config), clock, tokens);
+            tokens = jwt == null ? null : JwtVerifier.of(jwt, claimNames(config), clock, tokens);
             tenantsListed = !config.tenants().isEmpty();
             return new Tenants(
                     config.tenants(), config.open(), file == null ? Map::of : file::keys, tokens, tokenTenants);

@@ -1,48 +1,45 @@
 package io.olc.boot;
 
-import java.util.function.Consumer;
-import io.olc.decision.RouteRules;
-import java.util.ArrayList;
-import io.olc.decision.Decider;
-import io.olc.usage.UsageRecord;
-import io.olc.filter.LimitFilter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
+import io.olc.call.HistoryTurns;
+import io.olc.call.Limiter;
+import io.olc.call.MemoryBudget;
+import io.olc.call.Settlement;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
+import io.olc.decision.Decider;
+import io.olc.decision.Demands;
+import io.olc.decision.RouteRules;
+import io.olc.decision.TenantSeparation;
 import io.olc.filter.BackendHeadersFilter;
 import io.olc.filter.CallFilter;
-import io.olc.decision.Demands;
-import io.olc.proxy.Dispatcher;
-import io.olc.proxy.client.Drain;
-import io.olc.call.Limiter;
-import io.olc.call.HistoryTurns;
-import io.olc.filter.OwnLimitsFilter;
 import io.olc.filter.DecisionFilter;
+import io.olc.filter.DeliveryFilter;
+import io.olc.filter.LimitFilter;
 import io.olc.filter.ModelListFilter;
-import io.olc.proxy.client.OpenCalls;
+import io.olc.filter.OwnHistoryFilter;
+import io.olc.filter.OwnLimitsFilter;
 import io.olc.filter.PoolRoutingFilter;
 import io.olc.filter.RecheckFilter;
-import io.olc.filter.OwnHistoryFilter;
-import io.olc.call.Settlement;
-import io.olc.filter.DeliveryFilter;
-import io.olc.decision.TenantSeparation;
 import io.olc.filter.UrlRoutingFilter;
-import io.olc.call.MemoryBudget;
-import io.olc.proxy.client.GatheredFlushes;
-import io.olc.proxy.client.UnownedConnections;
-import io.olc.proxy.client.UnreadableRequests;
 import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
-import io.olc.model.GatewayConfig;
 import io.olc.model.Resources;
+import io.olc.model.settings.GatewayConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
+import io.olc.proxy.Dispatcher;
+import io.olc.proxy.client.Drain;
+import io.olc.proxy.client.GatheredFlushes;
+import io.olc.proxy.client.OpenCalls;
+import io.olc.proxy.client.UnownedConnections;
+import io.olc.proxy.client.UnreadableRequests;
 import io.olc.session.HotSessions;
 import io.olc.session.history.Histories;
 import io.olc.tenant.FleetSecret;
@@ -50,9 +47,12 @@ import io.olc.tenant.TokenTenants;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageLog;
+import io.olc.usage.UsageRecord;
 import io.olc.usage.UsageTotals;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.reactor.netty.NettyServerCustomizer;
@@ -76,8 +76,8 @@ import reactor.core.publisher.Flux;
     Stores.class,
     Identities.class,
     LiveConfig.class,
-    Upkeep.class,
-    PoolUpkeep.class,
+    GatewayLifecycle.class,
+    PoolTasks.class,
     ProbeLoop.class,
     Discovery.class,
     PoolGauges.class,
@@ -85,19 +85,19 @@ import reactor.core.publisher.Flux;
     Demands.class,
     ModelLister.class,
     ModelListFilter.class,
-    RouteRules.class, Decider.class,
+    RouteRules.class,
+    Decider.class,
     TenantSeparation.class,
     Dispatcher.class,
     Drain.class,
     CallFilter.class,
     DecisionFilter.class,
-    
     HotSessions.class,
-    
     HistoryTurns.class,
     OwnHistoryFilter.class,
     OwnLimitsFilter.class,
-    Limiter.class, LimitFilter.class,
+    Limiter.class,
+    LimitFilter.class,
     DeliveryFilter.class,
     RecheckFilter.class,
     PoolRoutingFilter.class,
@@ -190,9 +190,9 @@ public class OlcAutoConfiguration {
             Clock clock) {
         CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
         List<Consumer<UsageRecord>> recorders = new ArrayList<>(List.of(metrics::add, totals::add, usageLog::add));
-listeners.forEach(listener -> recorders.add(listener::onRecord));
-return new Settlement(demands, recorders, clock);
-}
+        listeners.forEach(listener -> recorders.add(listener::onRecord));
+        return new Settlement(demands, recorders, clock);
+    }
 
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */
     @Bean

@@ -1,15 +1,13 @@
 package io.olc.boot;
 
-import io.olc.filter.OlcGatewayFilterFactory;
-import io.olc.decision.RouteRules;
-import io.olc.filter.DefaultRoute;
-import org.springframework.context.annotation.Import;
 import io.olc.config.ConfigException;
 import io.olc.config.Problem;
-import io.olc.config.Spelling;
-import io.olc.decision.Routes;
-import io.olc.model.GatewayConfig;
-import io.olc.model.RouteConfig;
+import io.olc.config.yaml.Spelling;
+import io.olc.decision.RouteRules;
+import io.olc.filter.DefaultRoute;
+import io.olc.filter.OlcGatewayFilterFactory;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.RouteConfig;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -23,6 +21,7 @@ import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.route.RouteDefinition;
 import org.springframework.cloud.gateway.route.RouteDefinitionRouteLocator;
 import org.springframework.cloud.gateway.support.ConfigurationService;
+import org.springframework.context.annotation.Import;
 import org.springframework.core.NestedExceptionUtils;
 import reactor.core.publisher.Flux;
 
@@ -63,9 +62,9 @@ public final class RouteCompiler {
             }
             for (RouteConfig.Step step : route.filters()) {
                 check(config, step, "filter", filterNames, problems, () -> build(route, List.of(), List.of(step)));
-if (problems.size() == before) {
-checkRule(config, build(route, List.of(), List.of(step)), step, problems);
-}
+                if (problems.size() == before) {
+                    checkRule(config, build(route, List.of(), List.of(step)), step, problems);
+                }
             }
             if (problems.size() == before) {
                 routes.add(build(route, route.predicates(), route.filters()));
@@ -81,14 +80,14 @@ checkRule(config, build(route, List.of(), List.of(step)), step, problems);
     }
 
     private static void checkRule(GatewayConfig config, Route withStep, RouteConfig.Step step, List<Problem> problems) {
-for (String name : RouteRules.namedBy(List.of(withStep))) {
-if (config.rules().stream().noneMatch(rule -> rule.name().equals(name))) {
-problems.add(new Problem(config.source(), step.line(), "the filter Olc names no rule of this file"));
-}
-}
-}
+        for (String name : RouteRules.namedBy(List.of(withStep))) {
+            if (config.rules().stream().noneMatch(rule -> rule.name().equals(name))) {
+                problems.add(new Problem(config.source(), step.line(), "the filter Olc names no rule of this file"));
+            }
+        }
+    }
 
-private static void check(
+    private static void check(
             GatewayConfig config,
             RouteConfig.Step step,
             String kind,

@@ -1,9 +1,9 @@
 package io.olc.boot;
 
 import io.olc.decision.RouteRules;
-import io.olc.model.GatewayConfig;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
+import io.olc.model.settings.GatewayConfig;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,11 +21,11 @@ final class RouteWatcher implements ApplicationListener<RefreshRoutesResultEvent
     private static final Logger log = LoggerFactory.getLogger(RouteWatcher.class);
 
     private final LiveConfig config;
-private final RouteRules routeRules;
+    private final RouteRules routeRules;
     private Set<String> reported = Set.of();
 
     RouteWatcher(LiveConfig config, RouteRules routeRules) {
-this.routeRules = routeRules;
+        this.routeRules = routeRules;
         this.config = config;
     }
 
@@ -33,9 +33,9 @@ this.routeRules = routeRules;
     public void onApplicationEvent(RefreshRoutesResultEvent event) {
         if (event.isSuccess() && event.getSource() instanceof RouteLocator routes) {
             routes.getRoutes().collectList().subscribe(all -> {
-routeRules.follow(all);
-report(all.stream().map(Route::getId).toList());
-});
+                routeRules.follow(all);
+                report(all.stream().map(Route::getId).toList());
+            });
         }
     }
 

@@ -3,8 +3,8 @@ package io.olc.boot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.limit.redis.Keys;
-import io.olc.limit.redis.link.RedisLink;
-import io.olc.limit.redis.link.Script;
+import io.olc.redis.RedisLink;
+import io.olc.redis.Script;
 import io.olc.tenant.FleetSecret;
 import java.time.Duration;
 import java.util.List;

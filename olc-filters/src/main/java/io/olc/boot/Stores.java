@@ -7,13 +7,13 @@ import io.olc.limit.LimitStore;
 import io.olc.limit.ScopedStore;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.limit.redis.KeySweeper;
-import io.olc.limit.redis.RedisMemory;
 import io.olc.limit.redis.SharedSums;
 import io.olc.model.Clock;
-import io.olc.model.GatewayConfig;
-import io.olc.model.LimitConfig;
-import io.olc.model.RedisConfig;
 import io.olc.model.Resources;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.LimitConfig;
+import io.olc.model.settings.RedisConfig;
+import io.olc.redis.RedisMemory;
 import io.olc.session.history.Histories;
 import io.olc.session.history.LocalHistoryStore;
 import io.olc.state.Durable;
@@ -38,7 +38,7 @@ public final class Stores implements AutoCloseable {
     private final TokenTenants tokenTenants;
     private final LocalLimitStore local;
     private final LocalUsageTotals localTotals;
-    private final @Nullable Sharing sharing;
+    private final @Nullable RedisStores sharing;
     private final @Nullable RedisUsageTotals sharedTotals;
     private final @Nullable RedisMemory redisMemory;
     private final LocalHistoryStore localHistory;
@@ -56,7 +56,7 @@ public final class Stores implements AutoCloseable {
         local = new LocalLimitStore(clock);
         long historyMemoryBytes = Runtime.getRuntime().maxMemory() / 8;
         secret = new FleetSecret(clock);
-        sharing = redis == null ? null : new Sharing(redis, secret, registry, historyMemoryBytes);
+        sharing = redis == null ? null : new RedisStores(redis, secret, registry, historyMemoryBytes);
         redisMemory = sharing == null ? null : new RedisMemory(sharing.link());
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
@@ -117,7 +117,7 @@ public final class Stores implements AutoCloseable {
         }
     }
 
-    public @Nullable Sharing sharing() {
+    public @Nullable RedisStores sharing() {
         return sharing;
     }
 
@@ -166,24 +166,24 @@ public final class Stores implements AutoCloseable {
         return sharedTotals == null ? 0 : sharedTotals.sums().losses();
     }
 
-    void start(Chores chores) {
+    void start(BackgroundTasks tasks) {
         tokenTenants.restore(localTotals.recentTenants());
-        chores.every(Duration.ofMinutes(1), "tenants", tokenTenants::sweep);
+        tasks.every(Duration.ofMinutes(1), "tenants", tokenTenants::sweep);
         // Apart, since writing a large history afresh can take seconds, and quotas must not wait for that.
-        durables.keySet().forEach(name -> chores.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));
-        chores.every(Duration.ofSeconds(10), "sweep", local::sweep);
-        chores.every(Duration.ofSeconds(1), "history-sweep", localHistory::sweep);
+        durables.keySet().forEach(name -> tasks.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));
+        tasks.every(Duration.ofSeconds(10), "sweep", local::sweep);
+        tasks.every(Duration.ofSeconds(1), "history-sweep", localHistory::sweep);
         if (sharedTotals != null) {
-            chores.every(RedisUsageTotals.TICK, "usage-totals", sharedTotals::tick);
+            tasks.every(RedisUsageTotals.TICK, "usage-totals", sharedTotals::tick);
         }
         if (sharing != null) {
-            sharing.start(chores);
+            sharing.start(tasks);
             KeySweeper sweeper =
                     new KeySweeper(sharing.link(), sharing.limits().table().clockWatch(), UsageTotals.KEPT_DAYS);
-            chores.every(Duration.ofSeconds(1), "redis-keys", sweeper::sweepIfDue);
+            tasks.every(Duration.ofSeconds(1), "redis-keys", sweeper::sweepIfDue);
         }
         if (redisMemory != null) {
-            chores.every(RedisMemory.READ_EVERY, "redis-memory", redisMemory::read);
+            tasks.every(RedisMemory.READ_EVERY, "redis-memory", redisMemory::read);
         }
     }
 

@@ -1,11 +1,11 @@
 package io.olc.call;
 
-import io.olc.model.Usage;
-import io.olc.model.Refusal;
-import org.jspecify.annotations.Nullable;
 import io.olc.decision.Target;
-import reactor.core.publisher.Mono;
+import io.olc.model.Refusal;
+import io.olc.model.Usage;
 import io.olc.pool.Endpoint;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** One try at having a pool serve a call, as the call sees it. For use on the call's loop. */
 public interface BackendAttempt {
@@ -13,7 +13,8 @@ public interface BackendAttempt {
     Target target();
 
     /** The last one tried. */
-    @Nullable Endpoint endpoint();
+    @Nullable
+    Endpoint endpoint();
 
     /** The backend's status, if that is what the client is to get; else 0. */
     int status();
@@ -24,10 +25,12 @@ public interface BackendAttempt {
     long firstOutputNanos();
 
     /** What the pool's queue would have said, in shadow mode. */
-    @Nullable Refusal shadowRefusal();
+    @Nullable
+    Refusal shadowRefusal();
 
     /** Null unless a backend has the request. */
-    @Nullable Ending ending(boolean clientLeft);
+    @Nullable
+    Ending ending(boolean clientLeft);
 
     /** Stops the backend, and lets the client know in the best way that is still open. */
     void breakOff(Refusal why);

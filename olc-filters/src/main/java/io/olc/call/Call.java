@@ -1,31 +1,31 @@
 package io.olc.call;
 
-import org.springframework.http.HttpStatusCode;
-import java.util.function.Supplier;
-import io.olc.tenant.Caller;
-import java.util.Objects;
-import io.olc.model.Refusal;
-import io.olc.decision.RequestHead;
-import java.util.ArrayList;
-import reactor.core.publisher.Mono;
-import io.olc.llm.LlmRequest;
-import org.springframework.http.server.reactive.ServerHttpResponse;
-import io.netty.channel.EventLoop;
-import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
 import io.netty.channel.Channel;
-import java.util.List;
-import io.olc.session.history.Turn;
+import io.netty.channel.EventLoop;
+import io.olc.decision.RequestFacts;
+import io.olc.decision.RequestHead;
+import io.olc.decision.Snapshot;
 import io.olc.decision.Verdict;
 import io.olc.limit.Decision;
-import io.olc.llm.Api;
-import reactor.core.scheduler.Schedulers;
 import io.olc.limit.Permit;
-import io.olc.decision.Snapshot;
-import io.olc.decision.RequestFacts;
-import java.util.concurrent.ThreadLocalRandom;
-import org.springframework.cloud.gateway.route.Route;
+import io.olc.llm.Api;
+import io.olc.llm.request.LlmRequest;
+import io.olc.model.Refusal;
+import io.olc.session.history.Turn;
+import io.olc.tenant.Caller;
 import io.olc.usage.Outcome;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** One request, from its arrival to its end. It changes only on its event loop, and ends once. */
 public final class Call {
@@ -64,7 +64,8 @@ public final class Call {
 
     private static String newId() {
         ThreadLocalRandom random = ThreadLocalRandom.current();
-        return "req_" + HexFormat.of().toHexDigits(random.nextLong()) + HexFormat.of().toHexDigits(random.nextInt());
+        return "req_" + HexFormat.of().toHexDigits(random.nextLong())
+                + HexFormat.of().toHexDigits(random.nextInt());
     }
 
     public void routed(Route route) {
@@ -155,7 +156,9 @@ public final class Call {
                 return attempt.status();
             }
             if (clientLeft || refusal != null) {
-                return refusal == null || clientLeft ? CLIENT_CLOSED_REQUEST : refusal.code().status();
+                return refusal == null || clientLeft
+                        ? CLIENT_CLOSED_REQUEST
+                        : refusal.code().status();
             }
         }
         HttpStatusCode status = response.getStatusCode();
@@ -170,7 +173,9 @@ public final class Call {
         }
         if (passedOn && !callersFault) {
             Outcome outcome = refusal != null ? Outcome.FAILED : clientLeft ? Outcome.CANCELLED : Outcome.COMPLETED;
-            return status >= 400 && status != CLIENT_CLOSED_REQUEST ? new Ending.NotServed() : new Ending.PassedOn(outcome, reportedCost);
+            return status >= 400 && status != CLIENT_CLOSED_REQUEST
+                    ? new Ending.NotServed()
+                    : new Ending.PassedOn(outcome, reportedCost);
         }
         if (clientLeft && !passedOn) {
             return new Ending.LeftEarly();
@@ -188,87 +193,87 @@ public final class Call {
 
     /** Credentials that a route's filter added are the backend's, and are not the caller's key. */
     public boolean isCallersKey(String header, String value) {
-        return (header.equalsIgnoreCase(RequestHead.AUTHORIZATION) || header.equalsIgnoreCase(RequestHead.API_KEY)) && credentials.contains(value);
+        return (header.equalsIgnoreCase(RequestHead.AUTHORIZATION) || header.equalsIgnoreCase(RequestHead.API_KEY))
+                && credentials.contains(value);
     }
 
     public String id() {
- return id;
- }
+        return id;
+    }
 
     public Channel channel() {
- return channel;
- }
+        return channel;
+    }
 
     public EventLoop loop() {
- return channel.eventLoop();
- }
+        return channel.eventLoop();
+    }
 
-/** As it was before any route's filter wrapped it. */
+    /** As it was before any route's filter wrapped it. */
     public ServerHttpResponse response() {
- return response;
- }
+        return response;
+    }
 
     public long startNanos() {
- return startNanos;
- }
+        return startNanos;
+    }
 
     public CallResources resources() {
- return resources;
- }
+        return resources;
+    }
 
-/** Until the call is decided, one that holds only its facts. */
+    /** Until the call is decided, one that holds only its facts. */
     public Verdict verdict() {
- return verdict;
- }
+        return verdict;
+    }
 
     public RequestFacts facts() {
- return verdict.facts();
- }
+        return verdict.facts();
+    }
 
     public Snapshot snapshot() {
- return facts().snapshot();
- }
+        return facts().snapshot();
+    }
 
     public RequestHead head() {
- return facts().head();
- }
+        return facts().head();
+    }
 
-/** Only for an inference request that has been read. */
+    /** Only for an inference request that has been read. */
     public LlmRequest request() {
- return Objects.requireNonNull(facts().request());
- }
+        return Objects.requireNonNull(facts().request());
+    }
 
-/** The API in whose shape errors are given. */
+    /** The API in whose shape errors are given. */
     public @Nullable Api api() {
- return api;
- }
+        return api;
+    }
 
     public @Nullable Decision decision() {
- return decision;
- }
+        return decision;
+    }
 
     public @Nullable Permit permit() {
- return decision == null ? null : decision.permit();
- }
+        return decision == null ? null : decision.permit();
+    }
 
     public @Nullable Turn turn() {
- return turn;
- }
+        return turn;
+    }
 
     public @Nullable BackendAttempt attempt() {
- return attempt;
- }
+        return attempt;
+    }
 
     public boolean wasPassedOn() {
- return passedOn;
- }
+        return passedOn;
+    }
 
     public @Nullable Refusal refusal() {
- return refusal;
- }
+        return refusal;
+    }
 
     public boolean ended() {
- return ended;
- }
-
+        return ended;
+    }
 }

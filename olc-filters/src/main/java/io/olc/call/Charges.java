@@ -1,11 +1,11 @@
 package io.olc.call;
 
-import io.olc.model.Usage;
-import java.util.Objects;
 import io.olc.decision.Verdict;
-import io.olc.llm.Meter;
 import io.olc.llm.Api;
+import io.olc.llm.answer.Meter;
+import io.olc.model.Usage;
 import io.olc.usage.Outcome;
+import java.util.Objects;
 
 /** What a call costs, by how it ended. */
 final class Charges {
@@ -19,22 +19,36 @@ final class Charges {
     static Charge of(Ending ending, Verdict verdict, long nowNanos) {
         long input = verdict.demand().inputTokens();
         if (ending instanceof Ending.Answered answered) {
-            return new Charge(answered.delivered() ? Outcome.COMPLETED : Outcome.FAILED, true, answered.meter().usage(input));
+            return new Charge(
+                    answered.delivered() ? Outcome.COMPLETED : Outcome.FAILED,
+                    true,
+                    answered.meter().usage(input));
         }
         if (ending instanceof Ending.CutShort cut) {
             Outcome outcome = cut.cause() == Ending.Cause.CLIENT_LEFT ? Outcome.CANCELLED : Outcome.FAILED;
-            return new Charge(outcome, true, usage(cut, Objects.requireNonNull(verdict.facts().request()).api(), input, nowNanos));
+            return new Charge(
+                    outcome,
+                    true,
+                    usage(cut, Objects.requireNonNull(verdict.facts().request()).api(), input, nowNanos));
         }
         if (ending instanceof Ending.PassedOn passed) {
             boolean reported = passed.reportedCost() >= 0;
-            return new Charge(passed.outcome(), true, new Usage(reported ? passed.reportedCost() : input, 0, 0, !reported && verdict.demand().metered()));
+            return new Charge(
+                    passed.outcome(),
+                    true,
+                    new Usage(
+                            reported ? passed.reportedCost() : input,
+                            0,
+                            0,
+                            !reported && verdict.demand().metered()));
         }
         if (ending instanceof Ending.AnsweredHere) {
             return new Charge(Outcome.COMPLETED, true, Usage.NONE);
         }
         return ending instanceof Ending.NotServed
                 ? NOT_SERVED
-                : new Charge(ending instanceof Ending.LeftEarly ? Outcome.CANCELLED : Outcome.REFUSED, false, Usage.NONE);
+                : new Charge(
+                        ending instanceof Ending.LeftEarly ? Outcome.CANCELLED : Outcome.REFUSED, false, Usage.NONE);
     }
 
     private static Usage usage(Ending.CutShort cut, Api api, long input, long nowNanos) {

@@ -1,8 +1,8 @@
 package io.olc.call;
 
-import org.jspecify.annotations.Nullable;
-import io.olc.llm.Meter;
+import io.olc.llm.answer.Meter;
 import io.olc.usage.Outcome;
+import org.jspecify.annotations.Nullable;
 
 /** How a call ended. {@link Charges} says what each way costs. */
 public sealed interface Ending {

@@ -1,28 +1,22 @@
 package io.olc.call;
 
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import io.olc.decision.Decider;
-import io.olc.filter.OwnAnswers;
-import io.olc.filter.StageFilter;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.olc.proxy.client.RequestBodies;
+import io.olc.decision.Decider;
 import io.olc.limit.Decision;
-import io.olc.llm.Conversation;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.request.Conversation;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Refusal;
-import io.olc.model.SessionConfig;
 import io.olc.model.Unit;
+import io.olc.model.settings.SessionConfig;
 import io.olc.session.SessionKey;
 import io.olc.session.Sessions;
 import io.olc.session.history.Histories;
 import io.olc.session.history.HistoryStore;
 import io.olc.session.history.Turn;
 import java.util.List;
-import org.springframework.cloud.gateway.filter.GatewayFilterChain;
-import org.springframework.web.server.ServerWebExchange;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -49,53 +43,76 @@ public final class HistoryTurns {
     private final Histories histories;
     private final Decider decider;
 
-public HistoryTurns(Histories histories, Decider decider) {
-this.histories = histories;
-this.decider = decider;
-}
+    public HistoryTurns(Histories histories, Decider decider) {
+        this.histories = histories;
+        this.decider = decider;
+    }
 
-/** False for a call that is being decided again, whose body has the history already. */
-public boolean isDue(Call call) {
-SessionConfig config = call.snapshot().config().sessions();
-return call.verdict().session() != null && config != null && config.history() != null && !call.resources().holdsTurn() && Conversation.supports(call.request().api());
-}
+    /** False for a call that is being decided again, whose body has the history already. */
+    public boolean isDue(Call call) {
+        SessionConfig config = call.snapshot().config().sessions();
+        return call.verdict().session() != null
+                && config != null
+                && config.history() != null
+                && !call.resources().holdsTurn()
+                && Conversation.supports(call.request().api());
+    }
 
-/** Yields the whole request on the call's loop, or nothing if the call has ended meanwhile. Fails with a refusal. */
-public Mono<LlmRequest> begin(Call call) {
-SessionKey session = Objects.requireNonNull(call.verdict().session());
-Refused refused = justRefused.getIfPresent(session);
-if (refused != null && refused.standsFor(call)) {
-call.limited(refused.decision);
-return Mono.error(refused.refusal.toException());
-}
-// Not cancelled with the call: a lease that arrives too late has to be handed back.
-CompletableFuture<HistoryStore.Lease> leased = histories.begin(session, call.snapshot().config()).toFuture()
-.thenApplyAsync(lease -> {
-call.resources().holdTurn(lease);
-return lease;
-}, call.loop());
-return Mono.fromFuture(leased, true)
-.flatMap(lease -> ask(call, lease, call.request(), Objects.requireNonNull(call.snapshot().config().sessions())))
-.publishOn(Schedulers.fromExecutor(call.loop()))
-.map(asked -> {
-call.turnAsked(asked.turn, decider.enlarged(call.verdict(), asked.whole));
-return asked.whole;
-});
-}
+    /** Yields the whole request on the call's loop, or nothing if the call has ended meanwhile. Fails with a refusal. */
+    public Mono<LlmRequest> begin(Call call) {
+        SessionKey session = Objects.requireNonNull(call.verdict().session());
+        Refused refused = justRefused.getIfPresent(session);
+        if (refused != null && refused.standsFor(call)) {
+            call.limited(refused.decision);
+            return Mono.error(refused.refusal.toException());
+        }
+        // Not cancelled with the call: a lease that arrives too late has to be handed back.
+        CompletableFuture<HistoryStore.Lease> leased = histories
+                .begin(session, call.snapshot().config())
+                .toFuture()
+                .thenApplyAsync(
+                        lease -> {
+                            call.resources().holdTurn(lease);
+                            return lease;
+                        },
+                        call.loop());
+        return Mono.fromFuture(leased, true)
+                .flatMap(lease -> ask(
+                        call,
+                        lease,
+                        call.request(),
+                        Objects.requireNonNull(call.snapshot().config().sessions())))
+                .publishOn(Schedulers.fromExecutor(call.loop()))
+                .map(asked -> {
+                    call.turnAsked(asked.turn, decider.enlarged(call.verdict(), asked.whole));
+                    return asked.whole;
+                });
+    }
 
-/** Takes note of a call that its limits have refused. */
-public void refused(Call call, Refusal refusal) {
-SessionKey session = call.verdict().session();
-Decision decision = call.decision();
-Refusal.Overrun overrun = refusal.overrun();
-// Only a refusal for its number of calls holds for whatever the session sends next.
-if (session != null && call.turn() != null && decision != null && overrun != null && Sessions.RULE.equals(refusal.rule()) && overrun.unit() == Unit.REQUESTS) {
-long millis = Math.min(REMEMBER_MILLIS, refusal.retryAfterMillis());
-justRefused.put(session, new Refused(call.snapshot().config().hash(), decision, refusal, call.startNanos() + millis * 1_000_000));
-}
-}
+    /** Takes note of a call that its limits have refused. */
+    public void refused(Call call, Refusal refusal) {
+        SessionKey session = call.verdict().session();
+        Decision decision = call.decision();
+        Refusal.Overrun overrun = refusal.overrun();
+        // Only a refusal for its number of calls holds for whatever the session sends next.
+        if (session != null
+                && call.turn() != null
+                && decision != null
+                && overrun != null
+                && Sessions.RULE.equals(refusal.rule())
+                && overrun.unit() == Unit.REQUESTS) {
+            long millis = Math.min(REMEMBER_MILLIS, refusal.retryAfterMillis());
+            justRefused.put(
+                    session,
+                    new Refused(
+                            call.snapshot().config().hash(),
+                            decision,
+                            refusal,
+                            call.startNanos() + millis * 1_000_000));
+        }
+    }
 
-private Mono<Asked> ask(Call call, HistoryStore.Lease lease, LlmRequest request, SessionConfig config) {
+    private Mono<Asked> ask(Call call, HistoryStore.Lease lease, LlmRequest request, SessionConfig config) {
         long keptBytes = lease.kept().size();
         // The turn has its own copy of all that the new body has, and taking the question apart makes two more.
         long copies = 2 * keptBytes + 3L * request.body().length;

@@ -1,19 +1,19 @@
 package io.olc.call;
 
-import io.olc.limit.Permit;
 import io.olc.decision.Verdict;
-import io.olc.model.Refusal;
-import java.util.Optional;
+import io.olc.limit.Counter;
+import io.olc.limit.Demand;
 import io.olc.limit.LimitStore;
-import java.util.concurrent.CompletableFuture;
-import io.olc.usage.UsageTotals;
-import java.util.List;
+import io.olc.limit.Permit;
+import io.olc.limit.Tokens;
 import io.olc.limit.WaitingRoom;
 import io.olc.model.Clock;
-import io.olc.limit.Demand;
+import io.olc.model.Refusal;
 import io.olc.usage.Progress;
-import io.olc.limit.Counter;
-import io.olc.limit.Tokens;
+import io.olc.usage.UsageTotals;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** Takes every limit of a call's verdict, or none. */
 public final class Limiter {
@@ -40,7 +40,8 @@ public final class Limiter {
             return CompletableFuture.completedFuture(Optional.ofNullable(verdict.refusal()));
         }
         Demand demand = verdict.demand().fittedTo(counters);
-        var applicant = new WaitingRoom.Applicant(verdict.facts().caller().tenant(), counters, demand, call.loop(), call::ended);
+        var applicant = new WaitingRoom.Applicant(
+                verdict.facts().caller().tenant(), counters, demand, call.loop(), call::ended);
         return room.decide(applicant).thenApply(decision -> {
             call.limited(decision);
             verdict.rules().forEach(rule -> rule.observe(decision.readings(), demand));
@@ -54,6 +55,14 @@ public final class Limiter {
 
     private static Progress progress(Call call, Tokens used) {
         Verdict verdict = call.verdict();
-        return new Progress(verdict.facts().startMillis(), call.id(), verdict.facts().caller().tenant(), verdict.tags().model(), verdict.modelKnown(), verdict.tags().servedModel(), used.input(), used.output());
+        return new Progress(
+                verdict.facts().startMillis(),
+                call.id(),
+                verdict.facts().caller().tenant(),
+                verdict.tags().model(),
+                verdict.modelKnown(),
+                verdict.tags().servedModel(),
+                used.input(),
+                used.output());
     }
 }

@@ -1,8 +1,8 @@
 package io.olc.call;
 
+import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
-import io.olc.model.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -27,7 +27,6 @@ public final class MemoryBudget {
     private static final Refusal NEVER_ROOM = Refusal.of(
             ErrorCode.REQUEST_TOO_LARGE,
             "The request is too large for this gateway's memory. Send less, or give the gateway a larger heap.");
-
 
     /** An upload that has taken this long gives way to any other. */
     private static final long SLOW_UPLOAD_NANOS = 10_000_000_000L;
@@ -130,11 +129,11 @@ public final class MemoryBudget {
         }
 
         /** Why it did not grow by this much. A retry is advised only if it can help. */
-public Refusal refusal(long more) {
-synchronized (MemoryBudget.this) {
-return bytes + more <= totalBytes - (shared ? totalBytes / RESERVE_DIVISOR : 0) ? NO_ROOM : NEVER_ROOM;
-}
-}
+        public Refusal refusal(long more) {
+            synchronized (MemoryBudget.this) {
+                return bytes + more <= totalBytes - (shared ? totalBytes / RESERVE_DIVISOR : 0) ? NO_ROOM : NEVER_ROOM;
+            }
+        }
 
         /** For bytes that may never be needed: any claim can have their room. The callback runs on any thread. */
         public void keepUntilNeeded(Runnable onReleased) {

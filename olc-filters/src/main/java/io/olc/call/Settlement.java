@@ -1,32 +1,32 @@
 package io.olc.call;
 
-import io.olc.tenant.Caller;
-import java.util.Objects;
-import io.olc.decision.RequestTags;
-import io.olc.pool.Pool;
-import io.olc.decision.RequestHead;
-import io.olc.usage.UsageRecord;
-import org.springframework.http.server.reactive.ServerHttpResponse;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import io.netty.channel.Channel;
-import java.util.List;
-import io.olc.model.Clock;
+import io.olc.decision.Demands;
+import io.olc.decision.RequestFacts;
+import io.olc.decision.RequestHead;
+import io.olc.decision.RequestTags;
+import io.olc.decision.Routes;
+import io.olc.decision.Snapshot;
 import io.olc.decision.Target;
 import io.olc.decision.Verdict;
 import io.olc.limit.Decision;
-import org.slf4j.LoggerFactory;
-import io.olc.decision.Routes;
-import io.olc.decision.Demands;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.olc.decision.Snapshot;
 import io.olc.limit.Permit;
-import io.olc.decision.RequestFacts;
-import org.apache.commons.lang3.ObjectUtils;
-import io.olc.usage.Outcome;
-import io.olc.pool.Endpoint;
 import io.olc.limit.Tokens;
+import io.olc.model.Clock;
+import io.olc.pool.Endpoint;
+import io.olc.pool.Pool;
+import io.olc.tenant.Caller;
+import io.olc.usage.Outcome;
+import io.olc.usage.UsageRecord;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.ObjectUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 
 /** The one place where calls begin and end. At its end, a call's limits are settled, all that it held goes back, and it is recorded. */
 public final class Settlement {
@@ -71,9 +71,15 @@ public final class Settlement {
                 recorders.forEach(recorder -> surely(call, () -> recorder.accept(record)));
             });
         }
-        if (ending instanceof Ending.Answered answered && !charge.usage().estimated() && call.request().api().costsTokens()) {
+        if (ending instanceof Ending.Answered answered
+                && !charge.usage().estimated()
+                && call.request().api().costsTokens()) {
             surely(call, () -> {
-                demands.learn(call.facts(), call.request(), Objects.requireNonNull(attempt).target(), charge.usage());
+                demands.learn(
+                        call.facts(),
+                        call.request(),
+                        Objects.requireNonNull(attempt).target(),
+                        charge.usage());
                 answered.unseen().learn(call.facts().caller().tenant(), charge.usage(), now);
             });
         }
@@ -99,7 +105,8 @@ public final class Settlement {
 
     private static void settleLimits(@Nullable Permit permit, Charges.Charge charge) {
         if (permit != null && charge.counted()) {
-            permit.settle(new Tokens(charge.usage().inputTokens(), charge.usage().outputTokens()));
+            permit.settle(
+                    new Tokens(charge.usage().inputTokens(), charge.usage().outputTokens()));
         } else if (permit != null) {
             permit.refund();
         }
@@ -131,7 +138,10 @@ public final class Settlement {
                 attempt == null ? -1 : attempt.firstOutputNanos(),
                 nowNanos - call.startNanos(),
                 call.refusal(),
-                ObjectUtils.firstNonNull(decision == null ? null : decision.shadowRefusal(), verdict.shadowRefusal(), attempt == null ? null : attempt.shadowRefusal()),
+                ObjectUtils.firstNonNull(
+                        decision == null ? null : decision.shadowRefusal(),
+                        verdict.shadowRefusal(),
+                        attempt == null ? null : attempt.shadowRefusal()),
                 verdict.tags().recorded(),
                 ending instanceof Ending.AnsweredHere && attempt == null);
     }

@@ -1,8 +1,8 @@
 package io.olc.call;
 
-import io.olc.llm.Forwarding;
-import io.olc.llm.LlmRequest;
-import io.olc.llm.Meter;
+import io.olc.llm.answer.Meter;
+import io.olc.llm.request.Forwarding;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.Usage;
 import io.olc.pool.Endpoint;

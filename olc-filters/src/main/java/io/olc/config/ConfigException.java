@@ -15,7 +15,7 @@ public final class ConfigException extends RuntimeException {
         this.problems = List.copyOf(problems);
     }
 
-    ConfigException(String source, int line, String message) {
+    public ConfigException(String source, int line, String message) {
         this(List.of(new Problem(source, line, message)));
     }
 

@@ -1,15 +1,39 @@
 package io.olc.config;
 
-import io.olc.model.Address;
+import io.olc.config.section.Addresses;
+import io.olc.config.section.AliasesReader;
+import io.olc.config.section.CorsReader;
+import io.olc.config.section.Declared;
+import io.olc.config.section.IdentityReader;
+import io.olc.config.section.Names;
+import io.olc.config.section.PoolsReader;
+import io.olc.config.section.RedisReader;
+import io.olc.config.section.RoutesReader;
+import io.olc.config.section.RulesReader;
+import io.olc.config.section.SessionsReader;
+import io.olc.config.section.TagsReader;
+import io.olc.config.section.TenantsReader;
+import io.olc.config.section.TlsReader;
+import io.olc.config.source.Revocations;
+import io.olc.config.source.SourceContents;
+import io.olc.config.yaml.PastedText;
+import io.olc.config.yaml.Placeholders;
+import io.olc.config.yaml.Problems;
+import io.olc.config.yaml.Quantities;
+import io.olc.config.yaml.Scalars;
+import io.olc.config.yaml.Section;
+import io.olc.config.yaml.Value;
+import io.olc.config.yaml.YamlTree;
 import io.olc.model.Digests;
-import io.olc.model.GatewayConfig;
-import io.olc.model.IdentityConfig;
-import io.olc.model.Mode;
-import io.olc.model.PoolConfig;
-import io.olc.model.RouteConfig;
-import io.olc.model.TagSource;
-import io.olc.model.TenantConfig;
-import io.olc.model.UsageLogTarget;
+import io.olc.model.settings.Address;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.IdentityConfig;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.RouteConfig;
+import io.olc.model.settings.TagSource;
+import io.olc.model.settings.TenantConfig;
+import io.olc.model.settings.UsageLogTarget;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -65,10 +89,10 @@ public final class ConfigReader {
      * @throws ConfigException with every problem, in line order
      */
     public GatewayConfig read(ConfigSource source) {
-        return read(source, new Snapshot());
+        return read(source, new SourceContents());
     }
 
-    GatewayConfig read(ConfigSource source, Snapshot snapshot) {
+    public GatewayConfig read(ConfigSource source, SourceContents snapshot) {
         String text = text(source, snapshot);
         Value root = root(source, text, snapshot);
         String hash = Digests.sha256Hex(text).substring(0, HASH_LENGTH);
@@ -78,7 +102,7 @@ public final class ConfigReader {
     }
 
     /** Empty if the file does not parse. */
-    Optional<Revocations> revocations(ConfigSource source, Snapshot snapshot) {
+    public Optional<Revocations> revocations(ConfigSource source, SourceContents snapshot) {
         try {
             return root(source, text(source, snapshot), snapshot).read(Revocations::new);
         } catch (ConfigException e) {
@@ -86,7 +110,7 @@ public final class ConfigReader {
         }
     }
 
-    private static String text(ConfigSource source, Snapshot snapshot) {
+    private static String text(ConfigSource source, SourceContents snapshot) {
         try {
             return PastedText.tidy(snapshot.text(source));
         } catch (IOException e) {
@@ -94,7 +118,7 @@ public final class ConfigReader {
         }
     }
 
-    private Value root(ConfigSource source, String text, Snapshot snapshot) {
+    private Value root(ConfigSource source, String text, SourceContents snapshot) {
         Node tree = YamlTree.parse(source.name(), text);
         return new Value(
                 tree,

@@ -1,5 +1,7 @@
 package io.olc.config;
 
+import io.olc.config.source.FileSource;
+import io.olc.config.source.UrlSource;
 import java.io.IOException;
 import java.nio.file.Path;
 

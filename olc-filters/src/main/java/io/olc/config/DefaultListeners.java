@@ -1,6 +1,6 @@
 package io.olc.config;
 
-import io.olc.model.Address;
+import io.olc.model.settings.Address;
 import java.util.Map;
 
 /** Where a gateway listens if it is not told: on loopback, unless its environment names a host, as the image's does. */

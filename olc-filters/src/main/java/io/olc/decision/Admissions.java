@@ -2,11 +2,11 @@ package io.olc.decision;
 
 import io.olc.admission.Gate;
 import io.olc.model.Refusal;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import io.olc.model.Tags;
 import io.olc.rule.Rule;
 import java.util.List;
-import io.olc.model.Tags;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What the rules that allow or deny say of a request: the first enforced one decides, and the first shadow one reports. */
 record Admissions(@Nullable Refusal refusal, @Nullable Refusal shadowRefusal) {
@@ -14,12 +14,16 @@ record Admissions(@Nullable Refusal refusal, @Nullable Refusal shadowRefusal) {
     static Admissions of(RequestTags tags, List<Rule> rules, Function<Tags, List<Rule>> matching) {
         Admissions said = of(tags, rules);
         RequestFacts facts = tags.facts();
-        if (said.refusal != null || !facts.snapshot().rules().admitsByAddress() || !facts.head().address().relayed()) {
+        if (said.refusal != null
+                || !facts.snapshot().rules().admitsByAddress()
+                || !facts.head().address().relayed()) {
             return said;
         }
         // Anyone can be behind a proxy, so its address opens no door that an unknown one would not.
         Admissions toStranger = of(tags, matching.apply(tags.withoutAddress()));
-        return new Admissions(blamingProxy(tags, toStranger.refusal), said.shadowRefusal != null ? said.shadowRefusal : blamingProxy(tags, toStranger.shadowRefusal));
+        return new Admissions(
+                blamingProxy(tags, toStranger.refusal),
+                said.shadowRefusal != null ? said.shadowRefusal : blamingProxy(tags, toStranger.shadowRefusal));
     }
 
     private static Admissions of(Tags tags, List<Rule> rules) {
@@ -56,7 +60,9 @@ record Admissions(@Nullable Refusal refusal, @Nullable Refusal shadowRefusal) {
         if (refusal == null) {
             return null;
         }
-        String why = " The caller's address is unknown: " + tags.get(Tags.IP) + " forwarded the call, and must be in trusted-proxies and send X-Forwarded-For.";
-        return new Refusal(refusal.code(), refusal.message() + why, refusal.rule(), refusal.overrun(), refusal.retryAfterMillis());
+        String why = " The caller's address is unknown: " + tags.get(Tags.IP)
+                + " forwarded the call, and must be in trusted-proxies and send X-Forwarded-For.";
+        return new Refusal(
+                refusal.code(), refusal.message() + why, refusal.rule(), refusal.overrun(), refusal.retryAfterMillis());
     }
 }

@@ -1,6 +1,5 @@
 package io.olc.decision;
 
-import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
 import io.olc.model.Cidr;
 import java.net.InetAddress;
@@ -8,9 +7,6 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import reactor.netty.http.server.HttpServerRequest;
 
 /**
  * Where a call came from.

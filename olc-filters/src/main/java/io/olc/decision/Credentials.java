@@ -1,16 +1,17 @@
 package io.olc.decision;
 
-import java.util.Objects;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.tenant.Caller;
+import java.util.Objects;
+import org.apache.commons.lang3.Strings;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
-import org.apache.commons.lang3.Strings;
 
 /** Finds who sent a request. */
 public final class Credentials {
-    private static final Refusal UNKNOWN_KEY = Refusal.of(ErrorCode.INVALID_API_KEY,
+    private static final Refusal UNKNOWN_KEY = Refusal.of(
+            ErrorCode.INVALID_API_KEY,
             "The API key is missing or unknown. Send it as 'Authorization: Bearer KEY' or 'x-api-key: KEY'.");
 
     private Credentials() {}
@@ -18,13 +19,17 @@ public final class Credentials {
     /** The caller with this key, or with a token that was seen before. */
     public static @Nullable Caller known(RequestFacts facts) {
         RequestHead head = facts.head();
-        return facts.snapshot().tenants().identify(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
+        return facts.snapshot()
+                .tenants()
+                .identify(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
     }
 
     /** For a request that is not {@link #known}: the caller that its token names, or its refusal, on any thread. */
     public static Mono<Caller> verify(RequestFacts facts) {
         RequestHead head = facts.head();
-        Mono<Caller> verified = facts.snapshot().tenants().verifyToken(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
+        Mono<Caller> verified = facts.snapshot()
+                .tenants()
+                .verifyToken(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
         return verified == null ? Mono.error(UNKNOWN_KEY.toException()) : verified;
     }
 

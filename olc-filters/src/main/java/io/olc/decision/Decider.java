@@ -1,21 +1,21 @@
 package io.olc.decision;
 
-import io.olc.llm.LlmRequest;
-import io.olc.pool.Pools;
-import java.util.Objects;
-import io.olc.model.AliasConfig;
-import io.olc.model.ErrorCode;
-import io.olc.session.SessionKey;
-import io.olc.model.Refusal;
-import java.util.concurrent.ThreadLocalRandom;
-import io.olc.tenant.Caller;
-import io.olc.model.RefusedException;
-import org.jspecify.annotations.Nullable;
-import io.olc.model.TextMatcher;
-import io.olc.rule.Rule;
-import java.util.List;
-import io.olc.model.Tags;
 import io.olc.limit.Demand;
+import io.olc.llm.request.LlmRequest;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+import io.olc.model.Tags;
+import io.olc.model.TextMatcher;
+import io.olc.model.settings.AliasConfig;
+import io.olc.pool.Pools;
+import io.olc.rule.Rule;
+import io.olc.session.SessionKey;
+import io.olc.tenant.Caller;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides on a request: its model and pool, what it may cost, the rules that match, whether they admit it, and its
@@ -49,7 +49,8 @@ public final class Decider {
         AliasConfig alias = facts.snapshot().aliases().find(model, pools);
         boolean exactAlias = alias != null && alias.name().equals(model);
         try {
-            Target target = alias == null ? direct(facts, model, pools) : Target.ofAlias(alias, lot(facts, model), pools);
+            Target target =
+                    alias == null ? direct(facts, model, pools) : Target.ofAlias(alias, lot(facts, model), pools);
             return decide(facts, model, alias == null ? target.known() : exactAlias, target, session);
         } catch (RefusedException unserved) {
             return Verdict.refused(facts, model, exactAlias, unserved.refusal());
@@ -58,19 +59,27 @@ public final class Decider {
 
     /** The same request under the rules of another model. */
     public Verdict decideFallback(Verdict first, Target fallback) {
-        return decide(first.facts(), Objects.requireNonNull(first.tags().model()), first.modelKnown(), fallback, first.session());
+        return decide(
+                first.facts(),
+                Objects.requireNonNull(first.tags().model()),
+                first.modelKnown(),
+                fallback,
+                first.session());
     }
 
     /** The same verdict on a request that has grown, as one does by its history. */
     public Verdict enlarged(Verdict verdict, LlmRequest whole) {
         RequestFacts facts = verdict.facts().with(whole);
         Target target = Objects.requireNonNull(verdict.target());
-        return verdict.with(new RequestTags(facts, verdict.tags().model(), target.model()), demands.of(facts, whole, target));
+        return verdict.with(
+                new RequestTags(facts, verdict.tags().model(), target.model()), demands.of(facts, whole, target));
     }
 
     private static Target direct(RequestFacts facts, String model, Pools pools) {
         Target target = new Target(model, pools.serving(model), null);
-        if (target.unlisted() && (facts.snapshot().rules().dependsOnModel() || facts.caller().models().excludes())) {
+        if (target.unlisted()
+                && (facts.snapshot().rules().dependsOnModel()
+                        || facts.caller().models().excludes())) {
             // Most servers answer to any name or spelling, so a new one would get round either.
             throw pools.notServed(model).toException();
         }
@@ -83,13 +92,19 @@ public final class Decider {
         return session != 0 ? session : ThreadLocalRandom.current().nextLong();
     }
 
-    private Verdict decide(RequestFacts facts, String model, boolean modelKnown, Target target, @Nullable SessionKey session) {
+    private Verdict decide(
+            RequestFacts facts, String model, boolean modelKnown, Target target, @Nullable SessionKey session) {
         LlmRequest request = Objects.requireNonNull(facts.request());
         Refusal refusal = forbidden(facts.caller(), model, request.adapter(), target.model());
         refusal = refusal == null ? separation.refusal(facts, request, target.pool()) : refusal;
         return refusal != null
                 ? Verdict.refused(facts, model, modelKnown, refusal)
-                : admit(new RequestTags(facts, model, target.model()), modelKnown, target, demands.of(facts, request, target), session);
+                : admit(
+                        new RequestTags(facts, model, target.model()),
+                        modelKnown,
+                        target,
+                        demands.of(facts, request, target),
+                        session);
     }
 
     /** Null if the caller may use the model that it names, any adapter, and the model that is to serve. */
@@ -97,13 +112,18 @@ public final class Decider {
         TextMatcher allowed = caller.models();
         String forbidden = !allowed.matches(model)
                 ? model
-                : adapter != null && !allowed.matches(adapter) ? adapter : allowed.matchesEither(model, served) ? null : served;
+                : adapter != null && !allowed.matches(adapter)
+                        ? adapter
+                        : allowed.matchesEither(model, served) ? null : served;
         return forbidden == null
                 ? null
-                : Refusal.of(ErrorCode.ACCESS_DENIED, "Tenant '" + caller.tenant() + "' may not use the model '" + forbidden + "'.");
+                : Refusal.of(
+                        ErrorCode.ACCESS_DENIED,
+                        "Tenant '" + caller.tenant() + "' may not use the model '" + forbidden + "'.");
     }
 
-    private Verdict admit(RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand, @Nullable SessionKey kept) {
+    private Verdict admit(
+            RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand, @Nullable SessionKey kept) {
         RequestFacts facts = tags.facts();
         List<Rule> rules = matching(facts, tags);
         Admissions admissions = Admissions.of(tags, rules, other -> matching(facts, other));

@@ -1,9 +1,8 @@
 package io.olc.decision;
 
-
 import io.olc.limit.Demand;
-import io.olc.llm.InputEstimator;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.request.InputEstimator;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Usage;
 import io.olc.pool.ModelCard;
 import io.olc.pool.Pool;
@@ -19,12 +18,14 @@ public final class Demands {
 
     Demand of(RequestFacts facts, LlmRequest request, Target target) {
         return of(facts, request, target, estimator.estimate(target.model(), request), outputCap(request, target));
-}
+    }
 
-static long outputCap(LlmRequest request, Target target) {
-boolean byDefault = request.leavesCompletionCapOut() && target.pool() != null && target.pool().takesVllmFields();
-return byDefault ? VLLM_COMPLETION_CAP : request.outputCap();
-}
+    static long outputCap(LlmRequest request, Target target) {
+        boolean byDefault = request.leavesCompletionCapOut()
+                && target.pool() != null
+                && target.pool().takesVllmFields();
+        return byDefault ? VLLM_COMPLETION_CAP : request.outputCap();
+    }
 
     Demand of(RequestFacts facts, LlmRequest request, Target target, long input, long outputCap) {
         if (!request.api().costsTokens()) {

@@ -1,22 +1,23 @@
 package io.olc.decision;
 
 import static java.util.Objects.requireNonNullElse;
-import io.olc.llm.LlmRequest;
-import io.olc.limit.Reading;
-import io.olc.limit.Decision;
-import io.olc.model.Refusal;
-import io.olc.pool.Pool;
-import io.olc.limit.LimitStore;
-import io.olc.limit.Standing;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import io.olc.model.GatewayConfig;
-import java.util.List;
-import io.olc.model.Tags;
-import java.util.ArrayList;
-import reactor.core.publisher.Mono;
+
 import io.olc.limit.Counter;
+import io.olc.limit.CounterStatus;
+import io.olc.limit.Decision;
+import io.olc.limit.LimitStore;
+import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
+import io.olc.llm.request.LlmRequest;
+import io.olc.model.Refusal;
+import io.olc.model.Tags;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.pool.Pool;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** Says what would become of a request, reading the counters where a real call takes from them. */
 public final class Explainer {
@@ -48,28 +49,47 @@ public final class Explainer {
         Target target = verdict.target();
         return request == null || target == null
                 ? verdict
-                : verdict.with(verdict.tags(), demands.of(verdict.facts(), request, target,
-                        requireNonNullElse(sample.inputTokens(), verdict.demand().inputTokens()),
-                        requireNonNullElse(sample.maxTokens(), Demands.outputCap(request, target))));
+                : verdict.with(
+                        verdict.tags(),
+                        demands.of(
+                                verdict.facts(),
+                                request,
+                                target,
+                                requireNonNullElse(
+                                        sample.inputTokens(), verdict.demand().inputTokens()),
+                                requireNonNullElse(sample.maxTokens(), Demands.outputCap(request, target))));
     }
 
     public static Explanation explanation(Verdict verdict, List<Reading> readings, List<String> givenNotes) {
         GatewayConfig config = verdict.facts().snapshot().config();
         Tokens reservation = verdict.demand().reservation();
-        Refusal refusal = verdict.refusal() != null ? verdict.refusal() : Decision.worstRefusal(readings, reservation, false);
-        Refusal shadowRefusal = verdict.shadowRefusal() != null || refusal != null ? verdict.shadowRefusal() : Decision.worstRefusal(readings, reservation, true);
+        Refusal refusal =
+                verdict.refusal() != null ? verdict.refusal() : Decision.worstRefusal(readings, reservation, false);
+        Refusal shadowRefusal = verdict.shadowRefusal() != null || refusal != null
+                ? verdict.shadowRefusal()
+                : Decision.worstRefusal(readings, reservation, true);
         Pool pool = verdict.target() == null ? null : verdict.target().pool();
         List<String> notes = new ArrayList<>(givenNotes);
-        if (verdict.session() != null && config.sessions() != null && config.sessions().history() != null) {
+        if (verdict.session() != null
+                && config.sessions() != null
+                && config.sessions().history() != null) {
             notes.add("The session's kept history would add to the input.");
         }
         if (refusal == null && pool != null) {
-            notes.add(pool.isDown() ? "Pool '" + pool.name() + "' has no healthy endpoint." : "The pool's queue may still shed the call, with 429 overloaded.");
+            notes.add(
+                    pool.isDown()
+                            ? "Pool '" + pool.name() + "' has no healthy endpoint."
+                            : "The pool's queue may still shed the call, with 429 overloaded.");
         }
         return new Explanation(
                 verdict.tags().valuesOf(Stream.concat(Tags.BUILT_IN.stream(), config.tags().keySet().stream())),
-                verdict.rules().stream().map(rule -> new Explanation.MatchedRule(rule.name(), rule.shadow())).toList(),
-                readings.stream().map(reading -> new Explanation.CheckedLimit(Standing.of(reading), reading.limit().shadow(), reading.fits())).toList(),
+                verdict.rules().stream()
+                        .map(rule -> new Explanation.MatchedRule(rule.name(), rule.shadow()))
+                        .toList(),
+                readings.stream()
+                        .map(reading -> new Explanation.CheckedLimit(
+                                CounterStatus.of(reading), reading.limit().shadow(), reading.fits()))
+                        .toList(),
                 verdict.demand().inputTokens(),
                 verdict.demand().outputStep(),
                 pool == null ? null : pool.name(),
@@ -91,5 +111,4 @@ public final class Explainer {
                 refusal.message(),
                 wait == 0 || wait == Refusal.NEVER ? null : wait);
     }
-
 }

@@ -1,6 +1,6 @@
 package io.olc.decision;
 
-import io.olc.limit.Standing;
+import io.olc.limit.CounterStatus;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ public record Explanation(
 
     public record MatchedRule(String name, boolean shadow) {}
 
-    public record CheckedLimit(Standing counter, boolean shadow, boolean fits) {}
+    public record CheckedLimit(CounterStatus counter, boolean shadow, boolean fits) {}
 
     /** @param retryAfterMs null if no wait is known to help */
     public record Refused(

@@ -1,12 +1,12 @@
 package io.olc.decision;
 
-import io.olc.llm.LlmRequest;
-import io.olc.tenant.Caller;
-import java.util.Objects;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
+import io.olc.model.settings.RouteConfig;
+import io.olc.tenant.Caller;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import io.olc.model.RouteConfig;
 import org.springframework.cloud.gateway.route.Route;
 
 /**
@@ -14,7 +14,13 @@ import org.springframework.cloud.gateway.route.Route;
  *
  * @param request null unless it is an inference request whose body has been read
  */
-public record RequestFacts(Snapshot snapshot, long startMillis, RequestHead head, @Nullable Route routeIfAny, @Nullable Caller callerIfKnown, @Nullable LlmRequest request) {
+public record RequestFacts(
+        Snapshot snapshot,
+        long startMillis,
+        RequestHead head,
+        @Nullable Route routeIfAny,
+        @Nullable Caller callerIfKnown,
+        @Nullable LlmRequest request) {
     public static RequestFacts of(Snapshot snapshot, long startMillis, RequestHead head) {
         return new RequestFacts(snapshot, startMillis, head, null, null, null);
     }
@@ -40,10 +46,13 @@ public record RequestFacts(Snapshot snapshot, long startMillis, RequestHead head
     }
 
     public long maxBodyBytes() {
-        return Routes.number(route().getMetadata(), RouteConfig.MAX_BODY, snapshot.config().maxBodyBytes());
+        return Routes.number(
+                route().getMetadata(), RouteConfig.MAX_BODY, snapshot.config().maxBodyBytes());
     }
 
     public Refusal noRoute() {
-        return Refusal.of(ErrorCode.NOT_FOUND, "Nothing is served at " + head.method() + " " + RequestTags.shortened(head.path()) + ".");
+        return Refusal.of(
+                ErrorCode.NOT_FOUND,
+                "Nothing is served at " + head.method() + " " + RequestTags.shortened(head.path()) + ".");
     }
 }

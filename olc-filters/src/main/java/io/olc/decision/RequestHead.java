@@ -1,7 +1,7 @@
 package io.olc.decision;
 
-import org.jspecify.annotations.Nullable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A request's line and headers, as its caller sent them. */
 public interface RequestHead {
@@ -13,11 +13,13 @@ public interface RequestHead {
     /** As {@link CanonicalPath#text} spells it, unless it is one that is refused. */
     String path();
 
-    @Nullable String header(String name);
+    @Nullable
+    String header(String name);
 
     List<String> headers(String name);
 
-    @Nullable String query(String name);
+    @Nullable
+    String query(String name);
 
     ClientAddress address();
 

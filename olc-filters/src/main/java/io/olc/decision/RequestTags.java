@@ -1,14 +1,14 @@
 package io.olc.decision;
 
-import io.olc.tenant.Caller;
-import java.util.Objects;
-import io.olc.model.TagSource;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.util.List;
 import io.olc.model.Tags;
-import java.util.Map;
+import io.olc.model.settings.TagSource;
+import io.olc.tenant.Caller;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request's tags, each read only when a rule asks.
@@ -16,7 +16,11 @@ import java.util.LinkedHashMap;
  * @param model as the caller named it
  * @param servedModel as the backend is to get it
  */
-public record RequestTags(RequestFacts facts, @Nullable String model, @Nullable String servedModel, boolean addressKnown) implements Tags {
+public record RequestTags(
+        RequestFacts facts,
+        @Nullable String model,
+        @Nullable String servedModel,
+        boolean addressKnown) implements Tags {
     private static final int MAX_RECORDED_CHARS = 256;
 
     RequestTags(RequestFacts facts, @Nullable String model, @Nullable String servedModel) {
@@ -70,7 +74,8 @@ public record RequestTags(RequestFacts facts, @Nullable String model, @Nullable 
     public static String shortened(String value) {
         return value.length() <= MAX_RECORDED_CHARS
                 ? value
-                : value.substring(0, value.offsetByCodePoints(0, value.codePointCount(0, MAX_RECORDED_CHARS) - 1)) + "…";
+                : value.substring(0, value.offsetByCodePoints(0, value.codePointCount(0, MAX_RECORDED_CHARS) - 1))
+                        + "…";
     }
 
     private @Nullable String declared(String name, @Nullable Caller caller) {

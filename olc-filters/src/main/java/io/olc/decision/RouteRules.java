@@ -1,13 +1,13 @@
 package io.olc.decision;
 
-import io.olc.model.Mode;
-import java.util.Set;
 import io.olc.model.ErrorCode;
-import java.util.stream.Collectors;
 import io.olc.model.Refusal;
-import org.jspecify.annotations.Nullable;
+import io.olc.model.settings.Mode;
 import io.olc.rule.Rule;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
 import org.springframework.cloud.gateway.route.Route;
 
@@ -42,19 +42,23 @@ public final class RouteRules {
         }
         Set<String> here = namedBy(List.of(facts.route()));
         return matching.stream()
-                .filter(rule -> here.contains(rule.name()) || !(byHost.contains(rule.name()) || byFile.contains(rule.name())))
+                .filter(rule ->
+                        here.contains(rule.name()) || !(byHost.contains(rule.name()) || byFile.contains(rule.name())))
                 .toList();
     }
 
     /** A route that names a rule which the file lacks serves nothing, or it would silently go unlimited. */
-    @Nullable Refusal missing(RequestFacts facts) {
+    @Nullable
+    Refusal missing(RequestFacts facts) {
         if (namedByHost.isEmpty() || facts.snapshot().config().mode() == Mode.OFF) {
             return null;
         }
         return namedBy(List.of(facts.route())).stream()
                 .filter(rule -> facts.snapshot().rules().named(rule) == null)
                 .findAny()
-                .map(rule -> Refusal.of(ErrorCode.UNAVAILABLE, "The route names the rule '" + rule + "', which the gateway's file lacks."))
+                .map(rule -> Refusal.of(
+                        ErrorCode.UNAVAILABLE,
+                        "The route names the rule '" + rule + "', which the gateway's file lacks."))
                 .orElse(null);
     }
 }

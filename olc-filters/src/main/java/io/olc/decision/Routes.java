@@ -1,13 +1,12 @@
 package io.olc.decision;
 
-import java.net.URI;
 import io.olc.limit.Demand;
-
 import io.olc.llm.Api;
-import io.olc.model.GatewayConfig;
-import io.olc.model.PoolConfig;
-import io.olc.model.RouteConfig;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.RouteConfig;
 import io.olc.pool.Pools;
+import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -15,18 +14,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.RouteMetadataUtils;
-import org.springframework.core.Ordered;
-import org.springframework.http.HttpMethod;
 import org.springframework.http.server.PathContainer;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.web.server.ServerWebExchange;
 import org.springframework.web.util.pattern.PathPatternParser;
-import reactor.core.publisher.Mono;
 
 /** What the gateway reads from any route. */
 public final class Routes {
     public static final String DEFAULT_ID = "default";
-public static final URI DEFAULT_URI = URI.create(RouteConfig.POOL_SCHEME + "://by-model");
+    public static final URI DEFAULT_URI = URI.create(RouteConfig.POOL_SCHEME + "://by-model");
 
     private static final int CONNECT_TIMEOUT_MILLIS = 2000;
     private static final Duration NO_TIMEOUT = Duration.ofDays(366);
@@ -34,10 +28,12 @@ public static final URI DEFAULT_URI = URI.create(RouteConfig.POOL_SCHEME + "://b
     private Routes() {}
 
     /** What a call that is not an inference request reserves. */
-static Demand demand(Route route) {
-long cost = number(route.getMetadata(), RouteConfig.COST, 0);
-return cost > 0 || route.getMetadata().containsKey(RouteConfig.USAGE_HEADER) ? Demand.ofInput(cost) : Demand.NO_TOKENS;
-}
+    static Demand demand(Route route) {
+        long cost = number(route.getMetadata(), RouteConfig.COST, 0);
+        return cost > 0 || route.getMetadata().containsKey(RouteConfig.USAGE_HEADER)
+                ? Demand.ofInput(cost)
+                : Demand.NO_TOKENS;
+    }
 
     static Set<String> unclaimedPaths(GatewayConfig config) {
         return Stream.of(Api.values())

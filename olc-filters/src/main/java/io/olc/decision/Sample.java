@@ -1,10 +1,11 @@
 package io.olc.decision;
 
 import static java.util.Objects.requireNonNullElse;
-import io.olc.llm.LlmRequest;
+
+import io.olc.llm.request.LlmRequest;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,10 +32,9 @@ public record Sample(
         @Nullable Boolean stream,
         @Nullable Long inputTokens,
         @Nullable Long maxTokens) {
-/** @throws IllegalArgumentException if it is at fault, with a message for the operator */
+    /** @throws IllegalArgumentException if it is at fault, with a message for the operator */
     public void check(Snapshot snapshot) {
-        for (String tag :
-                requireNonNullElse(tags(), Map.<String, String>of()).keySet()) {
+        for (String tag : requireNonNullElse(tags(), Map.<String, String>of()).keySet()) {
             if (!snapshot.config().tags().containsKey(tag)) {
                 throw new IllegalArgumentException("The file declares no tag '" + tag + "'. It declares "
                         + snapshot.config().tags().keySet() + ".");
@@ -49,5 +49,4 @@ public record Sample(
             throw new IllegalArgumentException("A count of tokens must be from 0 to 10^12.");
         }
     }
-
 }

@@ -1,13 +1,13 @@
 package io.olc.decision;
 
-import io.olc.model.SessionConfig;
-import io.olc.tenant.Caller;
-import java.util.Objects;
-import io.olc.session.Sessions;
-import io.olc.session.SessionKey;
-import org.jspecify.annotations.Nullable;
 import io.olc.model.RunningHash;
 import io.olc.model.Tags;
+import io.olc.model.settings.SessionConfig;
+import io.olc.session.SessionKey;
+import io.olc.session.Sessions;
+import io.olc.tenant.Caller;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the session that a request belongs to. */
 public final class SessionIds {
@@ -31,7 +31,8 @@ public final class SessionIds {
         Caller caller = facts.caller();
         String subject = caller.subject();
         return subject == null
-                ? sessions.identify(caller.tenant(), facts.snapshot().tenants().open() ? Credentials.text(facts.head()) : "", id)
+                ? sessions.identify(
+                        caller.tenant(), facts.snapshot().tenants().open() ? Credentials.text(facts.head()) : "", id)
                 : sessions.identifyPersonal(caller.tenant(), subject, id);
     }
 

@@ -1,7 +1,7 @@
 package io.olc.decision;
 
-import io.olc.model.GatewayConfig;
-import io.olc.model.TagSource;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.TagSource;
 import io.olc.pool.Aliases;
 import io.olc.pool.Pools;
 import io.olc.rule.RuleSet;
@@ -28,7 +28,8 @@ public record Snapshot(
         @Nullable Sessions sessions,
         List<Route> routes,
         List<String> bodyPointers,
-        Set<String> unclaimedPaths, Set<String> rulesOfRoutes) {
+        Set<String> unclaimedPaths,
+        Set<String> rulesOfRoutes) {
 
     public boolean hasSeveralTenants() {
         return !config.open() && config.tenants().size() != 1;
@@ -54,6 +55,7 @@ public record Snapshot(
                         : new Sessions(config.sessions(), config.mode(), config.redis() != null),
                 routes,
                 pointers,
-                Routes.unclaimedPaths(config), RouteRules.namedBy(routes));
+                Routes.unclaimedPaths(config),
+                RouteRules.namedBy(routes));
     }
 }

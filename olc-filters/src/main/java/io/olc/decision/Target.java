@@ -1,7 +1,7 @@
 package io.olc.decision;
 
-import io.olc.model.AliasConfig;
 import io.olc.model.RefusedException;
+import io.olc.model.settings.AliasConfig;
 import io.olc.pool.Aliases;
 import io.olc.pool.Pool;
 import io.olc.pool.Pools;
@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param pool null on a route to a URL, until the URL is known
  * @param fallback where it goes if this pool is down or sheds it
  */
-public record Target(String model, @Nullable Pool pool, @Nullable Target fallback) {
+public record Target(
+        String model, @Nullable Pool pool, @Nullable Target fallback) {
 
     /** @throws RefusedException if no pool serves either the drawn model or the fallback */
     static Target ofAlias(AliasConfig alias, long lot, Pools pools) {

@@ -1,11 +1,10 @@
 package io.olc.decision;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.llm.Api;
-import io.olc.llm.Forwarding;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.request.Forwarding;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Digests;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;

@@ -1,15 +1,15 @@
 package io.olc.decision;
 
-import io.olc.session.Sessions;
-import io.olc.session.SessionKey;
-import io.olc.model.Refusal;
-import org.jspecify.annotations.Nullable;
-import io.olc.model.Priority;
-import io.olc.rule.Rule;
-import java.util.List;
-import io.olc.limit.Demand;
-import java.util.ArrayList;
 import io.olc.limit.Counter;
+import io.olc.limit.Demand;
+import io.olc.model.Priority;
+import io.olc.model.Refusal;
+import io.olc.rule.Rule;
+import io.olc.session.SessionKey;
+import io.olc.session.Sessions;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is to become of a request, short of taking its limits.
@@ -19,14 +19,30 @@ import io.olc.limit.Counter;
  * @param refusal null if it is admitted
  * @param shadowRefusal what a shadow rule would have said
  */
-public record Verdict(RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand, List<Rule> rules, @Nullable SessionKey session, @Nullable Refusal refusal, @Nullable Refusal shadowRefusal) {
+public record Verdict(
+        RequestTags tags,
+        boolean modelKnown,
+        @Nullable Target target,
+        Demand demand,
+        List<Rule> rules,
+        @Nullable SessionKey session,
+        @Nullable Refusal refusal,
+        @Nullable Refusal shadowRefusal) {
     /** For a request that got no further than these facts. */
     public static Verdict before(RequestFacts facts, @Nullable Refusal refusal) {
         return refused(facts, null, false, refusal);
     }
 
     static Verdict refused(RequestFacts facts, @Nullable String model, boolean modelKnown, @Nullable Refusal refusal) {
-        return new Verdict(new RequestTags(facts, model, model), modelKnown, null, Demand.NO_TOKENS, List.of(), null, refusal, null);
+        return new Verdict(
+                new RequestTags(facts, model, model),
+                modelKnown,
+                null,
+                Demand.NO_TOKENS,
+                List.of(),
+                null,
+                refusal,
+                null);
     }
 
     public RequestFacts facts() {

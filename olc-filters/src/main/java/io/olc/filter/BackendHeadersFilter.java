@@ -1,14 +1,8 @@
 package io.olc.filter;
 
 import io.olc.call.Call;
-
-import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
 import io.olc.proxy.HopHeaders;
-import io.olc.model.Secret;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
@@ -16,7 +10,6 @@ import org.springframework.web.server.ServerWebExchange;
 
 /** Decides which request headers a backend gets, on the calls that the framework sends. */
 public final class BackendHeadersFilter implements HttpHeadersFilter {
-    
 
     @Override
     public HttpHeaders filter(HttpHeaders input, ServerWebExchange exchange) {
@@ -50,5 +43,4 @@ public final class BackendHeadersFilter implements HttpHeadersFilter {
                 })
                 .build();
     }
-
 }

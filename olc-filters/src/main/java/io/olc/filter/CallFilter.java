@@ -1,27 +1,19 @@
 package io.olc.filter;
 
-import io.olc.proxy.Dispatcher;
-import io.olc.call.Call;
-import io.olc.proxy.Dispatch;
-import io.olc.proxy.client.Drain;
-import io.olc.call.Settlement;
-import io.olc.decision.Snapshot;
-
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.timeout.ReadTimeoutException;
-import io.olc.decision.CanonicalPath;
-import io.olc.proxy.client.UnreadableRequests;
-import io.olc.llm.Api;
-import io.olc.model.Clock;
+import io.olc.call.Call;
+import io.olc.call.Settlement;
+import io.olc.decision.Snapshot;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
+import io.olc.proxy.Dispatcher;
+import io.olc.proxy.client.Drain;
 import java.io.IOException;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +24,6 @@ import org.springframework.core.Ordered;
 import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.http.server.reactive.ServerHttpResponseDecorator;
 import org.springframework.web.ErrorResponse;
@@ -42,31 +33,28 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
 import reactor.netty.Connection;
-import reactor.netty.http.server.HttpServerRequest;
 import reactor.netty.http.server.HttpServerResponse;
 
 /** Begins a {@link Call} for each request, outside all other filters, and sees that it ends however the request does. */
 public final class CallFilter implements WebFilter, Ordered {
     private static final String ATTRIBUTE = Call.class.getName();
-private static final Logger log = LoggerFactory.getLogger(CallFilter.class);
+    private static final Logger log = LoggerFactory.getLogger(CallFilter.class);
 
     private final Supplier<Snapshot> snapshot;
     private final Settlement settlement;
     private final Drain drain;
-    
+
     private final boolean hostHasErrorPages;
 
     public CallFilter(
             Supplier<Snapshot> snapshot,
             Settlement settlement,
             Drain drain,
-            
             List<ErrorWebExceptionHandler> errorPages) {
         this.hostHasErrorPages = !errorPages.isEmpty();
         this.drain = drain;
         this.snapshot = snapshot;
         this.settlement = settlement;
-        
     }
 
     @Override
@@ -79,8 +67,9 @@ private static final Logger log = LoggerFactory.getLogger(CallFilter.class);
         Channel channel = ServerHttpRequestDecorator.<Connection>getNativeRequest(exchange.getRequest())
                 .channel();
         Snapshot config = snapshot.get();
-ExchangeHead head = ExchangeHead.of(exchange.getRequest(), channel, config.config().trustedProxies());
-Call call = settlement.begin(config, head, channel, exchange.getResponse());
+        ExchangeHead head =
+                ExchangeHead.of(exchange.getRequest(), channel, config.config().trustedProxies());
+        Call call = settlement.begin(config, head, channel, exchange.getResponse());
         drain.begin(call);
         avoidChunksForHttp10(ServerHttpResponseDecorator.getNativeResponse(exchange.getResponse()));
         exchange.getAttributes().put(ATTRIBUTE, call);
@@ -104,15 +93,17 @@ Call call = settlement.begin(config, head, channel, exchange.getResponse());
     }
 
     static Call callOf(ServerWebExchange exchange) {
-return exchange.getRequiredAttribute(ATTRIBUTE);
-}
+        return exchange.getRequiredAttribute(ATTRIBUTE);
+    }
 
-private static Mono<Void> answer(Call call, ExchangeHead head, ServerWebExchange exchange, WebFilterChain chain) {
-if (head.refusal() != null) {
-return OwnAnswers.refuse(call, head.refusal());
-}
-return Cors.isOurPreflight(call, exchange.getRequest()) ? Cors.answerPreflight(call) : chain.filter(head.putOn(exchange));
-}
+    private static Mono<Void> answer(Call call, ExchangeHead head, ServerWebExchange exchange, WebFilterChain chain) {
+        if (head.refusal() != null) {
+            return OwnAnswers.refuse(call, head.refusal());
+        }
+        return Cors.isOurPreflight(call, exchange.getRequest())
+                ? Cors.answerPreflight(call)
+                : chain.filter(head.putOn(exchange));
+    }
 
     /** HTTP/1.0 has none: a body of unknown length ends with the connection. */
     private static void avoidChunksForHttp10(HttpServerResponse response) {
@@ -121,12 +112,13 @@ return Cors.isOurPreflight(call, exchange.getRequest()) ? Cors.answerPreflight(c
         }
     }
 
-    
-
     private Mono<Void> answerError(Call call, Throwable error) {
         // A reset reaches the reader of the body before it closes the channel.
         if (!call.channel().isActive()
-                || (error instanceof IOException && call.facts().routeIfAny() != null && !call.wasPassedOn() && call.attempt() == null)) {
+                || (error instanceof IOException
+                        && call.facts().routeIfAny() != null
+                        && !call.wasPassedOn()
+                        && call.attempt() == null)) {
             call.channel().close();
             call.end(true);
             return Mono.empty();
@@ -159,7 +151,9 @@ return Cors.isOurPreflight(call, exchange.getRequest()) ? Cors.answerPreflight(c
                             ErrorCode.REQUEST_TOO_LARGE, "The request body is too large for this route to decode.");
         }
         if (call.facts().routeIfAny() == null) {
-            return status == HttpStatus.NOT_FOUND.value() && !hostHasErrorPages ? call.facts().noRoute() : null;
+            return status == HttpStatus.NOT_FOUND.value() && !hostHasErrorPages
+                    ? call.facts().noRoute()
+                    : null;
         }
         if (status == HttpStatus.GATEWAY_TIMEOUT.value() || error instanceof ReadTimeoutException) {
             return Dispatcher.TIMED_OUT;
@@ -176,7 +170,9 @@ return Cors.isOurPreflight(call, exchange.getRequest()) ? Cors.answerPreflight(c
             call.loop().execute(() -> close(call, signal));
             return;
         }
-        if (signal == SignalType.ON_ERROR && call.refusal() == null && call.facts().routeIfAny() != null) {
+        if (signal == SignalType.ON_ERROR
+                && call.refusal() == null
+                && call.facts().routeIfAny() != null) {
             call.refused(Refusal.of(ErrorCode.UNAVAILABLE, "A filter failed."));
         }
         call.end(signal == SignalType.CANCEL);

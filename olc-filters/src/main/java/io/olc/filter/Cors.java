@@ -1,20 +1,19 @@
 package io.olc.filter;
 
-import io.olc.decision.RequestFacts;
-import java.util.function.BooleanSupplier;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 import io.olc.call.Call;
+import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestTags;
-
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.TextMatcher;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import org.springframework.web.cors.reactive.CorsUtils;
 import reactor.core.publisher.Mono;
@@ -29,7 +28,7 @@ final class Cors {
 
     /** Without {@code cors}, preflights are left to the host application. */
     static boolean isOurPreflight(Call call, ServerHttpRequest request) {
-return configured(call) && CorsUtils.isPreFlightRequest(request);
+        return configured(call) && CorsUtils.isPreFlightRequest(request);
     }
 
     static Mono<Void> answerPreflight(Call call) {
@@ -37,27 +36,32 @@ return configured(call) && CorsUtils.isPreFlightRequest(request);
         if (refusal != null) {
             return OwnAnswers.refuse(call, refusal);
         }
-        
+
         ServerHttpResponse response = call.response();
         response.setStatusCode(HttpStatus.NO_CONTENT);
         HttpHeaders headers = response.getHeaders();
         // As asked, since each release of an SDK brings headers of its own.
         headers.addAll(
-                HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS, call.head().headers(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD));
+                HttpHeaders.ACCESS_CONTROL_ALLOW_METHODS,
+                call.head().headers(HttpHeaders.ACCESS_CONTROL_REQUEST_METHOD));
         headers.addAll(
-                HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS, call.head().headers(HttpHeaders.ACCESS_CONTROL_REQUEST_HEADERS));
+                HttpHeaders.ACCESS_CONTROL_ALLOW_HEADERS,
+                call.head().headers(HttpHeaders.ACCESS_CONTROL_REQUEST_HEADERS));
         headers.setAccessControlMaxAge(PREFLIGHT_KEEPS_SECONDS);
         return response.setComplete();
     }
 
     /** A browser sends a "simple" POST with no preflight, and it would cost tokens even if the page could not read it. */
     static @Nullable Refusal refusal(Call call) {
-return refusal(call.facts(), () -> call.channel().localAddress() instanceof InetSocketAddress local && local.getAddress().isLoopbackAddress());
-}
+        return refusal(
+                call.facts(),
+                () -> call.channel().localAddress() instanceof InetSocketAddress local
+                        && local.getAddress().isLoopbackAddress());
+    }
 
-static @Nullable Refusal refusal(RequestFacts facts, BooleanSupplier onLoopback) {
-String origin = facts.head().header(HttpHeaders.ORIGIN);
-if (origin == null || listed(facts, origin) || isOwnPage(facts, origin, onLoopback.getAsBoolean())) {
+    static @Nullable Refusal refusal(RequestFacts facts, BooleanSupplier onLoopback) {
+        String origin = facts.head().header(HttpHeaders.ORIGIN);
+        if (origin == null || listed(facts, origin) || isOwnPage(facts, origin, onLoopback.getAsBoolean())) {
             return null;
         }
         return Refusal.of(
@@ -67,12 +71,15 @@ if (origin == null || listed(facts, origin) || isOwnPage(facts, origin, onLoopba
 
     private static boolean isOwnPage(RequestFacts facts, String origin, boolean onLoopback) {
         // A page can point its own name at 127.0.0.1, and there an open gateway has no other guard.
-        if (facts.snapshot().config().open() && onLoopback
+        if (facts.snapshot().config().open()
+                && onLoopback
                 && !THIS_MACHINE.matcher(origin).matches()) {
             return false;
         }
         String site = facts.head().header("sec-fetch-site");
-        return site == null ? origin.endsWith("://" + facts.head().header(HttpHeaders.HOST)) : site.equals("same-origin");
+        return site == null
+                ? origin.endsWith("://" + facts.head().header(HttpHeaders.HOST))
+                : site.equals("same-origin");
     }
 
     /** Comes last, so that it can expose all the other headers. */
@@ -99,9 +106,7 @@ if (origin == null || listed(facts, origin) || isOwnPage(facts, origin, onLoopba
         return !call.snapshot().config().corsOrigins().isEmpty();
     }
 
-    
-
     private static boolean listed(RequestFacts facts, String origin) {
-return new TextMatcher.AnyOf(facts.snapshot().config().corsOrigins()).matches(origin);
+        return new TextMatcher.AnyOf(facts.snapshot().config().corsOrigins()).matches(origin);
     }
 }

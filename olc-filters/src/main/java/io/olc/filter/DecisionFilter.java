@@ -1,29 +1,29 @@
 package io.olc.filter;
 
-import io.olc.tenant.Caller;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import io.olc.model.Refusal;
-import io.olc.proxy.client.InferenceBodies;
-import org.springframework.web.server.ServerWebExchange;
-import io.olc.decision.SessionIds;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import io.olc.session.HotSessions;
-import io.olc.decision.Decider;
-import reactor.core.publisher.Mono;
-import io.olc.llm.LlmRequest;
-import io.olc.decision.Credentials;
-import io.olc.session.SessionKey;
-import io.olc.call.MemoryBudget;
-import org.jspecify.annotations.Nullable;
-import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import io.olc.call.Call;
-import io.olc.proxy.client.OpenCalls;
-import org.springframework.core.io.buffer.DataBuffer;
+import io.olc.call.MemoryBudget;
+import io.olc.decision.Credentials;
+import io.olc.decision.Decider;
+import io.olc.decision.SessionIds;
 import io.olc.decision.Verdict;
 import io.olc.llm.Api;
-import reactor.core.publisher.Flux;
+import io.olc.llm.request.LlmRequest;
+import io.olc.model.Refusal;
+import io.olc.proxy.client.InferenceBodies;
+import io.olc.proxy.client.OpenCalls;
 import io.olc.proxy.client.RequestBodies;
+import io.olc.session.HotSessions;
+import io.olc.session.SessionKey;
+import io.olc.tenant.Caller;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Finds the caller, reads the body, and has the {@link Decider} decide. */
 public final class DecisionFilter extends StageFilter {
@@ -53,7 +53,8 @@ public final class DecisionFilter extends StageFilter {
         Caller known = Credentials.known(call.facts());
         return known != null
                 ? call.onLoop(() -> from(known, call, exchange, chain))
-                : Credentials.verify(call.facts()).flatMap(caller -> call.onLoop(() -> from(caller, call, exchange, chain)));
+                : Credentials.verify(call.facts())
+                        .flatMap(caller -> call.onLoop(() -> from(caller, call, exchange, chain)));
     }
 
     private Mono<Void> from(Caller caller, Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
@@ -62,7 +63,8 @@ public final class DecisionFilter extends StageFilter {
             return Mono.empty();
         }
         Refusal noRoom = openCalls.enter(call);
-        Api api = ExchangeHead.inferenceApi(exchange.getRequest().getMethod(), call.head().path());
+        Api api = ExchangeHead.inferenceApi(
+                exchange.getRequest().getMethod(), call.head().path());
         return noRoom != null
                 ? OwnAnswers.refuse(call, noRoom)
                 : decide(call, api, BackendHeadersFilter.forNextHop(withUnreadBody(exchange)), chain);
@@ -77,10 +79,12 @@ public final class DecisionFilter extends StageFilter {
         }
         return api == null
                 ? proceed(call, null, withBody(exchange, RequestBodies.capped(request.getBody(), maxBytes)), chain)
-                : bodies.read(call, api, request).flatMap(read -> proceed(call, read, withBodyOf(read, exchange), chain));
+                : bodies.read(call, api, request)
+                        .flatMap(read -> proceed(call, read, withBodyOf(read, exchange), chain));
     }
 
-    private Mono<Void> proceed(Call call, @Nullable LlmRequest read, ServerWebExchange exchange, GatewayFilterChain chain) {
+    private Mono<Void> proceed(
+            Call call, @Nullable LlmRequest read, ServerWebExchange exchange, GatewayFilterChain chain) {
         SessionKey earlier = call.verdict().session();
         Verdict verdict = decider.decide(call.facts().with(read), earlier);
         call.decided(verdict);
@@ -93,11 +97,14 @@ public final class DecisionFilter extends StageFilter {
     /** A predicate that has read the body leaves a request from which it can be read again. */
     private static ServerWebExchange withUnreadBody(ServerWebExchange exchange) {
         Object left = exchange.getAttributes().remove(ServerWebExchangeUtils.CACHED_SERVER_HTTP_REQUEST_DECORATOR_ATTR);
-        return left instanceof ServerHttpRequest request ? exchange.mutate().request(request).build() : exchange;
+        return left instanceof ServerHttpRequest request
+                ? exchange.mutate().request(request).build()
+                : exchange;
     }
 
     static ServerWebExchange withBodyOf(LlmRequest request, ServerWebExchange exchange) {
-        Flux<DataBuffer> body = Flux.defer(() -> Mono.just(exchange.getResponse().bufferFactory().wrap(request.body())));
+        Flux<DataBuffer> body = Flux.defer(
+                () -> Mono.just(exchange.getResponse().bufferFactory().wrap(request.body())));
         exchange.getAttributes().put(BODY, body);
         return withBody(exchange, body);
     }

@@ -1,11 +1,11 @@
 package io.olc.filter;
 
-import org.springframework.core.Ordered;
 import io.olc.decision.RequestHead;
-import io.olc.llm.Api;
-import reactor.core.publisher.Mono;
-import org.springframework.cloud.gateway.route.Route;
 import io.olc.decision.Routes;
+import io.olc.llm.Api;
+import org.springframework.cloud.gateway.route.Route;
+import org.springframework.core.Ordered;
+import reactor.core.publisher.Mono;
 
 /** Takes the inference paths to whichever pool serves the model, and nothing else: backends have unguarded paths. */
 public final class DefaultRoute {
@@ -22,6 +22,9 @@ public final class DefaultRoute {
         Api api = Api.endingOf(head.path());
         return head.method().equals("POST")
                 ? api != null && api.path().equals(head.path())
-                : (head.method().equals("GET") && (head.path().equals(ModelListFilter.PATH) || head.path().equals(OwnLimitsFilter.PATH))) || OwnHistoryFilter.serves(head);
+                : (head.method().equals("GET")
+                                && (head.path().equals(ModelListFilter.PATH)
+                                        || head.path().equals(OwnLimitsFilter.PATH)))
+                        || OwnHistoryFilter.serves(head);
     }
 }

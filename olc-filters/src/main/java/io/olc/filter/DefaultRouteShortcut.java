@@ -1,8 +1,6 @@
 package io.olc.filter;
 
-import io.olc.decision.Routes;
 import io.olc.decision.Snapshot;
-
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;

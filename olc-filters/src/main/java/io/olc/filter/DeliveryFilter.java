@@ -2,10 +2,8 @@ package io.olc.filter;
 
 import io.olc.call.BackendAttempt;
 import io.olc.call.Call;
-import io.olc.proxy.Dispatch;
-
-import io.olc.model.LimitConfig;
-import io.olc.model.RouteConfig;
+import io.olc.model.settings.LimitConfig;
+import io.olc.model.settings.RouteConfig;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
@@ -26,7 +24,7 @@ public final class DeliveryFilter extends StageFilter {
         }
         return chain.filter(exchange).then(Mono.defer(() -> {
             BackendAttempt attempt = call.attempt();
-return attempt == null ? Mono.empty() : call.onLoop(attempt::deliver);
+            return attempt == null ? Mono.empty() : call.onLoop(attempt::deliver);
         }));
     }
 

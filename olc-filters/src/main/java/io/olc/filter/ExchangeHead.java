@@ -1,24 +1,24 @@
 package io.olc.filter;
 
-import java.util.function.Supplier;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import io.olc.proxy.client.UnreadableRequests;
-import io.olc.model.Refusal;
-import io.olc.decision.CanonicalPath;
-import io.olc.model.Cidr;
-import io.olc.decision.RequestHead;
-import org.springframework.web.server.ServerWebExchange;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import io.olc.decision.ClientAddress;
-import reactor.netty.http.server.HttpServerRequest;
-import org.jspecify.annotations.Nullable;
 import io.netty.channel.Channel;
+import io.olc.decision.CanonicalPath;
+import io.olc.decision.ClientAddress;
+import io.olc.decision.RequestHead;
+import io.olc.llm.Api;
+import io.olc.model.Cidr;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+import io.olc.proxy.client.UnreadableRequests;
+import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
-import io.olc.llm.Api;
-import io.olc.model.RefusedException;
-import java.net.InetSocketAddress;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.netty.http.server.HttpServerRequest;
 
 /** The head of an exchange's request, and what is wrong with it, if anything is. */
 final class ExchangeHead implements RequestHead {
@@ -49,9 +49,15 @@ final class ExchangeHead implements RequestHead {
 
     /** The address is from the socket and the headers as they arrived, since Spring may be set to believe any caller's. */
     static ExchangeHead of(ServerHttpRequest request, Channel channel, List<Cidr> trustedProxies) {
-        io.netty.handler.codec.http.HttpHeaders arrived = ServerHttpRequestDecorator.<HttpServerRequest>getNativeRequest(request).requestHeaders();
-        var head = new ExchangeHead(request,
-                () -> ClientAddress.of(channel.remoteAddress() instanceof InetSocketAddress peer ? peer : request.getRemoteAddress(), arrived::getAll, trustedProxies),
+        io.netty.handler.codec.http.HttpHeaders arrived =
+                ServerHttpRequestDecorator.<HttpServerRequest>getNativeRequest(request)
+                        .requestHeaders();
+        var head = new ExchangeHead(
+                request,
+                () -> ClientAddress.of(
+                        channel.remoteAddress() instanceof InetSocketAddress peer ? peer : request.getRemoteAddress(),
+                        arrived::getAll,
+                        trustedProxies),
                 Map.of());
         if (arrived instanceof UnreadableRequests.StandIn unreadable) {
             head.path = unreadable.path();
@@ -60,11 +66,16 @@ final class ExchangeHead implements RequestHead {
         return head;
     }
 
-    static ExchangeHead ofSample(ServerHttpRequest request, List<Cidr> trustedProxies, Map<String, String> assumedTags) {
-        return new ExchangeHead(request, () -> ClientAddress.of(request.getRemoteAddress(), request.getHeaders()::getOrEmpty, trustedProxies), assumedTags);
+    static ExchangeHead ofSample(
+            ServerHttpRequest request, List<Cidr> trustedProxies, Map<String, String> assumedTags) {
+        return new ExchangeHead(
+                request,
+                () -> ClientAddress.of(request.getRemoteAddress(), request.getHeaders()::getOrEmpty, trustedProxies),
+                assumedTags);
     }
 
-    @Nullable Refusal refusal() {
+    @Nullable
+    Refusal refusal() {
         return refusal;
     }
 
@@ -73,51 +84,53 @@ final class ExchangeHead implements RequestHead {
         exchange.getAttributes().put(ATTRIBUTE, this);
         return encodedPath.equals(request.getURI().getRawPath())
                 ? exchange
-                : exchange.mutate().request(request.mutate().path(encodedPath).build()).build();
+                : exchange.mutate()
+                        .request(request.mutate().path(encodedPath).build())
+                        .build();
     }
 
     /** Not only POST, since some backends do not look at the method. */
     static @Nullable Api inferenceApi(HttpMethod method, String canonicalPath) {
-        boolean reads = HttpMethod.GET.equals(method) || HttpMethod.HEAD.equals(method) || HttpMethod.OPTIONS.equals(method);
+        boolean reads =
+                HttpMethod.GET.equals(method) || HttpMethod.HEAD.equals(method) || HttpMethod.OPTIONS.equals(method);
         return reads ? null : Api.endingOf(canonicalPath);
     }
 
-@Override
-public String method() {
-return request.getMethod().name();
-}
+    @Override
+    public String method() {
+        return request.getMethod().name();
+    }
 
-@Override
-public String path() {
-return path;
-}
+    @Override
+    public String path() {
+        return path;
+    }
 
-@Override
-public @Nullable String header(String name) {
-return request.getHeaders().getFirst(name);
-}
+    @Override
+    public @Nullable String header(String name) {
+        return request.getHeaders().getFirst(name);
+    }
 
-@Override
-public List<String> headers(String name) {
-return request.getHeaders().getOrEmpty(name);
-}
+    @Override
+    public List<String> headers(String name) {
+        return request.getHeaders().getOrEmpty(name);
+    }
 
-@Override
-public @Nullable String query(String name) {
-return request.getQueryParams().getFirst(name);
-}
+    @Override
+    public @Nullable String query(String name) {
+        return request.getQueryParams().getFirst(name);
+    }
 
-@Override
-public ClientAddress address() {
-if (foundAddress == null) {
-foundAddress = address.get();
-}
-return foundAddress;
-}
+    @Override
+    public ClientAddress address() {
+        if (foundAddress == null) {
+            foundAddress = address.get();
+        }
+        return foundAddress;
+    }
 
-@Override
-public @Nullable String assumedTag(String name) {
-return assumedTags.get(name);
-}
-
+    @Override
+    public @Nullable String assumedTag(String name) {
+        return assumedTags.get(name);
+    }
 }

@@ -1,13 +1,13 @@
 package io.olc.filter;
 
-import java.util.Optional;
-import io.olc.model.Refusal;
-import java.util.concurrent.CompletableFuture;
-import io.olc.call.Limiter;
-import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import io.olc.call.Call;
-import org.springframework.web.server.ServerWebExchange;
 import io.olc.call.HistoryTurns;
+import io.olc.call.Limiter;
+import io.olc.model.Refusal;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.cloud.gateway.filter.GatewayFilterChain;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
 /** Puts a session's kept messages before the new ones, so that the limits see the whole input, and takes the limits. */
@@ -35,7 +35,8 @@ public final class LimitFilter extends StageFilter {
                 : Mono.fromFuture(taken, true).flatMap(refusal -> proceed(call, refusal, exchange, chain));
     }
 
-    private Mono<Void> proceed(Call call, Optional<Refusal> refusal, ServerWebExchange exchange, GatewayFilterChain chain) {
+    private Mono<Void> proceed(
+            Call call, Optional<Refusal> refusal, ServerWebExchange exchange, GatewayFilterChain chain) {
         if (refusal.isEmpty()) {
             return chain.filter(exchange);
         }

@@ -2,7 +2,6 @@ package io.olc.filter;
 
 import io.olc.call.Call;
 import io.olc.decision.Routes;
-
 import io.olc.pool.ModelCard;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Pool;
@@ -29,15 +28,17 @@ public final class ModelListFilter extends StageFilter {
 
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-        return call.head().path().equals(PATH) && Routes.isDefault(call.facts().route()) ? answer(call) : chain.filter(exchange);
+        return call.head().path().equals(PATH) && Routes.isDefault(call.facts().route())
+                ? answer(call)
+                : chain.filter(exchange);
     }
 
     private Mono<Void> answer(Call call) {
         return Flux.fromIterable(call.snapshot().pools().all())
                 .concatMap(pool -> modelsOf(pool, call))
                 .concatMapIterable(Map::values)
-                .concatWith(
-                        Flux.fromIterable(call.snapshot().aliases().exactNames()).map(ModelCard::named))
+                .concatWith(Flux.fromIterable(call.snapshot().aliases().exactNames())
+                        .map(ModelCard::named))
                 .filter(card -> call.facts().caller().models().matches(card.id()))
                 .distinct(ModelCard::id)
                 .map(ModelCard::json)

@@ -1,16 +1,17 @@
 package io.olc.filter;
 
-import java.util.Objects;
 import io.olc.decision.RouteRules;
+import java.util.List;
+import java.util.Objects;
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
-import java.util.List;
+import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
-import org.springframework.cloud.gateway.filter.factory.AbstractGatewayFilterFactory;
 
 /** The filter {@code Olc=RULE}, with which a route names a rule. That rule then applies only on the routes that name it. */
-public final class OlcGatewayFilterFactory extends AbstractGatewayFilterFactory<AbstractGatewayFilterFactory.NameConfig> {
+public final class OlcGatewayFilterFactory
+        extends AbstractGatewayFilterFactory<AbstractGatewayFilterFactory.NameConfig> {
     /** It only marks its route: the rule is decided with all the others, before any of the route's filters. */
     private record RuleMark(String rule) implements GatewayFilter, RouteRules.Naming {
         @Override

@@ -1,10 +1,7 @@
 package io.olc.filter;
 
 import io.olc.call.Call;
-import io.olc.decision.RequestTags;
-
 import io.olc.llm.ErrorBodies;
-import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
@@ -33,6 +30,4 @@ public final class OwnAnswers {
         call.end(false);
         return response.writeWith(Mono.just(response.bufferFactory().wrap(body)));
     }
-
-    
 }

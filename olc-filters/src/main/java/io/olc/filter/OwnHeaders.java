@@ -1,9 +1,8 @@
 package io.olc.filter;
 
-import io.olc.call.Call;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.olc.call.Call;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.model.Durations;
@@ -15,7 +14,6 @@ import org.springframework.web.util.UriUtils;
 
 /** The response headers that the gateway writes, in place of any that a backend sent under the same names. */
 final class OwnHeaders {
-    
 
     /** Past this, some official SDKs retry at once and one sleeps for however long it is told. */
     private static final long MAX_RETRY_WAIT_MILLIS = 60_000;

@@ -1,10 +1,9 @@
 package io.olc.filter;
 
-import io.olc.decision.RequestHead;
-import io.olc.decision.SessionIds;
 import io.olc.call.Call;
+import io.olc.decision.RequestHead;
 import io.olc.decision.Routes;
-
+import io.olc.decision.SessionIds;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.session.SessionKey;
@@ -31,14 +30,14 @@ public final class OwnHistoryFilter extends StageFilter {
     }
 
     static boolean serves(RequestHead head) {
-return (head.method().equals("GET") || head.method().equals("DELETE")) && (head.path().equals(PATH) || head.path().startsWith(PATH + "/"));
-}
+        return (head.method().equals("GET") || head.method().equals("DELETE"))
+                && (head.path().equals(PATH) || head.path().startsWith(PATH + "/"));
+    }
 
     /** The query can name any id, even one that no path may hold. */
     private static String id(Call call) {
         return call.head().path().equals(PATH)
-                ? Objects.requireNonNullElse(
-                        call.head().query("id"), "")
+                ? Objects.requireNonNullElse(call.head().query("id"), "")
                 : call.head().path().substring(PATH.length() + 1);
     }
 

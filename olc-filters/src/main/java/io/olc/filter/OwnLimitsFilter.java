@@ -1,23 +1,22 @@
 package io.olc.filter;
 
-import io.olc.session.SessionKey;
-import io.olc.decision.SessionIds;
-import io.olc.decision.Decider;
 import io.olc.call.Call;
+import io.olc.decision.Decider;
 import io.olc.decision.Routes;
-
+import io.olc.decision.SessionIds;
 import io.olc.limit.Counter;
+import io.olc.limit.CounterStatus;
 import io.olc.limit.Demand;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
-import io.olc.limit.Standing;
 import io.olc.limit.Tokens;
 import io.olc.llm.Api;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Tags;
 import io.olc.rule.Rule;
+import io.olc.session.SessionKey;
 import io.olc.session.Sessions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -46,12 +45,12 @@ public final class OwnLimitsFilter extends StageFilter {
     private record Use(boolean shared, Set<String> models) {}
 
     private final Decider decider;
-private final LimitStore store;
+    private final LimitStore store;
     private final JsonMapper json = JsonMapper.shared();
 
     public OwnLimitsFilter(Decider decider, LimitStore store) {
-super(OWN_ANSWERS);
-this.decider = decider;
+        super(OWN_ANSWERS);
+        this.decider = decider;
         this.store = store;
     }
 
@@ -68,7 +67,8 @@ this.decider = decider;
         }
         Map<Counter, Use> uses = new LinkedHashMap<>();
         for (String model : models(call, query.get(Tags.MODEL))) {
-            for (String served : call.snapshot().aliases().servedBy(model, call.snapshot().pools())) {
+            for (String served :
+                    call.snapshot().aliases().servedBy(model, call.snapshot().pools())) {
                 addUses(call, model, new Imagined(call.verdict().tags(), served, model, path, false), uses);
                 addUses(call, model, new Imagined(call.verdict().tags(), served, model, path, true), uses);
             }
@@ -89,9 +89,9 @@ this.decider = decider;
                         .toException();
             }
             Refusal forbidden = Decider.forbidden(call.facts().caller(), asked, null, asked);
-if (forbidden != null) {
-throw forbidden.toException();
-}
+            if (forbidden != null) {
+                throw forbidden.toException();
+            }
             return List.of(asked);
         }
         List<String> known = Stream.concat(
@@ -137,7 +137,7 @@ throw forbidden.toException();
         }
         Sessions sessions = call.snapshot().sessions();
         SessionKey session = SessionIds.find(call.verdict().tags(), tags);
-if (sessions != null && session != null) {
+        if (sessions != null && session != null) {
             List<Counter> counters = new ArrayList<>();
             sessions.addCounters(session, counters);
             add(counters, false, model, uses);
@@ -155,11 +155,12 @@ if (sessions != null && session != null) {
     }
 
     private byte[] body(Call call, List<Use> uses, List<Reading> readings) {
-        ObjectNode body = json.createObjectNode().put("tenant", call.facts().caller().tenant());
+        ObjectNode body =
+                json.createObjectNode().put("tenant", call.facts().caller().tenant());
         ArrayNode limits = body.putArray("limits");
         for (int i = 0; i < uses.size(); i++) {
             Use use = uses.get(i);
-            ObjectNode limit = json.valueToTree(Standing.of(readings.get(i)));
+            ObjectNode limit = json.valueToTree(CounterStatus.of(readings.get(i)));
             if (use.shared) {
                 limit.retain("rule", "limit", "unit");
             }

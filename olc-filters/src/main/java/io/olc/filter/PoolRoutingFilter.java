@@ -1,11 +1,10 @@
 package io.olc.filter;
 
+import io.olc.call.Call;
+import io.olc.decision.Target;
+import io.olc.proxy.Dispatcher;
 import io.olc.proxy.RoutedRequest;
 import java.net.URI;
-import io.olc.call.Call;
-import io.olc.proxy.Dispatcher;
-import io.olc.decision.Target;
-
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
@@ -25,9 +24,9 @@ public final class PoolRoutingFilter extends StageFilter {
         return target == null || target.pool() == null
                 ? chain.filter(exchange)
                 : dispatcher.begin(routed(call, exchange, exchange.getRequest().getURI()), target);
-}
+    }
 
-static RoutedRequest routed(Call call, ServerWebExchange exchange, URI url) {
-return new RoutedRequest(call, exchange.getRequest(), url, exchange.getResponse(), exchange.getAttributes());
-}
+    static RoutedRequest routed(Call call, ServerWebExchange exchange, URI url) {
+        return new RoutedRequest(call, exchange.getRequest(), url, exchange.getResponse(), exchange.getAttributes());
+    }
 }

@@ -1,12 +1,11 @@
 package io.olc.filter;
 
-import io.olc.decision.Sample;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.netty.handler.codec.http.cookie.ServerCookieDecoder;
 import io.netty.util.NetUtil;
+import io.olc.decision.Sample;
 import io.olc.llm.Api;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

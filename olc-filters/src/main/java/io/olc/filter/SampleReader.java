@@ -1,31 +1,32 @@
 package io.olc.filter;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.olc.decision.Explanation;
-import io.olc.tenant.Caller;
-import io.olc.model.Refusal;
-import io.olc.decision.RequestHead;
-import java.util.concurrent.atomic.AtomicReference;
-import org.springframework.web.server.ServerWebExchange;
-import reactor.core.publisher.Mono;
-import io.olc.decision.Explainer;
+import static java.util.Objects.requireNonNullElse;
+
 import io.olc.decision.Credentials;
-import io.olc.decision.Sample;
-import java.util.List;
-import io.olc.model.Clock;
-import java.util.Map;
-import io.olc.decision.Verdict;
-import io.olc.tenant.NamedCallers;
-import io.olc.llm.Api;
-import io.olc.model.RefusedException;
-import io.olc.decision.Snapshot;
-import reactor.core.publisher.Flux;
-import io.olc.proxy.client.RequestBodies;
+import io.olc.decision.Explainer;
+import io.olc.decision.Explanation;
 import io.olc.decision.RequestFacts;
-import org.springframework.http.codec.ServerCodecConfigurer;
+import io.olc.decision.RequestHead;
+import io.olc.decision.Sample;
+import io.olc.decision.Snapshot;
+import io.olc.decision.Verdict;
+import io.olc.llm.Api;
+import io.olc.model.Clock;
+import io.olc.model.Refusal;
+import io.olc.model.RefusedException;
+import io.olc.proxy.client.RequestBodies;
+import io.olc.tenant.Caller;
+import io.olc.tenant.NamedCallers;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.cloud.gateway.route.Route;
+import org.springframework.http.codec.ServerCodecConfigurer;
+import org.springframework.web.server.ServerWebExchange;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Gathers the facts of an imagined request, as the filters would of a real one, and has it explained. */
 public final class SampleReader {
@@ -46,19 +47,24 @@ public final class SampleReader {
     public Mono<Explanation> explain(Snapshot snapshot, Sample sample, List<String> notes) {
         sample.check(snapshot);
         ServerWebExchange sent = SampleExchange.of(sample, codecs);
-        var head = ExchangeHead.ofSample(sent.getRequest(), snapshot.config().trustedProxies(), requireNonNullElse(sample.tags(), Map.of()));
+        var head = ExchangeHead.ofSample(
+                sent.getRequest(), snapshot.config().trustedProxies(), requireNonNullElse(sample.tags(), Map.of()));
         RequestFacts arrived = RequestFacts.of(snapshot, clock.epochMillis(), head);
         boolean hasKey = head.header(RequestHead.AUTHORIZATION) != null || head.header(RequestHead.API_KEY) != null;
         if (hasKey && (sample.tenant() != null || sample.keyId() != null)) {
             throw new IllegalArgumentException("Give either a key, or a tenant and a key's id.");
         }
-        var known = new AtomicReference<>(hasKey ? arrived : arrived.from(NamedCallers.find(snapshot.config(), sample.tenant(), sample.keyId())));
+        var known = new AtomicReference<>(
+                hasKey ? arrived : arrived.from(NamedCallers.find(snapshot.config(), sample.tenant(), sample.keyId())));
         return route(known.get(), head, sent)
                 .doOnNext(known::set)
                 .flatMap(SampleReader::identify)
                 .doOnNext(known::set)
                 .flatMap(facts -> explainer.explain(read(facts, sent, sample), sample, notes))
-                .onErrorResume(RefusedException.class, refused -> Mono.just(Explainer.explanation(Verdict.before(known.get(), refused.refusal()), List.of(), notes)));
+                .onErrorResume(
+                        RefusedException.class,
+                        refused -> Mono.just(Explainer.explanation(
+                                Verdict.before(known.get(), refused.refusal()), List.of(), notes)));
     }
 
     private static Mono<RequestFacts> route(RequestFacts facts, ExchangeHead head, ServerWebExchange sent) {
@@ -84,7 +90,8 @@ public final class SampleReader {
     }
 
     private static RequestFacts read(RequestFacts facts, ServerWebExchange sent, Sample sample) {
-        Api api = ExchangeHead.inferenceApi(sent.getRequest().getMethod(), facts.head().path());
+        Api api = ExchangeHead.inferenceApi(
+                sent.getRequest().getMethod(), facts.head().path());
         byte[] body = api == null ? new byte[0] : SampleExchange.body(sample).getBytes(UTF_8);
         if (Math.max(body.length, sent.getRequest().getHeaders().getContentLength()) > facts.maxBodyBytes()) {
             throw RequestBodies.tooLarge(facts.maxBodyBytes()).toException();

@@ -1,7 +1,6 @@
 package io.olc.filter;
 
 import io.olc.call.Call;
-
 import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
@@ -17,8 +16,8 @@ public abstract class StageFilter implements GatewayFilter, GlobalFilter, Ordere
 
     // Below -1, so that they run before a route's own filters and their chain completes after the answer's body.
     static final int OWN_ANSWERS = -25;
-static final int LIMITS = -20;
-static final int DELIVERY = -10;
+    static final int LIMITS = -20;
+    static final int DELIVERY = -10;
 
     // After a route's own filters. A pool's call is gone before the framework spends time on rebuilding its URL.
     static final int RECHECK = RouteToRequestUrlFilter.ROUTE_TO_URL_FILTER_ORDER - 2;

@@ -1,14 +1,13 @@
 package io.olc.filter;
 
 import io.olc.call.Call;
-import io.olc.proxy.Dispatcher;
-import io.olc.proxy.RoutedServers;
 import io.olc.decision.Target;
 import io.olc.decision.TenantSeparation;
-
-import io.olc.proxy.client.LastByteWatch;
 import io.olc.model.Clock;
 import io.olc.pool.ModelLister;
+import io.olc.proxy.Dispatcher;
+import io.olc.proxy.RoutedServers;
+import io.olc.proxy.client.LastByteWatch;
 import java.net.URI;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
@@ -43,18 +42,24 @@ public final class UrlRoutingFilter extends StageFilter {
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         URI url = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
         Target target = call.verdict().target();
-if (target == null || !url.getScheme().startsWith("http")) {
-            exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, separation.ownUrl(call.facts(), url));
+        if (target == null || !url.getScheme().startsWith("http")) {
+            exchange.getAttributes()
+                    .put(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR, separation.ownUrl(call.facts(), url));
             boolean secure = url.getScheme().equals("https") || url.getScheme().equals("wss");
             return secure
                     ? frameworkTls.then(Mono.defer(() -> call.onLoop(() -> passOn(call, exchange, chain))))
                     : passOn(call, exchange, chain);
         }
         ServerWebExchangeUtils.setAlreadyRouted(exchange);
-        
+
         String credentials = exchange.getRequest().getHeaders().getFirst(HttpHeaders.AUTHORIZATION);
-        return servers.at(url, credentials == null || call.isCallersKey(HttpHeaders.AUTHORIZATION, credentials) ? null : credentials)
-                .flatMap(server -> dispatcher.begin(PoolRoutingFilter.routed(call, exchange, url), new Target(target.model(), server, null)));
+        return servers.at(
+                        url,
+                        credentials == null || call.isCallersKey(HttpHeaders.AUTHORIZATION, credentials)
+                                ? null
+                                : credentials)
+                .flatMap(server -> dispatcher.begin(
+                        PoolRoutingFilter.routed(call, exchange, url), new Target(target.model(), server, null)));
     }
 
     private static Mono<Void> passOn(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {

@@ -1,9 +1,9 @@
 package io.olc.limit;
 
 import io.olc.model.Durations;
-import io.olc.model.LimitConfig;
 import io.olc.model.Unit;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.LimitConfig;
+import io.olc.model.settings.WindowConfig;
 import java.time.ZoneId;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

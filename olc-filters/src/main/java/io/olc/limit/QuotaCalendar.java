@@ -1,6 +1,6 @@
 package io.olc.limit;
 
-import io.olc.model.Reset;
+import io.olc.model.settings.Reset;
 import java.time.DayOfWeek;
 import java.time.Instant;
 import java.time.LocalDate;

@@ -20,12 +20,12 @@ public record ScopedStore(LimitStore node, LimitStore cluster) implements LimitS
         return node.take(own, reservation)
                 .thenCompose(first -> first.hold() == null
                         ? CompletableFuture.completedFuture(first)
-                        : cluster.take(shared, reservation).thenApply(second -> Results.both(first, second)));
+                        : cluster.take(shared, reservation).thenApply(second -> JoinedResults.both(first, second)));
     }
 
     @Override
     public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
-        return Results.inOrder(counters.stream()
+        return JoinedResults.inOrder(counters.stream()
                 .map(counter -> storeOf(counter).peek(List.of(counter), reservation))
                 .toList());
     }

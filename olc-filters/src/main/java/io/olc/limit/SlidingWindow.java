@@ -1,7 +1,7 @@
 package io.olc.limit;
 
 import io.olc.model.Unit;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.WindowConfig;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,5 +1,7 @@
 package io.olc.llm;
 
+import io.olc.llm.request.LlmRequest;
+import io.olc.llm.request.RequestReader;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -71,16 +73,16 @@ public enum Api {
         return costsTokens() && !isOllama();
     }
 
-    boolean isOllama() {
+    public boolean isOllama() {
         return this == OLLAMA_CHAT || this == OLLAMA_GENERATE || this == OLLAMA_EMBED;
     }
 
-    boolean isAnthropic() {
+    public boolean isAnthropic() {
         return this == MESSAGES || this == COUNT_TOKENS;
     }
 
     /** Whether the API has {@code n}, {@code choices} and {@code stream_options.include_usage}. */
-    boolean hasChoices() {
+    public boolean hasChoices() {
         return this == CHAT || this == COMPLETIONS;
     }
 }

@@ -5,14 +5,14 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /** Searches that test eight bytes at a time. Each returns the index of the first match, or {@code to}. */
-final class Bytes {
+public final class Bytes {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    static final long ONES = 0x0101010101010101L;
-    static final long HIGH_BITS = 0x8080808080808080L;
+    public static final long ONES = 0x0101010101010101L;
+    public static final long HIGH_BITS = 0x8080808080808080L;
 
     private Bytes() {}
 
-    static int findNewline(byte[] bytes, int from, int to) {
+    public static int findNewline(byte[] bytes, int from, int to) {
         int at = from;
         for (; at <= to - Long.BYTES; at += Long.BYTES) {
             long hits = matches(word(bytes, at), '\n');
@@ -26,7 +26,7 @@ final class Bytes {
         return at;
     }
 
-    static int findQuoteOrBackslash(byte[] bytes, int from, int to) {
+    public static int findQuoteOrBackslash(byte[] bytes, int from, int to) {
         int at = from;
         for (; at <= to - Long.BYTES; at += Long.BYTES) {
             long word = word(bytes, at);
@@ -41,7 +41,7 @@ final class Bytes {
         return at;
     }
 
-    static int findQuoteBackslashOrControl(byte[] bytes, int from, int to) {
+    public static int findQuoteBackslashOrControl(byte[] bytes, int from, int to) {
         int at = from;
         for (; at <= to - Long.BYTES; at += Long.BYTES) {
             long word = word(bytes, at);
@@ -59,7 +59,7 @@ final class Bytes {
     }
 
     /** Passes whole blocks that hold no quote, bracket or letter, as in a list of numbers. It may stop early. */
-    static int skipNumbers(byte[] bytes, int from, int to) {
+    public static int skipNumbers(byte[] bytes, int from, int to) {
         int at = from;
         for (; at <= to - 4 * Long.BYTES; at += 4 * Long.BYTES) {
             long a = word(bytes, at);
@@ -80,7 +80,7 @@ final class Bytes {
     }
 
     /** Setting bit 5 turns square brackets into curly ones. */
-    static int findQuoteOrBracket(byte[] bytes, int from, int to) {
+    public static int findQuoteOrBracket(byte[] bytes, int from, int to) {
         int at = from;
         for (; at <= to - Long.BYTES; at += Long.BYTES) {
             long word = word(bytes, at);
@@ -96,7 +96,7 @@ final class Bytes {
         return at;
     }
 
-    static int findNonAscii(byte[] bytes, int from, int to) {
+    public static int findNonAscii(byte[] bytes, int from, int to) {
         int at = from;
         while (at <= to - Long.BYTES && (word(bytes, at) & HIGH_BITS) == 0) {
             at += Long.BYTES;
@@ -108,7 +108,7 @@ final class Bytes {
     }
 
     /** Finds eight ASCII bytes in a row, in steps of eight. */
-    static int findAsciiWord(byte[] bytes, int from, int to) {
+    public static int findAsciiWord(byte[] bytes, int from, int to) {
         for (int at = from; at <= to - Long.BYTES; at += Long.BYTES) {
             if ((word(bytes, at) & HIGH_BITS) == 0) {
                 return at;
@@ -118,11 +118,11 @@ final class Bytes {
     }
 
     /** Whether the first {@code length} bytes are exactly the given ASCII text. */
-    static boolean spell(byte[] bytes, int length, String ascii) {
+    public static boolean spell(byte[] bytes, int length, String ascii) {
         return length == ascii.length() && startWith(bytes, length, ascii);
     }
 
-    static boolean startWith(byte[] bytes, int length, String ascii) {
+    public static boolean startWith(byte[] bytes, int length, String ascii) {
         if (length < ascii.length()) {
             return false;
         }
@@ -134,7 +134,7 @@ final class Bytes {
         return true;
     }
 
-    static long word(byte[] bytes, int at) {
+    public static long word(byte[] bytes, int at) {
         return (long) WORDS.get(bytes, at);
     }
 

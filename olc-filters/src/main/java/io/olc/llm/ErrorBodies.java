@@ -18,7 +18,7 @@ public final class ErrorBodies {
     }
 
     /** The error object without its braces, so that more members can follow. */
-    static String members(@Nullable Api api, Refusal refusal) {
+    public static String members(@Nullable Api api, Refusal refusal) {
         String message = quoted(refusal.message());
         String code = "\"code\":\"" + refusal.code().word() + "\"";
         if (api != null && api.isOllama()) {
@@ -32,7 +32,7 @@ public final class ErrorBodies {
                 + "}";
     }
 
-    static String quoted(String text) {
+    public static String quoted(String text) {
         StringBuilder json = new StringBuilder(text.length() + 2).append('"');
         JsonStringEncoder.getInstance().quoteAsString(text, json);
         return json.append('"').toString();

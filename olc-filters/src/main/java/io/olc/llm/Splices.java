@@ -10,12 +10,12 @@ import java.util.Comparator;
 import java.util.List;
 
 /** Ranges of a body that are to be replaced. The body may come in pieces; positions count from its first byte. */
-final class Splices {
+public final class Splices {
     /** Where the parts would average less than this, one copy costs less than a buffer of several parts. */
     private static final int COPY_BELOW_BYTES = 2 * 1024;
 
     @SuppressWarnings("ArrayRecordComponent") // never compared
-private record Splice(long from, long to, byte[] with) {}
+    private record Splice(long from, long to, byte[] with) {}
 
     private static final Comparator<Splice> IN_BODY_ORDER =
             Comparator.comparingLong(Splice::from).thenComparingLong(Splice::to);
@@ -23,16 +23,16 @@ private record Splice(long from, long to, byte[] with) {}
     private final List<Splice> pending = new ArrayList<>();
 
     /** Ranges must not overlap. */
-    void replace(long from, long to, String text) {
+    public void replace(long from, long to, String text) {
         replace(from, to, text.getBytes(UTF_8));
-}
+    }
 
-void replace(long from, long to, byte[] with) {
-pending.add(new Splice(from, to, with));
-}
+    public void replace(long from, long to, byte[] with) {
+        pending.add(new Splice(from, to, with));
+    }
 
     /** Takes over the piece that begins at {@code position}, and returns it with the splices that end in it. */
-    ByteBuf applyTo(ByteBuf piece, long position) {
+    public ByteBuf applyTo(ByteBuf piece, long position) {
         if (pending.isEmpty()) {
             return piece;
         }

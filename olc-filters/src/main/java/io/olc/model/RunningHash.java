@@ -1,6 +1,7 @@
 package io.olc.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 

@@ -1,7 +1,7 @@
 package io.olc.pool;
 
-import io.olc.model.AliasConfig;
 import io.olc.model.TextMatcher;
+import io.olc.model.settings.AliasConfig;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

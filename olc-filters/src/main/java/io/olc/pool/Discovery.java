@@ -3,7 +3,7 @@ package io.olc.pool;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.netty.util.NetUtil;
-import io.olc.model.PoolConfig;
+import io.olc.model.settings.PoolConfig;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.URI;

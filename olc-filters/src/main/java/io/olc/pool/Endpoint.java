@@ -2,7 +2,7 @@ package io.olc.pool;
 
 import io.netty.util.NetUtil;
 import io.olc.adaptive.BackendLoad;
-import io.olc.model.PoolConfig;
+import io.olc.model.settings.PoolConfig;
 import io.olc.pool.http.ClientTls;
 import io.olc.pool.http.Origin;
 import java.net.InetAddress;

@@ -1,12 +1,12 @@
 package io.olc.pool;
 
 import io.olc.adaptive.BackendLoad;
-import io.olc.model.BackendTls;
 import io.olc.model.Clock;
-import io.olc.model.Mode;
-import io.olc.model.PoolConfig;
-import io.olc.model.PoolSignal;
-import io.olc.model.QueueConfig;
+import io.olc.model.settings.BackendTls;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.PoolSignal;
+import io.olc.model.settings.QueueConfig;
 import io.olc.pool.http.ClientTls;
 import io.olc.pool.schedule.PoolScheduler;
 import java.net.URI;

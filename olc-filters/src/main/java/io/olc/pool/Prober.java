@@ -11,7 +11,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpVersion;
-import io.olc.model.Secret;
+import io.olc.model.settings.Secret;
 import io.olc.pool.http.BackendConnection;
 import io.olc.pool.http.BackendListener;
 import java.io.ByteArrayOutputStream;

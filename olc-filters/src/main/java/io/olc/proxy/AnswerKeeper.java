@@ -1,10 +1,9 @@
 package io.olc.proxy;
 
-import io.olc.call.Call;
-
 import io.netty.buffer.ByteBuf;
-import io.olc.llm.AnswerRecorder;
-import io.olc.llm.Meter;
+import io.olc.call.Call;
+import io.olc.llm.answer.AnswerRecorder;
+import io.olc.llm.answer.Meter;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
@@ -75,7 +74,10 @@ final class AnswerKeeper {
         }
         if (!done && !storing) {
             storing = true;
-            turn.commit(recorder, seenBytes, call.decision() == null ? 0 : call.decision().sessionWindowMillis())
+            turn.commit(
+                            recorder,
+                            seenBytes,
+                            call.decision() == null ? 0 : call.decision().sessionWindowMillis())
                     .subscribe(
                             null,
                             failure -> call.loop().execute(() -> onFailure.accept(refusal(failure))),

@@ -1,26 +1,21 @@
 package io.olc.proxy;
 
-import io.olc.app.status.Cause;
-import io.olc.call.Ending;
-import io.olc.call.Call;
-import io.olc.call.UnseenOutput;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpStatusClass;
-import io.olc.limit.Permit;
-import io.olc.llm.CallersFault;
-import io.olc.llm.LlmRequest;
-import io.olc.llm.Meter;
+import io.olc.call.Call;
+import io.olc.call.Ending;
+import io.olc.call.UnseenOutput;
+import io.olc.llm.answer.CallersFault;
+import io.olc.llm.answer.Meter;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.http.BackendListener;
-import io.olc.pool.http.Deadline;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 
@@ -45,10 +40,15 @@ final class AnswerRelay implements BackendListener {
             null,
             Refusal.NEVER);
 
-    private enum State { OPEN, WHOLE, REFUSED, CUT_SHORT }
+    private enum State {
+        OPEN,
+        WHOLE,
+        REFUSED,
+        CUT_SHORT
+    }
 
-private final RoutedRequest routed;
-private final Call call;
+    private final RoutedRequest routed;
+    private final Call call;
     private final LlmRequest request;
     private final ClientFeed client;
     private final Clock clock;
@@ -64,14 +64,14 @@ private final Call call;
     private @Nullable CallersFault callersFault;
     private State state = State.OPEN;
 
-/** Why it was not whole, if that is known before the call ends. */
-private Ending.@Nullable Cause cause;
+    /** Why it was not whole, if that is known before the call ends. */
+    private Ending.@Nullable Cause cause;
 
     private long firstOutputNanos = -1;
 
     AnswerRelay(RoutedRequest routed, MonoSink<Void> headAwaited, Clock clock, Runnable onNotSent) {
         this.routed = routed;
-this.call = routed.call();
+        this.call = routed.call();
         this.request = call.request();
         this.client = new ClientFeed(routed, headAwaited, this::keepPace);
         this.clock = clock;
@@ -109,23 +109,26 @@ this.call = routed.call();
     public void onHead(HttpResponse received) {
         head = received;
         if (received.status().codeClass() == HttpStatusClass.SERVER_ERROR) {
-cause = Ending.Cause.BACKEND_FAILED;
-callersFault = new CallersFault();
-} else if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
+            cause = Ending.Cause.BACKEND_FAILED;
+            callersFault = new CallersFault();
+        } else if (received.status().codeClass() == HttpStatusClass.SUCCESS) {
             meter = Meter.of(request, Objects.requireNonNull(link).forwarding(), received.headers());
             if (request.refusesUsageHeader()) {
                 received.headers().remove(Meter.USAGE_HEADER);
             }
             if (meter.isStream()) {
-                quotas = new QuotaWatch(call, () -> unseen().total(meter, true, clock.nanos()), spent -> stop(Ending.Cause.STOPPED_AT_WORK, spent));
-}
+                quotas = new QuotaWatch(
+                        call,
+                        () -> unseen().total(meter, true, clock.nanos()),
+                        spent -> stop(Ending.Cause.STOPPED_AT_WORK, spent));
+            }
             if (promised() && !meter.isStream()) {
                 // The client gets none of this answer, so it costs nothing, and need not be waited for.
                 meter.discard();
                 meter = null;
                 stop(Ending.Cause.BACKEND_FAILED, Heartbeat.NO_STREAM);
             } else if (call.turn() != null) {
-keeper = new AnswerKeeper(call, call.turn(), client, meter, this::onStored, this::onNotStored);
+                keeper = new AnswerKeeper(call, call.turn(), client, meter, this::onStored, this::onNotStored);
             }
         }
     }
@@ -214,15 +217,15 @@ keeper = new AnswerKeeper(call, call.turn(), client, meter, this::onStored, this
     }
 
     private void stop(Ending.Cause because, Refusal why) {
-if (!over()) {
-cause = because;
-breakOff(why);
-}
-}
+        if (!over()) {
+            cause = because;
+            breakOff(why);
+        }
+    }
 
-private boolean over() {
-return state != State.OPEN;
-}
+    private boolean over() {
+        return state != State.OPEN;
+    }
 
     @Override
     public void onEnd() {
@@ -245,11 +248,11 @@ return state != State.OPEN;
         if (failure == Failure.NOT_SENT) {
             onNotSent.run();
         } else if (failure == Failure.BROKEN) {
-stop(Ending.Cause.BACKEND_FAILED, BROKEN);
-} else if (unseen().generating(clock.nanos())) {
-stop(Ending.Cause.STOPPED_AT_WORK, TOO_LONG);
-} else {
-stop(Ending.Cause.BACKEND_SILENT, Dispatcher.TIMED_OUT);
+            stop(Ending.Cause.BACKEND_FAILED, BROKEN);
+        } else if (unseen().generating(clock.nanos())) {
+            stop(Ending.Cause.STOPPED_AT_WORK, TOO_LONG);
+        } else {
+            stop(Ending.Cause.BACKEND_SILENT, Dispatcher.TIMED_OUT);
         }
     }
 
@@ -279,7 +282,7 @@ stop(Ending.Cause.BACKEND_SILENT, Dispatcher.TIMED_OUT);
             finish();
         } else {
             state = State.CUT_SHORT;
-call.abort(why);
+            call.abort(why);
         }
     }
 
@@ -332,26 +335,30 @@ call.abort(why);
     }
 
     /** The backend's status, unless it gave none or a refusal has taken its place; else 0. */
-int status() {
-return head == null || state == State.REFUSED ? 0 : head.status().code();
-}
+    int status() {
+        return head == null || state == State.REFUSED ? 0 : head.status().code();
+    }
 
-/** Only for a call that was sent. */
-Ending ending(boolean clientLeft) {
-if (meter != null && !meter.failed() && (meter.complete() || state == State.WHOLE)) {
-return new Ending.Answered(meter, unseen(), call.refusal() == null);
-}
-boolean gaveError = meter == null ? head != null : meter.failed();
-Ending.Cause otherwise = gaveError ? Ending.Cause.BACKEND_FAILED : Ending.Cause.GIVEN_UP;
-return new Ending.CutShort(clientLeft && !gaveError ? Ending.Cause.CLIENT_LEFT : Objects.requireNonNullElse(cause, otherwise), meter, unseen());
-}
+    /** Only for a call that was sent. */
+    Ending ending(boolean clientLeft) {
+        if (meter != null && !meter.failed() && (meter.complete() || state == State.WHOLE)) {
+            return new Ending.Answered(meter, unseen(), call.refusal() == null);
+        }
+        boolean gaveError = meter == null ? head != null : meter.failed();
+        Ending.Cause otherwise = gaveError ? Ending.Cause.BACKEND_FAILED : Ending.Cause.GIVEN_UP;
+        return new Ending.CutShort(
+                clientLeft && !gaveError ? Ending.Cause.CLIENT_LEFT : Objects.requireNonNullElse(cause, otherwise),
+                meter,
+                unseen());
+    }
 
-/** Whether the backend broke off, hung, or answered 5xx without blaming the request. */
-boolean blamesBackend() {
-return (cause == Ending.Cause.BACKEND_FAILED || cause == Ending.Cause.BACKEND_SILENT) && !(callersFault != null && callersFault.shown());
-}
+    /** Whether the backend broke off, hung, or answered 5xx without blaming the request. */
+    boolean blamesBackend() {
+        return (cause == Ending.Cause.BACKEND_FAILED || cause == Ending.Cause.BACKEND_SILENT)
+                && !(callersFault != null && callersFault.shown());
+    }
 
-private UnseenOutput unseen() {
+    private UnseenOutput unseen() {
         return Objects.requireNonNull(unseen);
     }
 
@@ -361,14 +368,14 @@ private UnseenOutput unseen() {
     }
 
     void close() {
-state = over() ? state : State.CUT_SHORT;
+        state = over() ? state : State.CUT_SHORT;
         abortBackend();
         if (keeper != null) {
             keeper.discard();
         }
         client.close();
         if (quotas != null) {
-quotas.stop();
+            quotas.stop();
         }
         if (heartbeat != null) {
             heartbeat.stop();

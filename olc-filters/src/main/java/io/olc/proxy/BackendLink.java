@@ -1,7 +1,7 @@
 package io.olc.proxy;
 
-import io.olc.llm.Forwarding;
-import io.olc.model.PoolConfig;
+import io.olc.llm.request.Forwarding;
+import io.olc.model.settings.PoolConfig;
 import io.olc.pool.http.BackendConnection;
 import io.olc.pool.schedule.Ticket;
 

@@ -1,13 +1,12 @@
 package io.olc.proxy;
 
-import io.olc.call.Call;
-
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponse;
-import io.olc.proxy.client.ClientSink;
+import io.olc.call.Call;
 import io.olc.model.Refusal;
+import io.olc.proxy.client.ClientSink;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
@@ -22,7 +21,7 @@ import reactor.core.publisher.MonoSink;
 /** The client's end of an answer: hands the head to the route's filters, then feeds the body as the client takes it. */
 final class ClientFeed implements ClientSink.Source {
     private final RoutedRequest routed;
-private final Call call;
+    private final Call call;
     private final ServerHttpResponse response;
     private final MonoSink<Void> headAwaited;
     private final Runnable onCaughtUp;
@@ -38,8 +37,8 @@ private final Call call;
 
     ClientFeed(RoutedRequest routed, MonoSink<Void> headAwaited, Runnable onCaughtUp) {
         this.routed = routed;
-this.call = routed.call();
-this.response = routed.response();
+        this.call = routed.call();
+        this.response = routed.response();
         this.headAwaited = headAwaited;
         this.onCaughtUp = onCaughtUp;
     }

@@ -1,20 +1,18 @@
 package io.olc.proxy;
 
+import io.netty.handler.codec.http.FullHttpRequest;
 import io.olc.call.BackendAttempt;
-import io.olc.call.Ending;
-import reactor.core.publisher.Mono;
 import io.olc.call.Call;
+import io.olc.call.Ending;
+import io.olc.call.UnseenOutput;
 import io.olc.decision.Routes;
 import io.olc.decision.Target;
-import io.olc.call.UnseenOutput;
-
-import io.netty.handler.codec.http.FullHttpRequest;
-import io.olc.llm.Forwarding;
+import io.olc.llm.request.Forwarding;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
-import io.olc.model.PoolConfig;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.model.settings.PoolConfig;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.pool.http.BackendConnection;
@@ -26,6 +24,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 
 /**
@@ -182,13 +181,7 @@ public final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint>
         sentAtNanos = clock.nanos();
         relay.listenTo(
                 new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, forwarding),
-                new UnseenOutput(
-                        call.request(),
-                        forwarding,
-                        to,
-                        dispatcher.speeds,
-                        target.boundedName(),
-                        sentAtNanos));
+                new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos));
         connection.send(request, timeouts.firstToken(), relay);
     }
 
@@ -213,72 +206,72 @@ public final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint>
         return Objects.requireNonNull(target.pool());
     }
 
-@Override
-public Target target() {
-return target;
-}
+    @Override
+    public Target target() {
+        return target;
+    }
 
-@Override
-public @Nullable Endpoint endpoint() {
-return endpoint;
-}
+    @Override
+    public @Nullable Endpoint endpoint() {
+        return endpoint;
+    }
 
-@Override
-public int status() {
-return relay.status();
-}
+    @Override
+    public int status() {
+        return relay.status();
+    }
 
-@Override
-public long queueNanos(long nowNanos) {
-return (sent ? sentAtNanos : nowNanos) - queuedAtNanos;
-}
+    @Override
+    public long queueNanos(long nowNanos) {
+        return (sent ? sentAtNanos : nowNanos) - queuedAtNanos;
+    }
 
-@Override
-public long firstOutputNanos() {
-return relay.firstOutputNanos();
-}
+    @Override
+    public long firstOutputNanos() {
+        return relay.firstOutputNanos();
+    }
 
-@Override
-public @Nullable Refusal shadowRefusal() {
-Refusal wouldHave = ticket == null ? null : ticket.shadowRefusal();
-return wouldHave == null ? null : inPoolsName(wouldHave);
-}
+    @Override
+    public @Nullable Refusal shadowRefusal() {
+        Refusal wouldHave = ticket == null ? null : ticket.shadowRefusal();
+        return wouldHave == null ? null : inPoolsName(wouldHave);
+    }
 
-@Override
-public @Nullable Ending ending(boolean clientLeft) {
-return sent ? relay.ending(clientLeft) : null;
-}
+    @Override
+    public @Nullable Ending ending(boolean clientLeft) {
+        return sent ? relay.ending(clientLeft) : null;
+    }
 
-@Override
-public void breakOff(Refusal why) {
-relay.breakOff(why);
-}
+    @Override
+    public void breakOff(Refusal why) {
+        relay.breakOff(why);
+    }
 
-@Override
-public Mono<Void> deliver() {
-return relay.deliver();
-}
+    @Override
+    public Mono<Void> deliver() {
+        return relay.deliver();
+    }
 
-@Override
-public void release(boolean completed, Usage usage) {
-if (released) {
-return;
-}
-released = true;
-if (overdue != null) {
-overdue.cancel();
-}
-if (sent && endpoint != null && (completed || relay.blamesBackend())) {
-pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
-}
-if (ticket != null) {
-ticket.end(completed, usage);
-}
-}
+    @Override
+    public void release(boolean completed, Usage usage) {
+        if (released) {
+            return;
+        }
+        released = true;
+        if (overdue != null) {
+            overdue.cancel();
+        }
+        if (sent && endpoint != null && (completed || relay.blamesBackend())) {
+            pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
+        }
+        if (ticket != null) {
+            ticket.end(completed, usage);
+        }
+    }
 
-@Override
-public void close() {
-relay.close();
-release(false, Usage.NONE);
-}
+    @Override
+    public void close() {
+        relay.close();
+        release(false, Usage.NONE);
+    }
 }

@@ -1,59 +1,52 @@
 package io.olc.proxy;
 
-import io.olc.decision.Decider;
 import io.olc.call.Call;
 import io.olc.call.Limiter;
+import io.olc.decision.Decider;
 import io.olc.decision.Target;
 import io.olc.decision.TenantSeparation;
-
-import io.olc.limit.Decision;
-import io.olc.limit.Permit;
-import io.olc.llm.Forwarding;
-import io.olc.llm.Forwarding.UsageAsked;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.request.Forwarding;
+import io.olc.llm.request.Forwarding.UsageAsked;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.usage.OutputSpeeds;
-import java.net.URI;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.web.server.ServerWebExchange;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Begins each {@link Dispatch}, and holds what they share. */
 public final class Dispatcher {
-    public static final Refusal TIMED_OUT = Refusal.of(ErrorCode.UPSTREAM_TIMEOUT, "The backend stayed silent for too long.");
+    public static final Refusal TIMED_OUT =
+            Refusal.of(ErrorCode.UPSTREAM_TIMEOUT, "The backend stayed silent for too long.");
 
-final Clock clock;
+    final Clock clock;
     final OutputSpeeds speeds = new OutputSpeeds();
     private final TenantSeparation separation;
     private final Decider decider;
-private final Limiter limiter;
+    private final Limiter limiter;
 
-public Dispatcher(TenantSeparation separation, Decider decider, Limiter limiter, Clock clock) {
-this.separation = separation;
-this.decider = decider;
-this.limiter = limiter;
-this.clock = clock;
-}
+    public Dispatcher(TenantSeparation separation, Decider decider, Limiter limiter, Clock clock) {
+        this.separation = separation;
+        this.decider = decider;
+        this.limiter = limiter;
+        this.clock = clock;
+    }
 
     /** Completes when the response has its status and headers. */
     public Mono<Void> begin(RoutedRequest routed, Target target) {
-Call call = routed.call();
-return call.onLoop(() -> Mono.create(head -> {
-if (call.ended()) {
-head.error(Refusal.of(ErrorCode.UNAVAILABLE, "The call has already ended.").toException());
-return;
-}
-Dispatch dispatch = new Dispatch(routed, target, head, this);
-call.attempted(dispatch);
-dispatch.queue();
+        Call call = routed.call();
+        return call.onLoop(() -> Mono.create(head -> {
+            if (call.ended()) {
+                head.error(Refusal.of(ErrorCode.UNAVAILABLE, "The call has already ended.")
+                        .toException());
+                return;
+            }
+            Dispatch dispatch = new Dispatch(routed, target, head, this);
+            call.attempted(dispatch);
+            dispatch.queue();
         }));
     }
 
@@ -62,12 +55,15 @@ dispatch.queue();
                 ? UsageAsked.NONE
                 : pool.takesVllmFields(endpoint) ? UsageAsked.RUNNING : UsageAsked.FINAL;
         return new Forwarding(
-                model, usage, pool.config().allowFields(), separation.tenancy(call.facts(), call.request(), pool, endpoint));
+                model,
+                usage,
+                pool.config().allowFields(),
+                separation.tenancy(call.facts(), call.request(), pool, endpoint));
     }
 
     /** Hands back what the call took, and decides it under the rules of its fallback. Runs and completes on its loop. */
     CompletableFuture<Optional<Refusal>> decideAgain(Call call, Target fallback) {
-call.decided(decider.decideFallback(call.verdict(), fallback));
-return limiter.take(call);
-}
+        call.decided(decider.decideFallback(call.verdict(), fallback));
+        return limiter.take(call);
+    }
 }

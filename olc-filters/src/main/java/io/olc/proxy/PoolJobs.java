@@ -1,27 +1,17 @@
 package io.olc.proxy;
 
-import io.olc.decision.SessionIds;
-import io.olc.model.RunningHash;
 import io.olc.call.Call;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.olc.llm.LlmRequest;
-import io.olc.model.Priority;
-import io.olc.model.SessionConfig;
+import io.olc.decision.SessionIds;
+import io.olc.llm.request.LlmRequest;
+import io.olc.model.RunningHash;
 import io.olc.pool.schedule.Affinity;
 import io.olc.pool.schedule.Job;
-import io.olc.rule.Rule;
 import io.olc.tenant.Caller;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.zip.CRC32;
-import java.util.zip.CRC32C;
 
 /** Describes a call to a pool's scheduler. */
 final class PoolJobs {
-    
 
     /** About 250,000 tokens. Hashing more would hold up the event loop. */
     private static final int MAX_PREFIX_BYTES = 1 << 20;
@@ -44,8 +34,6 @@ final class PoolJobs {
                 () -> new Affinity(session, prefixes(sharesCache ? model : model + "\0" + caller.tenant(), request)));
     }
 
-    
-
     private static List<Affinity.Prefix> prefixes(String cache, LlmRequest request) {
         int from = request.promptFrom();
         int length = request.promptTo() - from;
@@ -59,5 +47,4 @@ final class PoolJobs {
         }
         return prefixes;
     }
-
 }

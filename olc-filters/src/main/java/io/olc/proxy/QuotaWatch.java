@@ -1,11 +1,11 @@
 package io.olc.proxy;
 
-import io.olc.limit.Permit;
-import java.time.Duration;
-import io.olc.model.Refusal;
-import java.util.function.Consumer;
 import io.olc.call.Call;
+import io.olc.limit.Permit;
+import io.olc.model.Refusal;
 import io.olc.pool.http.Deadline;
+import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 
 /** Keeps a stream's quotas told of its output, shown or not, and says when one is spent. For use on the call's loop. */

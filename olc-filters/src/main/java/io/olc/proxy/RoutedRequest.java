@@ -1,30 +1,30 @@
 package io.olc.proxy;
 
-import io.netty.handler.codec.http.EmptyHttpHeaders;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.olc.call.MemoryBudget;
-import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
-import io.olc.model.PoolConfig;
-import io.olc.decision.RequestHead;
-import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.http.server.reactive.ServerHttpResponse;
-import java.net.URI;
-import io.netty.handler.codec.http.HttpHeaderValues;
-import org.jspecify.annotations.Nullable;
-import io.olc.call.Call;
-import org.springframework.core.io.buffer.DataBufferUtils;
-import java.util.Map;
-import io.olc.model.Secret;
-import org.springframework.core.io.buffer.DataBuffer;
-import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.buffer.ByteBuf;
-import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
-import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
-import io.olc.llm.Forwarding;
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpVersion;
+import io.olc.call.Call;
+import io.olc.call.MemoryBudget;
+import io.olc.decision.RequestHead;
+import io.olc.llm.request.Forwarding;
+import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.Secret;
 import io.olc.pool.Endpoint;
+import java.net.URI;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.http.server.reactive.ServerHttpRequest;
+import org.springframework.http.server.reactive.ServerHttpResponse;
 
 /**
  * An inference request as its route's filters left it.
@@ -32,9 +32,11 @@ import io.olc.pool.Endpoint;
  * @param response as those filters wrapped it
  * @param attributes through which the framework's filters talk to each other
  */
-public record RoutedRequest(Call call, ServerHttpRequest request, URI url, ServerHttpResponse response, Map<String, Object> attributes) {
+public record RoutedRequest(
+        Call call, ServerHttpRequest request, URI url, ServerHttpResponse response, Map<String, Object> attributes) {
     /** The client's were checked as they were decoded, and a route filter's as they were added. */
-    private static final DefaultHttpHeadersFactory UNCHECKED = DefaultHttpHeadersFactory.headersFactory().withNameValidation(false);
+    private static final DefaultHttpHeadersFactory UNCHECKED =
+            DefaultHttpHeadersFactory.headersFactory().withNameValidation(false);
 
     FullHttpRequest to(Endpoint endpoint, PoolConfig pool, Forwarding forwarding) {
         HttpHeaders headers = headers(pool.apiKey()).add(HttpHeaderNames.HOST, host(endpoint));
@@ -68,7 +70,9 @@ public record RoutedRequest(Call call, ServerHttpRequest request, URI url, Serve
 
     /** The endpoint's, unless a route filter has kept the caller's or set its own. */
     private CharSequence host(Endpoint endpoint) {
-        String kept = Boolean.TRUE.equals(attributes.get(ServerWebExchangeUtils.PRESERVE_HOST_HEADER_ATTRIBUTE)) ? request.getHeaders().getFirst("Host") : null;
+        String kept = Boolean.TRUE.equals(attributes.get(ServerWebExchangeUtils.PRESERVE_HOST_HEADER_ATTRIBUTE))
+                ? request.getHeaders().getFirst("Host")
+                : null;
         return kept == null ? endpoint.origin().hostHeader() : kept;
     }
 

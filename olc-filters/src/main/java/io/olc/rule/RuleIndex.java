@@ -13,23 +13,23 @@ import org.jspecify.annotations.Nullable;
 final class RuleIndex {
     private static final Comparator<Rule> FILE_ORDER = Comparator.comparingInt(Rule::position);
 
-    /** A pattern with no clue is cheap on a tag whose answers are remembered. It ranks as a clue that four rules share. */
+    /** A pattern with no index key is cheap on a tag whose answers are remembered. It ranks as an index key that four rules share. */
     private static final long REMEMBERED_PATTERN = 4;
 
-    private record Option(Rule.Condition condition, List<Clue> clues) {}
+    private record Option(Rule.Condition condition, List<IndexKey> indexKeys) {}
 
     private final List<Rule> unconditional = new ArrayList<>();
     private final List<TagIndex> indexes;
 
     RuleIndex(List<Rule> rules) {
-        Map<String, Map<Clue, Integer>> uses = new HashMap<>();
+        Map<String, Map<IndexKey, Integer>> uses = new HashMap<>();
         List<List<Option>> options = new ArrayList<>();
         for (Rule rule : rules) {
             List<Option> ofRule = new ArrayList<>();
             for (Rule.Condition condition : rule.conditions()) {
-                Option option = new Option(condition, Clue.of(condition.matcher()));
-                Map<Clue, Integer> ofTag = uses.computeIfAbsent(condition.tag(), tag -> new HashMap<>());
-                option.clues.forEach(clue -> ofTag.merge(clue, 1, Integer::sum));
+                Option option = new Option(condition, IndexKey.of(condition.matcher()));
+                Map<IndexKey, Integer> ofTag = uses.computeIfAbsent(condition.tag(), tag -> new HashMap<>());
+                option.indexKeys.forEach(indexKey -> ofTag.merge(indexKey, 1, Integer::sum));
                 ofRule.add(option);
             }
             options.add(ofRule);
@@ -42,23 +42,23 @@ final class RuleIndex {
                             option -> commonness(option, uses.getOrDefault(option.condition.tag(), Map.of()))))
                     .ifPresentOrElse(
                             rarest -> byTag.computeIfAbsent(rarest.condition.tag(), TagIndex::new)
-                                    .file(rule, rarest.condition.matcher(), rarest.clues),
+                                    .file(rule, rarest.condition.matcher(), rarest.indexKeys),
                             () -> unconditional.add(rule));
         }
         indexes = List.copyOf(byTag.values());
     }
 
     /** What many rules name, such as the usual model, many calls are likely to have. */
-    private static long commonness(Option option, Map<Clue, Integer> uses) {
+    private static long commonness(Option option, Map<IndexKey, Integer> uses) {
         long most = 0;
-        for (Clue clue : option.clues) {
-            if (clue.kind() == Clue.Kind.NONE) {
+        for (IndexKey indexKey : option.indexKeys) {
+            if (indexKey.kind() == IndexKey.Kind.NONE) {
                 if (!TagIndex.remembers(option.condition.tag())) {
                     return Long.MAX_VALUE;
                 }
                 return option.condition.matcher() instanceof TextMatcher.Not ? Integer.MAX_VALUE : REMEMBERED_PATTERN;
             }
-            most = Math.max(most, uses.getOrDefault(clue, 0));
+            most = Math.max(most, uses.getOrDefault(indexKey, 0));
         }
         return most;
     }
@@ -75,7 +75,7 @@ final class RuleIndex {
             }
         }
         matched.sort(FILE_ORDER);
-        // A rule is found once for each of its clues that the value has.
+        // A rule is found once for each of its index keys that the value has.
         for (int i = matched.size() - 1; i > 0; i--) {
             if (matched.get(i).equals(matched.get(i - 1))) {
                 matched.remove(i);

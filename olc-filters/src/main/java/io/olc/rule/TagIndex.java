@@ -56,7 +56,7 @@ final class TagIndex {
     private final Node byStart = new Node();
     private final Node byEnd = new Node();
     private final Node byNetwork = new Node();
-    private final List<Filed> withoutClue = new ArrayList<>();
+    private final List<Filed> withoutIndexKey = new ArrayList<>();
     private final @Nullable Map<String, List<Rule>> remembered;
     private boolean hasPatterns;
 
@@ -69,23 +69,23 @@ final class TagIndex {
         return REMEMBERED_TAGS.contains(tag);
     }
 
-    void file(Rule rule, TextMatcher condition, List<Clue> clues) {
+    void file(Rule rule, TextMatcher condition, List<IndexKey> indexKeys) {
         Filed filed = new Filed(rule, condition);
-        for (Clue clue : Set.copyOf(clues)) {
-            hasPatterns |= clue.kind() != Clue.Kind.WHOLE;
-            switch (clue.kind()) {
+        for (IndexKey indexKey : Set.copyOf(indexKeys)) {
+            hasPatterns |= indexKey.kind() != IndexKey.Kind.WHOLE;
+            switch (indexKey.kind()) {
                 case WHOLE ->
-                    byWhole.computeIfAbsent(clue.text(), absent -> new ArrayList<>(1))
+                    byWhole.computeIfAbsent(indexKey.text(), absent -> new ArrayList<>(1))
                             .add(rule);
-                case START -> byStart.at(clue.text()).add(filed);
-                case END -> byEnd.at(clue.text()).add(filed);
-                case NETWORK -> byNetwork.at(clue.text()).add(filed);
-                case NONE -> withoutClue.add(filed);
+                case START -> byStart.at(indexKey.text()).add(filed);
+                case END -> byEnd.at(indexKey.text()).add(filed);
+                case NETWORK -> byNetwork.at(indexKey.text()).add(filed);
+                case NONE -> withoutIndexKey.add(filed);
             }
         }
     }
 
-    /** In no order. A rule may be there once for each of its clues. */
+    /** In no order. A rule may be there once for each of its index keys. */
     List<Rule> accepting(@Nullable String value) {
         if (!hasPatterns) {
             return byWhole.getOrDefault(value, List.of());
@@ -107,7 +107,7 @@ final class TagIndex {
 
     private List<Rule> search(@Nullable String value) {
         List<Rule> found = new ArrayList<>();
-        addAccepting(withoutClue, value, found);
+        addAccepting(withoutIndexKey, value, found);
         if (value != null) {
             found.addAll(byWhole.getOrDefault(value, List.of()));
             walk(byStart, value, false, value, found);

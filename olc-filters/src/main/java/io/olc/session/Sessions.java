@@ -3,11 +3,11 @@ package io.olc.session;
 import io.olc.limit.Counter;
 import io.olc.limit.Limit;
 import io.olc.model.ErrorCode;
-import io.olc.model.Mode;
 import io.olc.model.Refusal;
-import io.olc.model.SessionConfig;
 import io.olc.model.Tags;
 import io.olc.model.Unit;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.SessionConfig;
 import java.util.ArrayList;
 import java.util.List;
 

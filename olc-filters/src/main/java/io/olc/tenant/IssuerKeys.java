@@ -8,7 +8,7 @@ import com.nimbusds.jose.jwk.JWKMatcher;
 import com.nimbusds.jose.jwk.JWKSet;
 import com.nimbusds.jose.util.JSONObjectUtils;
 import io.olc.model.Clock;
-import io.olc.model.IdentityConfig;
+import io.olc.model.settings.IdentityConfig;
 import java.io.IOException;
 import java.net.URI;
 import java.text.ParseException;

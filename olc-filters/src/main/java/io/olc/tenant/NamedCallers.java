@@ -1,9 +1,9 @@
 package io.olc.tenant;
 
-import io.olc.model.GatewayConfig;
-import io.olc.model.IdentityConfig;
 import io.olc.model.Tags;
-import io.olc.model.TenantConfig;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.IdentityConfig;
+import io.olc.model.settings.TenantConfig;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

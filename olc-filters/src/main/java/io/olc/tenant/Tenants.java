@@ -3,7 +3,7 @@ package io.olc.tenant;
 import io.olc.model.Digests;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
-import io.olc.model.TenantConfig;
+import io.olc.model.settings.TenantConfig;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ public final class Tenants {
     private final Map<String, Caller> byName = new HashMap<>();
     private final boolean open;
     private final Supplier<Map<String, ListedKey>> listedKeys;
-    private final @Nullable Tokens tokens;
+    private final @Nullable JwtVerifier tokens;
     private final Predicate<String> hasRoom;
 
     /** @param listedKeys those of {@code keys-file} as they are now, by hash */
@@ -34,7 +34,7 @@ public final class Tenants {
             List<TenantConfig> tenants,
             boolean open,
             Supplier<Map<String, ListedKey>> listedKeys,
-            @Nullable Tokens tokens,
+            @Nullable JwtVerifier tokens,
             TokenTenants unlisted) {
         this.hasRoom = tenant -> !byName.isEmpty() || unlisted.admits(tenant);
         this.open = open;
@@ -101,7 +101,7 @@ public final class Tenants {
         if (key != null) {
             return member(key.tenant(), key.id(), Map.of());
         }
-        Tokens.Verified token = tokens == null ? null : tokens.cached(hash);
+        JwtVerifier.Verified token = tokens == null ? null : tokens.cached(hash);
         return token == null || !hasRoom.test(token.tenant()) ? null : member(token.tenant(), null, token.claims());
     }
 

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.core.io.ClassPathResource;
 
-/** Only llama.cpp's page is a recording; the others follow their servers' sources. */
+/** These pages follow their servers' sources, but for llama.cpp's. {@link VllmMetricsPagesTest} has vLLM's own. */
 class CollectorsTest {
     /** What each collector that recognises the page reads from it. */
     private static List<BackendLoad> read(String text) {

@@ -2,9 +2,9 @@ package io.olc.admission;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.olc.model.Admission;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
+import io.olc.model.settings.Admission;
 import org.junit.jupiter.api.Test;
 
 class GateTest {

@@ -5,7 +5,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.olc.model.GatewayConfig;
+import io.olc.config.yaml.PastedText;
+import io.olc.config.yaml.YamlTree;
+import io.olc.model.settings.GatewayConfig;
 import java.text.Normalizer;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -25,7 +27,7 @@ public final class ConfigFuzzer {
         }
     }
 
-    static void sameHoweverSaved(String text, UnaryOperator<String> outcome) {
+    public static void sameHoweverSaved(String text, UnaryOperator<String> outcome) {
         String unix = text.replace("\r", "");
         String windows =
                 "\uFEFF" + Normalizer.normalize(unix, Normalizer.Form.NFD).replace("\n", "\r\n");
@@ -45,7 +47,7 @@ public final class ConfigFuzzer {
     }
 
     /** A syntax error may quote a line's ending, so only the places are compared. */
-    static String lines(List<Problem> problems) {
+    public static String lines(List<Problem> problems) {
         return problems.stream().map(Problem::line).distinct().toList().toString();
     }
 

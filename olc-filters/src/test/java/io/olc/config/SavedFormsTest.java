@@ -5,9 +5,10 @@ import static io.olc.config.TextSource.problems;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.olc.config.source.KeysFile;
 import io.olc.model.Digests;
-import io.olc.model.GatewayConfig;
 import io.olc.model.TextMatcher;
+import io.olc.model.settings.GatewayConfig;
 import io.olc.tenant.ListedKey;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -21,8 +21,8 @@ import static io.olc.model.Unit.TOKENS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.Refusal;
-import io.olc.model.Reset;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.Reset;
+import io.olc.model.settings.WindowConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

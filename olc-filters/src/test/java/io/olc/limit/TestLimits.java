@@ -1,9 +1,9 @@
 package io.olc.limit;
 
-import io.olc.model.LimitConfig;
-import io.olc.model.Reset;
 import io.olc.model.Unit;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.LimitConfig;
+import io.olc.model.settings.Reset;
+import io.olc.model.settings.WindowConfig;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;

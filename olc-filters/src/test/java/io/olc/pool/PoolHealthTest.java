@@ -6,12 +6,12 @@ import static io.olc.pool.Endpoint.Result.UNREACHABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.adaptive.BackendLoad;
-import io.olc.model.BackendTls;
 import io.olc.model.ManualClock;
-import io.olc.model.Mode;
-import io.olc.model.PoolConfig;
-import io.olc.model.PoolSignal;
-import io.olc.model.QueueConfig;
+import io.olc.model.settings.BackendTls;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.PoolSignal;
+import io.olc.model.settings.QueueConfig;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,14 +2,14 @@ package io.olc.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.olc.model.BackendTls;
 import io.olc.model.ManualClock;
-import io.olc.model.Mode;
-import io.olc.model.PoolConfig;
 import io.olc.model.Priority;
-import io.olc.model.QueueConfig;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.model.settings.BackendTls;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.QueueConfig;
 import io.olc.pool.schedule.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.Ticket;

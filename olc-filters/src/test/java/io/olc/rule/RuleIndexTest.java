@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.re2j.Pattern;
 import io.olc.model.Cidr;
-import io.olc.model.Mode;
-import io.olc.model.RuleConfig;
 import io.olc.model.TextMatcher;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.RuleConfig;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;

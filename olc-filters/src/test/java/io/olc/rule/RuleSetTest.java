@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.limit.Counter;
 import io.olc.limit.Demand;
-import io.olc.model.LimitConfig;
-import io.olc.model.Mode;
-import io.olc.model.Reset;
-import io.olc.model.RuleConfig;
 import io.olc.model.Unit;
+import io.olc.model.settings.LimitConfig;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.Reset;
+import io.olc.model.settings.RuleConfig;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;

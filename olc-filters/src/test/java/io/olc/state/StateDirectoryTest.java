@@ -19,7 +19,7 @@ import io.olc.limit.Demand;
 import io.olc.limit.Permit;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.ManualClock;
-import io.olc.model.Reset;
+import io.olc.model.settings.Reset;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;

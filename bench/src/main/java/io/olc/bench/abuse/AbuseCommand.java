@@ -3,12 +3,12 @@ package io.olc.bench.abuse;
 import com.nimbusds.jose.JWSAlgorithm;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Issuer;
 import io.olc.bench.rig.Machine;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;
@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
         description =
                 "Abuses a gateway with a 256 MiB heap while another tenant calls it, then kills and restarts it. Exits with 1 if that tenant is refused.")
 public final class AbuseCommand implements Callable<Integer> {
-    private static final String BODY = ChatBody.UNSTREAMED.json("quick", new Tokens(2000, 4));
+    private static final String BODY = ChatBody.UNSTREAMED.json("quick", new TokenTotals(2000, 4));
     private static final int MILLIS_BETWEEN_CALLS = 50;
     private static final int TOKENS_AT_ONCE = 500;
 
@@ -45,8 +45,8 @@ public final class AbuseCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        try (var backends = new Rig(List.of("-Xmx2g"));
-                var rig = new Rig(List.of("-Xmx256m", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError"));
+        try (var backends = new BenchRig(List.of("-Xmx2g"));
+                var rig = new BenchRig(List.of("-Xmx256m", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError"));
                 var issuer = new Issuer()) {
             Backend quick = Backend.start(backends, "quick", "--instant");
             Backend slow = Backend.start(backends, "slow", "--tokens-per-second=1");

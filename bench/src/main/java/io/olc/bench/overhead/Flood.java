@@ -3,7 +3,7 @@ package io.olc.bench.overhead;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Http;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 
@@ -18,7 +18,7 @@ final class Flood {
 
     /** With a call that costs no tokens. */
     static void spendAllowance(Gateway gateway) throws IOException, InterruptedException {
-        String body = ChatBody.UNSTREAMED.json(Workload.CALLS.model, new Tokens(ChatBody.LEAST_INPUT_TOKENS, 1));
+        String body = ChatBody.UNSTREAMED.json(Workload.CALLS.model, new TokenTotals(ChatBody.LEAST_INPUT_TOKENS, 1));
         Http.send(HttpRequest.newBuilder(gateway.url().resolve("/v1/messages/count_tokens"))
                 .header("Authorization", AUTHORIZATION)
                 .POST(HttpRequest.BodyPublishers.ofString(body)));

@@ -1,10 +1,10 @@
 package io.olc.bench.overhead;
 
 import io.olc.bench.report.Table;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Poll;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -15,7 +15,7 @@ import java.util.concurrent.FutureTask;
 /** How per-user counters spread over a Cluster's shards, and how much memory each takes. */
 final class Footprint {
     private static final int SHARDS = 3;
-    private static final Callers USERS = new Callers(1000, 10);
+    private static final CallerKeys USERS = new CallerKeys(1000, 10);
     private static final int MOST_SECONDS = 60;
     private static final int STREAM_SECONDS = 5;
 
@@ -30,11 +30,11 @@ final class Footprint {
 
     private final List<Redis> shards;
     private final Proxy proxy;
-    private final Load calls;
-    private final Load streams;
+    private final WrkLoad calls;
+    private final WrkLoad streams;
     private final Table table = new Table("counter", "keys", "on each shard", "fullest ÷ mean", "bytes a counter");
 
-    Footprint(Rig rig, Load calls, Load streams) throws IOException, InterruptedException {
+    Footprint(BenchRig rig, WrkLoad calls, WrkLoad streams) throws IOException, InterruptedException {
         this.calls = calls;
         this.streams = streams;
         shards = Redis.cluster(rig, SHARDS);

@@ -2,7 +2,7 @@ package io.olc.bench.overhead;
 
 import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
-import io.olc.bench.sessions.Crowd;
+import io.olc.bench.sessions.OpenLoad;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -16,10 +16,10 @@ final class Latencies {
 
     private Latencies() {}
 
-    static Table measure(Map<Peer, Proxy> proxies, Load calls, int rounds, int seconds) {
-        var crowd = new Crowd("caller", 1, calls.workload.body(seconds));
-        List<Crowd.Run> direct = new ArrayList<>();
-        Map<Peer, List<Crowd.Run>> through = new EnumMap<>(Peer.class);
+    static Table measure(Map<Peer, Proxy> proxies, WrkLoad calls, int rounds, int seconds) {
+        var crowd = new OpenLoad("caller", 1, calls.workload.body(seconds));
+        List<OpenLoad.Run> direct = new ArrayList<>();
+        Map<Peer, List<OpenLoad.Run>> through = new EnumMap<>(Peer.class);
         // The first pass warms the load generator.
         crowd.atRate(calls.backend.url(), 5 * CALLS_PER_SECOND, seconds).join();
         // These calls differ from wrk's, so a JVM compiles some code again, on the one CPU that it has.
@@ -37,11 +37,14 @@ final class Latencies {
         }
         var table = new Table("proxy", "median added, µs", "p99 added, µs");
         through.forEach((peer, runs) -> table.row(
-                peer.title, added(runs, direct, Crowd.Run::medianMillis), added(runs, direct, Crowd.Run::p99Millis)));
+                peer.title,
+                added(runs, direct, OpenLoad.Run::medianMillis),
+                added(runs, direct, OpenLoad.Run::p99Millis)));
         return table;
     }
 
-    private static String added(List<Crowd.Run> runs, List<Crowd.Run> direct, ToDoubleFunction<Crowd.Run> millis) {
+    private static String added(
+            List<OpenLoad.Run> runs, List<OpenLoad.Run> direct, ToDoubleFunction<OpenLoad.Run> millis) {
         double floor = new Samples(direct.stream().mapToDouble(millis).boxed().toList()).median();
         return new Samples(runs.stream()
                         .map(run -> 1000 * (millis.applyAsDouble(run) - floor))

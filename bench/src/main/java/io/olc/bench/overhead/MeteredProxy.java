@@ -3,7 +3,7 @@ package io.olc.bench.overhead;
 import io.olc.bench.rig.Child;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -11,7 +11,7 @@ import java.time.Duration;
 /** The gateway as a peer. Its speed counts only while its charges are exact. */
 public class MeteredProxy implements Proxy {
     final Gateway gateway;
-    Tokens owed = Tokens.NONE;
+    TokenTotals owed = TokenTotals.NONE;
 
     public MeteredProxy(Gateway gateway) {
         this.gateway = gateway;
@@ -28,7 +28,7 @@ public class MeteredProxy implements Proxy {
     }
 
     @Override
-    public void served(Tokens tokens) throws IOException, InterruptedException {
+    public void served(TokenTotals tokens) throws IOException, InterruptedException {
         owed = owed.plus(tokens);
         if (!Poll.until(Duration.ofSeconds(5), () -> gateway.charged().equals(owed))) {
             throw process().failure("charged " + gateway.charged() + " where the backends served " + owed);

@@ -4,9 +4,9 @@ import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
-import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Runs;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -77,12 +77,12 @@ public final class OverheadCommand implements Callable<Integer> {
         if (baseline != null) {
             peers.add(Peer.BASELINE);
         }
-        try (var rig = new Rig(jvmOptions);
-                var other = baseline == null ? null : Rig.ofJar(jvmOptions, baseline)) {
+        try (var rig = new BenchRig(jvmOptions);
+                var other = baseline == null ? null : BenchRig.ofJar(jvmOptions, baseline)) {
             String machine = Machine.describe(rig);
-            var loads = new ArrayList<Load>();
+            var loads = new ArrayList<WrkLoad>();
             for (Workload workload : Workload.values()) {
-                loads.add(new Load(rig, workload, cpus.get(0)));
+                loads.add(new WrkLoad(rig, workload, cpus.get(0)));
             }
             List<Backend> backends = loads.stream().map(load -> load.backend).toList();
             Map<Peer, Proxy> proxies = new EnumMap<>(Peer.class);
@@ -98,7 +98,7 @@ public final class OverheadCommand implements Callable<Integer> {
                 proxy.process().pin(rig, cpus.get(cpus.size() - 1));
                 proxies.put(peer, proxy);
             }
-            for (Results results : measure(proxies, loads)) {
+            for (PeerResults results : measure(proxies, loads)) {
                 System.out.println(results.table());
             }
             Proxy gateway = proxies.get(Peer.GATEWAY);
@@ -132,14 +132,14 @@ public final class OverheadCommand implements Callable<Integer> {
         runs.check();
         var programs = new ArrayList<>(List.of("wrk"));
         programs.addAll(morePrograms);
-        Rig.require(programs);
+        BenchRig.require(programs);
         return Machine.twoCpus();
     }
 
     /** Alternates the workloads, so that code compiled for one is not thrown away when the other is measured. */
-    private static void warm(Proxy proxy, List<Load> loads, int total) throws IOException, InterruptedException {
+    private static void warm(Proxy proxy, List<WrkLoad> loads, int total) throws IOException, InterruptedException {
         for (int pass = 0; pass < 2; pass++) {
-            for (Load load : loads) {
+            for (WrkLoad load : loads) {
                 int eighths = load.workload == Workload.CALLS ? 3 : 1;
                 load.run(proxy, Math.max(1, total * eighths / 8));
             }
@@ -147,13 +147,14 @@ public final class OverheadCommand implements Callable<Integer> {
     }
 
     /** The peers take turns, so that a slow spell of the machine falls on them all. */
-    private List<Results> measure(Map<Peer, Proxy> proxies, List<Load> loads) throws IOException, InterruptedException {
-        Map<Load, Results> results = new LinkedHashMap<>();
+    private List<PeerResults> measure(Map<Peer, Proxy> proxies, List<WrkLoad> loads)
+            throws IOException, InterruptedException {
+        Map<WrkLoad, PeerResults> results = new LinkedHashMap<>();
         for (int round = 1; round <= runs.rounds; round++) {
             System.err.println("Round " + round + " of " + runs.rounds);
-            for (Load load : loads) {
+            for (WrkLoad load : loads) {
                 for (var proxy : proxies.entrySet()) {
-                    results.computeIfAbsent(load, unused -> new Results(load.workload))
+                    results.computeIfAbsent(load, unused -> new PeerResults(load.workload))
                             .add(proxy.getKey(), load.run(proxy.getValue(), runs.seconds));
                 }
             }
@@ -161,7 +162,7 @@ public final class OverheadCommand implements Callable<Integer> {
         return List.copyOf(results.values());
     }
 
-    private Table refusals(Proxy gateway, Load calls) throws IOException, InterruptedException {
+    private Table refusals(Proxy gateway, WrkLoad calls) throws IOException, InterruptedException {
         calls.flood(gateway, Math.max(1, runs.warmupSeconds / 4));
         calls.run(gateway, Math.max(1, runs.warmupSeconds / 8));
         var admitted = new ArrayList<Double>();
@@ -176,10 +177,11 @@ public final class OverheadCommand implements Callable<Integer> {
                 .row(each.summary(), eachRefused.summary(), each.median() / eachRefused.median());
     }
 
-    private static void profile(Rig rig, Proxy gateway, List<Load> loads) throws IOException, InterruptedException {
+    private static void profile(BenchRig rig, Proxy gateway, List<WrkLoad> loads)
+            throws IOException, InterruptedException {
         var profiler = new Profiler(rig, gateway.process());
-        for (Load load : loads) {
-            Path stacks = Rig.checkout("bench/target/" + load.workload.model + ".collapsed");
+        for (WrkLoad load : loads) {
+            Path stacks = BenchRig.checkout("bench/target/" + load.workload.model + ".collapsed");
             profiler.start();
             load.run(gateway, PROFILE_SECONDS);
             profiler.stop(stacks);
@@ -187,6 +189,6 @@ public final class OverheadCommand implements Callable<Integer> {
         }
         profiler.start();
         loads.get(0).flood(gateway, PROFILE_SECONDS);
-        profiler.stop(Rig.checkout("bench/target/refusals.collapsed"));
+        profiler.stop(BenchRig.checkout("bench/target/refusals.collapsed"));
     }
 }

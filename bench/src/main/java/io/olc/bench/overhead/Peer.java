@@ -1,8 +1,8 @@
 package io.olc.bench.overhead;
 
 import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
@@ -24,7 +24,7 @@ enum Peer {
         this.title = title;
     }
 
-    Proxy start(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+    Proxy start(BenchRig rig, List<Backend> backends) throws IOException, InterruptedException {
         return switch (this) {
             case NGINX -> PlainProxy.nginx(rig, backends);
             case STOCK -> PlainProxy.stock(rig, backends);
@@ -39,7 +39,7 @@ enum Peer {
         };
     }
 
-    private static Proxy declared(Rig rig, List<Backend> backends, Function<Backend, String> uri)
+    private static Proxy declared(BenchRig rig, List<Backend> backends, Function<Backend, String> uri)
             throws IOException, InterruptedException {
         String routes = backends.stream()
                 .map(backend ->

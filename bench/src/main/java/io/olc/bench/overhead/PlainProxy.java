@@ -3,9 +3,9 @@ package io.olc.bench.overhead;
 import io.olc.app.mock.MockServer;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Child;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
 import io.olc.bench.stock.StockGateway;
 import io.olc.model.Clock;
 import java.io.File;
@@ -23,7 +23,7 @@ import org.springframework.boot.system.ApplicationHome;
 public record PlainProxy(URI url, Child process) implements Proxy {
     public static final String MODEL_HEADER = "X-Model";
 
-    static Proxy nginx(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+    static Proxy nginx(BenchRig rig, List<Backend> backends) throws IOException, InterruptedException {
         URI url = rig.freeAddress();
         String upstreams = backends.stream()
                 .map(backend -> "upstream %s { server %s; keepalive 512; keepalive_requests 100000000; }"
@@ -65,11 +65,11 @@ public record PlainProxy(URI url, Child process) implements Proxy {
         return new PlainProxy(url, process.awaitReady(url.resolve("/ready")));
     }
 
-    public static Proxy stock(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+    public static Proxy stock(BenchRig rig, List<Backend> backends) throws IOException, InterruptedException {
         return stock(rig, backends, classPathWithoutOlc(), List.of());
     }
 
-    static Proxy tuned(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+    static Proxy tuned(BenchRig rig, List<Backend> backends) throws IOException, InterruptedException {
         String gateway = "--spring.cloud.gateway.server.webflux.";
         return stock(
                 rig,
@@ -90,8 +90,8 @@ public record PlainProxy(URI url, Child process) implements Proxy {
     }
 
     /** With a bucket in Redis for each caller, which never refuses. */
-    static Proxy limitedStock(Rig rig, Backend backend, Redis redis) throws IOException, InterruptedException {
-        String starter = Files.readString(Rig.checkout("bench/target/redis-starter-classpath"));
+    static Proxy limitedStock(BenchRig rig, Backend backend, Redis redis) throws IOException, InterruptedException {
+        String starter = Files.readString(BenchRig.checkout("bench/target/redis-starter-classpath"));
         String filter = "--spring.cloud.gateway.server.webflux.routes[0].filters[0].";
         return stock(
                 rig,
@@ -105,7 +105,7 @@ public record PlainProxy(URI url, Child process) implements Proxy {
                         filter + "args[redis-rate-limiter.burstCapacity]=1000000"));
     }
 
-    private static Proxy stock(Rig rig, List<Backend> backends, String classPath, List<String> settings)
+    private static Proxy stock(BenchRig rig, List<Backend> backends, String classPath, List<String> settings)
             throws IOException, InterruptedException {
         URI url = rig.freeAddress();
         var arguments = new ArrayList<>(List.of(

@@ -1,7 +1,7 @@
 package io.olc.bench.overhead;
 
 import io.olc.bench.rig.Child;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.URI;
 
@@ -12,5 +12,5 @@ public interface Proxy {
     Child process();
 
     /** Hears what the backend served through it. One that meters fails if it charged anything else. */
-    default void served(Tokens tokens) throws IOException, InterruptedException {}
+    default void served(TokenTotals tokens) throws IOException, InterruptedException {}
 }

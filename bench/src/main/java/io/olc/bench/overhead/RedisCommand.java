@@ -2,9 +2,9 @@ package io.olc.bench.overhead;
 
 import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Runs;
 import java.io.IOException;
 import java.time.Duration;
@@ -25,23 +25,23 @@ import picocli.CommandLine.Mixin;
             "Needs Linux, two idle CPUs, wrk and Redis 7 or newer. Takes about two and a half minutes."
         })
 public final class RedisCommand implements Callable<Integer> {
-    private static final Callers MANY = new Callers(1000, 1);
-    private static final List<Callers> CROWDS = List.of(Callers.ONE, MANY);
+    private static final CallerKeys MANY = new CallerKeys(1000, 1);
+    private static final List<CallerKeys> CROWDS = List.of(CallerKeys.ONE, MANY);
 
     @Mixin
     private Runs runs = new Runs(32, 3, 2);
 
     /** One peer's measured runs for one set of callers. */
     private record Series(
-            Proxy proxy, Redis redis, Callers callers, List<Double> perProxySecond, List<Double> perRedisSecond) {
-        Series(Proxy proxy, Redis redis, Callers callers) {
+            Proxy proxy, Redis redis, CallerKeys callers, List<Double> perProxySecond, List<Double> perRedisSecond) {
+        Series(Proxy proxy, Redis redis, CallerKeys callers) {
             this(proxy, redis, callers, new ArrayList<>(), new ArrayList<>());
         }
 
         /** Returns the number of calls. */
-        long measure(Load load, int length) throws IOException, InterruptedException {
+        long measure(WrkLoad load, int length) throws IOException, InterruptedException {
             Duration before = redis.cpuTime();
-            Load.Run run = load.run(proxy, length, callers, Integer.MAX_VALUE);
+            WrkLoad.Run run = load.run(proxy, length, callers, Integer.MAX_VALUE);
             Duration spent = redis.cpuTime().minus(before);
             perProxySecond.add(1e6 / run.cpuMicrosPerUnit());
             perRedisSecond.add(run.units() * 1e9 / spent.toNanos());
@@ -62,17 +62,17 @@ public final class RedisCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException, ExecutionException {
         List<Integer> cpus = OverheadCommand.prerequisites(runs, Redis.PROGRAMS);
-        try (var rig = new Rig(OverheadCommand.JVM_OPTIONS)) {
-            var calls = new Load(rig, Workload.CALLS, cpus.get(0));
+        try (var rig = new BenchRig(OverheadCommand.JVM_OPTIONS)) {
+            var calls = new WrkLoad(rig, Workload.CALLS, cpus.get(0));
             compare(rig, calls, cpus);
             System.err.println("Filling a Cluster");
-            System.out.println(new Footprint(rig, calls, new Load(rig, Workload.STREAMS, cpus.get(0))).measure());
+            System.out.println(new Footprint(rig, calls, new WrkLoad(rig, Workload.STREAMS, cpus.get(0))).measure());
             System.out.println("Counters for each user of 1,000 tenants. Bytes are Redis's MEMORY USAGE of the key.");
         }
         return ExitCode.OK;
     }
 
-    private void compare(Rig rig, Load load, List<Integer> cpus) throws IOException, InterruptedException {
+    private void compare(BenchRig rig, WrkLoad load, List<Integer> cpus) throws IOException, InterruptedException {
         Redis stockRedis = Redis.start(rig);
         Redis ownRedis = Redis.start(rig);
         stockRedis.process().pin(rig, cpus.get(0));
@@ -81,7 +81,7 @@ public final class RedisCommand implements Callable<Integer> {
         Proxy stock = PlainProxy.limitedStock(rig, load.backend, stockRedis);
         var gateway = new SharingProxy(rig, load.backend, ownRedis, MANY.tenants());
         for (Proxy proxy : List.of(stock, gateway)) {
-            for (Callers callers : CROWDS) {
+            for (CallerKeys callers : CROWDS) {
                 load.run(proxy, Math.max(1, runs.warmupSeconds / CROWDS.size()), callers, Integer.MAX_VALUE);
             }
             proxy.process().pin(rig, cpus.get(cpus.size() - 1));
@@ -89,7 +89,7 @@ public final class RedisCommand implements Callable<Integer> {
         gateway.beginMeasuring();
         var table = new Table(
                 "proxy", "tenants", "requests per proxy CPU-second", "÷ stock", "requests per Redis CPU-second");
-        for (Callers callers : CROWDS) {
+        for (CallerKeys callers : CROWDS) {
             System.err.println("Measuring with tenants: " + callers.tenants());
             var ofStock = new Series(stock, stockRedis, callers);
             var ofGateway = new Series(gateway, ownRedis, callers);

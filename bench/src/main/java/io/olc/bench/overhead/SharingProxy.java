@@ -1,9 +1,9 @@
 package io.olc.bench.overhead;
 
 import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.util.List;
 
@@ -12,7 +12,7 @@ final class SharingProxy extends MeteredProxy {
     private final int tenants;
     private long outagesBefore;
 
-    SharingProxy(Rig rig, Backend backend, Redis redis, int tenants) throws IOException, InterruptedException {
+    SharingProxy(BenchRig rig, Backend backend, Redis redis, int tenants) throws IOException, InterruptedException {
         super(Gateway.start(rig, List.of(backend), tenants, "redis: {url: '" + redis.url() + "'}\n" + Gateway.RULES));
         this.tenants = tenants;
     }

@@ -1,7 +1,7 @@
 package io.olc.bench.overhead;
 
 import io.olc.bench.rig.ChatBody;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 
 /** What is sent through each peer. Each has a mock of its own, whose model is named after it. */
 enum Workload {
@@ -33,8 +33,8 @@ enum Workload {
     /** A stream lasts the whole run. */
     String body(int seconds) {
         return this == CALLS
-                ? ChatBody.UNSTREAMED.json(model, new Tokens(INPUT_TOKENS, UNSTREAMED_OUTPUT_TOKENS))
-                : ChatBody.STREAMED.json(model, new Tokens(INPUT_TOKENS, (long) EVENTS_PER_SECOND * seconds));
+                ? ChatBody.UNSTREAMED.json(model, new TokenTotals(INPUT_TOKENS, UNSTREAMED_OUTPUT_TOKENS))
+                : ChatBody.STREAMED.json(model, new TokenTotals(INPUT_TOKENS, (long) EVENTS_PER_SECOND * seconds));
     }
 
     int mostCalls() {
@@ -42,7 +42,7 @@ enum Workload {
     }
 
     /** How many of its unit a run held. */
-    long units(long calls, Tokens served) {
+    long units(long calls, TokenTotals served) {
         return this == CALLS ? calls : served.output();
     }
 }

@@ -42,7 +42,7 @@ final class Chart {
         return chart.svg.toString();
     }
 
-    private void panel(int left, String title, Workload workload) {
+    private void panel(int left, String title, CallMix workload) {
         add("<g transform='translate(%d 32)'>".formatted(left));
         add("<text y='-14' font-size='14' font-weight='bold'>%s</text>".formatted(title));
         for (int goodput = 0; goodput <= MOST_GOODPUT; goodput += 4_000) {

@@ -4,11 +4,11 @@ import java.util.function.ToDoubleFunction;
 
 /** The same calls through the gateway, through a fixed cap, and direct. */
 interface Contest {
-    record Best(String name, Outcome outcome) {}
+    record Best(String name, RunOutcome outcome) {}
 
-    Outcome adaptive();
+    RunOutcome adaptive();
 
-    Outcome direct();
+    RunOutcome direct();
 
-    Best bestCap(ToDoubleFunction<Outcome> score);
+    Best bestCap(ToDoubleFunction<RunOutcome> score);
 }

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
  */
 record FixedCap(int calls, int waitMillis) implements Front {
     @Override
-    public Consumer<Call> start(Simulation simulation) {
+    public Consumer<SimulatedCall> start(Simulation simulation) {
         return new Gate(simulation.timeline, simulation.servers.get(0))::arrive;
     }
 
@@ -24,7 +24,7 @@ record FixedCap(int calls, int waitMillis) implements Front {
     private final class Gate implements Server.Caller {
         private final Timeline timeline;
         private final Server server;
-        private final Deque<Call> queue = new ArrayDeque<>();
+        private final Deque<SimulatedCall> queue = new ArrayDeque<>();
         private int inFlight;
 
         Gate(Timeline timeline, Server server) {
@@ -32,7 +32,7 @@ record FixedCap(int calls, int waitMillis) implements Front {
             this.server = server;
         }
 
-        void arrive(Call call) {
+        void arrive(SimulatedCall call) {
             if (inFlight < calls) {
                 inFlight++;
                 server.send(call, this);
@@ -41,7 +41,7 @@ record FixedCap(int calls, int waitMillis) implements Front {
             queue.addLast(call);
             timeline.after(waitMillis * 1_000_000L, () -> {
                 if (call.equals(queue.peekFirst())) {
-                    queue.removeFirst().fate = Call.Fate.REFUSED;
+                    queue.removeFirst().fate = SimulatedCall.Fate.REFUSED;
                 }
             });
         }

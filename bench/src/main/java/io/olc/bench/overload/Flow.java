@@ -17,7 +17,7 @@ record Flow(
         String tenant,
         double weight,
         Priority priority,
-        Workload workload,
+        CallMix workload,
         double load,
         double streamed,
         Timing timing) {
@@ -33,11 +33,11 @@ record Flow(
     /** All in the first instant. */
     record Burst(int calls) implements Timing {}
 
-    static Flow of(Workload workload, double load) {
+    static Flow of(CallMix workload, double load) {
         return new Flow("anonymous", 1, Priority.STANDARD, workload, load, 1, new During(0, 1));
     }
 
-    static Flow burst(Workload workload, int calls) {
+    static Flow burst(CallMix workload, int calls) {
         return of(workload, 0).timed(new Burst(calls));
     }
 
@@ -58,12 +58,12 @@ record Flow(
         return new Flow(tenant, weight, priority, workload, load, streamed, timing);
     }
 
-    List<Call> calls(Setup setup, SplittableRandom random) {
+    List<SimulatedCall> calls(Setup setup, SplittableRandom random) {
         List<Arrival> lengths = workload.calls();
-        var calls = new ArrayList<Call>();
+        var calls = new ArrayList<SimulatedCall>();
         for (long at : arrivals(setup, random)) {
             int index = timing instanceof InOrder ? calls.size() % lengths.size() : random.nextInt(lengths.size());
-            calls.add(new Call(this, at, lengths.get(index), random.nextDouble() < streamed));
+            calls.add(new SimulatedCall(this, at, lengths.get(index), random.nextDouble() < streamed));
         }
         return calls;
     }

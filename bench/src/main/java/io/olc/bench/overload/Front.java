@@ -15,5 +15,5 @@ interface Front {
     };
 
     /** Starts it for one run, and returns where calls arrive. */
-    Consumer<Call> start(Simulation simulation);
+    Consumer<SimulatedCall> start(Simulation simulation);
 }

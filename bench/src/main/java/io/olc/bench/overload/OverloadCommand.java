@@ -3,7 +3,7 @@ package io.olc.bench.overload;
 import io.olc.bench.overload.Scenarios.Scenario;
 import io.olc.bench.report.Finding;
 import io.olc.bench.rig.BenchFailure;
-import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.BenchRig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,14 +85,14 @@ public final class OverloadCommand implements Callable<Integer> {
     }
 
     private Map<String, List<Finding>> overSockets(Scenarios scenarios) throws IOException, InterruptedException {
-        Rig.require(List.of("haproxy"));
+        BenchRig.require(List.of("haproxy"));
         var caps = new LinkedHashMap<Scenario, FixedCap>();
         for (Scenario scenario : chosen(scenarios.headline())) {
-            ToDoubleFunction<Outcome> score = scenario.hasChat() ? Targets::chatInTime : Outcome::goodput;
+            ToDoubleFunction<RunOutcome> score = scenario.hasChat() ? Targets::chatInTime : RunOutcome::goodput;
             caps.put(scenario, trial(scenario.setup().seconds(seconds)).winningCap(score));
         }
         var findings = new LinkedHashMap<String, List<Finding>>();
-        try (var rig = new Rig(List.of("-Xmx1g"));
+        try (var rig = new BenchRig(List.of("-Xmx1g"));
                 var run = new SocketRun(rig)) {
             run.run(caps, scenarios.code).forEach((scenario, measured) -> {
                 var found = new ArrayList<>(
@@ -118,6 +118,6 @@ public final class OverloadCommand implements Callable<Integer> {
     }
 
     private Trial trial(Setup setup) {
-        return new Trial(setup, seeds, Rig.checkout("bench/target/best-caps"));
+        return new Trial(setup, seeds, BenchRig.checkout("bench/target/best-caps"));
     }
 }

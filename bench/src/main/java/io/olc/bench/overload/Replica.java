@@ -1,11 +1,11 @@
 package io.olc.bench.overload;
 
 import io.olc.adaptive.BackendLoad;
-import io.olc.app.mock.Engine;
-import io.olc.model.Mode;
-import io.olc.model.QueueConfig;
+import io.olc.app.mock.engine.Engine;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.QueueConfig;
 import io.olc.pool.schedule.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.PoolScheduler;
@@ -49,7 +49,7 @@ final class Replica {
     }
 
     /** The prompt's beginnings, as the gateway would hash them from its bytes. */
-    static Affinity affinity(Call call) {
+    static Affinity affinity(SimulatedCall call) {
         int bytes = call.inputTokens * BYTES_PER_TOKEN;
         var prefixes = new ArrayList<Affinity.Prefix>();
         for (int length = Affinity.nextPrefixBytes(0); length <= bytes; length = Affinity.nextPrefixBytes(length)) {
@@ -77,7 +77,7 @@ final class Replica {
                 scrapes == Setup.Scrapes.PROMPT ? 0 : SCRAPE_LAG, () -> scheduler.observe(server, load, askedAt));
     }
 
-    private void submit(Call call) {
+    private void submit(SimulatedCall call) {
         Flow flow = call.flow;
         long estimate = Math.round(call.inputTokens * (1 + random.nextDouble(-ESTIMATE_ERROR, ESTIMATE_ERROR)));
         var job = new Job(
@@ -100,12 +100,12 @@ final class Replica {
 
             @Override
             public void shed(Refusal refusal) {
-                call.fate = Call.Fate.REFUSED;
+                call.fate = SimulatedCall.Fate.REFUSED;
             }
         });
     }
 
-    private record Relay(Call call, Ticket ticket) implements Server.Caller {
+    private record Relay(SimulatedCall call, Ticket ticket) implements Server.Caller {
         @Override
         public void output(int tokensSoFar) {
             ticket.output(tokensSoFar);

@@ -2,7 +2,7 @@ package io.olc.bench.overload;
 
 import static io.olc.bench.overload.Targets.ofBestCap;
 
-import io.olc.app.mock.EngineSettings;
+import io.olc.app.mock.engine.EngineSettings;
 import io.olc.bench.overload.Setup.Scrapes;
 import io.olc.bench.report.Finding;
 import io.olc.model.Priority;
@@ -24,15 +24,15 @@ final class Scenarios {
     private static final long KILLED_AT = Timeline.nanos(100);
     private static final long RETURNS_AT = Timeline.nanos(200);
 
-    final Workload conversation;
-    final Workload code;
-    private final Workload mooncake;
+    final CallMix conversation;
+    final CallMix code;
+    private final CallMix mooncake;
     private final List<Scenario> rows = new ArrayList<>();
 
     Scenarios(Path traces) {
-        conversation = Workload.of(traces.resolve("AzureLLMInferenceTrace_conv.csv"));
-        code = Workload.of(traces.resolve("AzureLLMInferenceTrace_code.csv"));
-        mooncake = Workload.of(traces.resolve("mooncake_synthetic_trace.jsonl"));
+        conversation = CallMix.of(traces.resolve("AzureLLMInferenceTrace_conv.csv"));
+        code = CallMix.of(traces.resolve("AzureLLMInferenceTrace_code.csv"));
+        mooncake = CallMix.of(traces.resolve("mooncake_synthetic_trace.jsonl"));
     }
 
     /** The first rows, which are also run over sockets. */
@@ -41,14 +41,14 @@ final class Scenarios {
         overload("conversation", conversation, ENGINE);
         overload("code", code, ENGINE);
         beside("short batch (code)", Flow.of(code, 3), ENGINE);
-        beside("long batch (about 500 in, 800 out)", Flow.of(Workload.madeUp(500, 800, 0.5), 3), ENGINE);
+        beside("long batch (about 500 in, 800 out)", Flow.of(CallMix.madeUp(500, 800, 0.5), 3), ENGINE);
         return List.copyOf(rows);
     }
 
     /** The rows that the defaults were tuned on. */
     List<Scenario> tuned() {
         headline();
-        beside("long batch (all 500 in, 800 out)", Flow.of(Workload.madeUp(500, 800, 0), 3), ENGINE);
+        beside("long batch (all 500 in, 800 out)", Flow.of(CallMix.madeUp(500, 800, 0), 3), ENGINE);
         add(
                 "conversation, then code",
                 ofBestCap(1.15),
@@ -65,8 +65,8 @@ final class Scenarios {
     /** Workloads and engines that no tuning has seen. */
     List<Scenario> heldOut() {
         rows.clear();
-        Workload retrieval = Workload.madeUp(5_000, 250, 0.5);
-        Workload reasoning = Workload.madeUp(250, 900, 0.7);
+        CallMix retrieval = CallMix.madeUp(5_000, 250, 0.5);
+        CallMix reasoning = CallMix.madeUp(250, 900, 0.7);
         var small = new EngineSettings(1_024, 48, 120_000, 0.7);
         var large = new EngineSettings(8_192, 512, 1_500_000, 3);
         for (var engine : List.of(Map.entry("small", small), Map.entry("large", large))) {
@@ -86,7 +86,7 @@ final class Scenarios {
         return List.copyOf(rows);
     }
 
-    private void overload(String name, Workload workload, EngineSettings engine) {
+    private void overload(String name, CallMix workload, EngineSettings engine) {
         for (int load : List.of(2, 5)) {
             add(name + " at " + load + "×", Targets::overload, new Setup(Flow.of(workload, load)).engine(engine));
         }
@@ -130,7 +130,7 @@ final class Scenarios {
         add(
                 "70% load, 3× slower hardware",
                 Targets::fewRefused, new Setup(Flow.of(conversation, 0.7)).engine(ENGINE.withSpeed(1 / 3.0)));
-        Flow shortCalls = Flow.burst(Workload.madeUp(150, 100, 0.3), 200);
+        Flow shortCalls = Flow.burst(CallMix.madeUp(150, 100, 0.3), 200);
         add("cold burst of 200 short calls", Targets::noneRefused, new Setup(shortCalls.at(Priority.INTERACTIVE)));
         add(
                 "cold burst of 25 conversations",

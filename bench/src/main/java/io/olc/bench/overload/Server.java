@@ -1,7 +1,7 @@
 package io.olc.bench.overload;
 
 import io.olc.adaptive.BackendLoad;
-import io.olc.app.mock.Engine;
+import io.olc.app.mock.engine.Engine;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -30,7 +30,7 @@ final class Server {
         engine = new Engine(setup.engine);
     }
 
-    void send(Call call, Caller caller) {
+    void send(SimulatedCall call, Caller caller) {
         call.endpoint = index;
         call.sentAt = timeline.now();
         flights.add(new Flight(call, caller));
@@ -56,7 +56,7 @@ final class Server {
         up = false;
         for (Flight flight : List.copyOf(flights)) {
             engine.abort(flight.sequence);
-            flight.end(Call.Fate.BROKEN);
+            flight.end(SimulatedCall.Fate.BROKEN);
         }
     }
 
@@ -75,11 +75,11 @@ final class Server {
     }
 
     private final class Flight implements Engine.Listener {
-        private final Call call;
+        private final SimulatedCall call;
         private final Caller caller;
         private final Engine.Sequence sequence;
 
-        Flight(Call call, Caller caller) {
+        Flight(SimulatedCall call, Caller caller) {
             this.call = call;
             this.caller = caller;
             sequence = engine.submit(
@@ -98,10 +98,10 @@ final class Server {
 
         @Override
         public void onFinish() {
-            end(Call.Fate.SERVED);
+            end(SimulatedCall.Fate.SERVED);
         }
 
-        void end(Call.Fate fate) {
+        void end(SimulatedCall.Fate fate) {
             flights.remove(this);
             call.fate = fate;
             call.endedAt = timeline.now();

@@ -1,6 +1,6 @@
 package io.olc.bench.overload;
 
-import io.olc.app.mock.EngineSettings;
+import io.olc.app.mock.engine.EngineSettings;
 import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -68,7 +68,7 @@ final class Setup {
     }
 
     /** In order of arrival; the same for the same seed, whatever stands in front of the backends. */
-    List<Call> calls(int seed) {
+    List<SimulatedCall> calls(int seed) {
         var random = new SplittableRandom(seed);
         return flows.stream()
                 .flatMap(flow -> flow.calls(this, random.split()).stream())

@@ -26,24 +26,24 @@ final class Simulation {
     }
 
     /** The runs of seeds 1 to {@code seeds}, taken together. */
-    static Outcome run(Setup setup, Front front, int seeds) {
-        var calls = new ArrayList<Call>();
+    static RunOutcome run(Setup setup, Front front, int seeds) {
+        var calls = new ArrayList<SimulatedCall>();
         var loads = new ArrayList<BackendLoad>();
         for (int seed = 1; seed <= seeds; seed++) {
-            List<Call> ofSeed = setup.calls(seed);
+            List<SimulatedCall> ofSeed = setup.calls(seed);
             new Simulation(setup, seed).play(ofSeed, front, loads);
             calls.addAll(ofSeed);
         }
-        return new Outcome(calls, loads, setup.seconds, seeds);
+        return new RunOutcome(calls, loads, setup.seconds, seeds);
     }
 
-    private void play(List<Call> calls, Front front, List<BackendLoad> loads) {
-        Consumer<Call> entrance = front.start(this);
+    private void play(List<SimulatedCall> calls, Front front, List<BackendLoad> loads) {
+        Consumer<SimulatedCall> entrance = front.start(this);
         setup.mishap.accept(timeline, servers.get(0));
         for (int second = 1; second <= setup.seconds; second++) {
             timeline.after(second * Timeline.SECOND, () -> servers.forEach(server -> loads.add(server.load())));
         }
-        for (Call call : calls) {
+        for (SimulatedCall call : calls) {
             timeline.runUntil(call.arrivedAt);
             entrance.accept(call);
         }

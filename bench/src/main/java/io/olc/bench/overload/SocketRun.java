@@ -1,12 +1,12 @@
 package io.olc.bench.overload;
 
-import io.olc.app.mock.EngineSettings;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
+import io.olc.app.mock.engine.EngineSettings;
 import io.olc.bench.overload.Scenarios.Scenario;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
-import io.olc.bench.rig.Rig;
 import io.olc.model.Priority;
 import java.io.IOException;
 import java.net.URI;
@@ -42,15 +42,15 @@ final class SocketRun implements AutoCloseable {
     }
 
     /** What one scenario's three lanes measured. */
-    record Measured(Outcome adaptive, Contest.Best haproxy, Outcome direct) implements Contest {
+    record Measured(RunOutcome adaptive, Contest.Best haproxy, RunOutcome direct) implements Contest {
         @Override
-        public Best bestCap(ToDoubleFunction<Outcome> score) {
+        public Best bestCap(ToDoubleFunction<RunOutcome> score) {
             return haproxy;
         }
 
         long errors() {
             return Stream.of(adaptive, haproxy.outcome(), direct)
-                    .mapToLong(outcome -> outcome.count(call -> call.fate == Call.Fate.BROKEN))
+                    .mapToLong(outcome -> outcome.count(call -> call.fate == SimulatedCall.Fate.BROKEN))
                     .sum();
         }
 
@@ -62,16 +62,15 @@ final class SocketRun implements AutoCloseable {
         }
     }
 
-    private final Rig rig;
+    private final BenchRig rig;
     private final List<MockServer> mocks = new ArrayList<>();
 
-    SocketRun(Rig rig) {
+    SocketRun(BenchRig rig) {
         this.rig = rig;
     }
 
     /** @param caps each scenario's best, for HAProxy */
-    Map<Scenario, Measured> run(Map<Scenario, FixedCap> caps, Workload warmUp)
-            throws IOException, InterruptedException {
+    Map<Scenario, Measured> run(Map<Scenario, FixedCap> caps, CallMix warmUp) throws IOException, InterruptedException {
         var rows = new ArrayList<Row>();
         for (var entry : caps.entrySet()) {
             String model = "model-" + rows.size();
@@ -83,21 +82,21 @@ final class SocketRun implements AutoCloseable {
         }
         URI open = gateway(rows.stream().filter(row -> !row.hasTenants()).toList(), warmUp);
         URI keyed = gateway(rows.stream().filter(Row::hasTenants).toList(), warmUp);
-        var lanes = new LinkedHashMap<Row, List<Lane>>();
+        var lanes = new LinkedHashMap<Row, List<SocketPath>>();
         for (Row row : rows) {
             Setup setup = row.scenario().setup();
             lanes.put(
                     row,
                     List.of(
-                            new Lane(setup, row.hasTenants() ? keyed : open, row.model(), MOST_OPEN_PROXIED),
-                            new Lane(
+                            new SocketPath(setup, row.hasTenants() ? keyed : open, row.model(), MOST_OPEN_PROXIED),
+                            new SocketPath(
                                     setup,
                                     haproxy(row.cap(), mock(row.model(), setup.engine)),
                                     row.model(),
                                     MOST_OPEN_PROXIED),
-                            new Lane(setup, mock(row.model(), setup.engine), row.model(), MOST_OPEN_DIRECT)));
+                            new SocketPath(setup, mock(row.model(), setup.engine), row.model(), MOST_OPEN_DIRECT)));
         }
-        List<Lane> all = lanes.values().stream().flatMap(List::stream).toList();
+        List<SocketPath> all = lanes.values().stream().flatMap(List::stream).toList();
         System.err.println("Sending calls to " + all.size() + " backends");
         play(all);
         requirePunctual(all);
@@ -124,7 +123,7 @@ final class SocketRun implements AutoCloseable {
     }
 
     /** Warmed on a pool of its own, so that the JVM is compiled but the measured pools have learnt nothing. */
-    private URI gateway(List<Row> rows, Workload warmUp) throws IOException, InterruptedException {
+    private URI gateway(List<Row> rows, CallMix warmUp) throws IOException, InterruptedException {
         String pool = "%1$s: {endpoints: ['%2$s'], models: [%1$s]}";
         EngineSettings fast = EngineSettings.DEFAULT.withSpeed(15);
         String pools = Stream.concat(
@@ -132,15 +131,15 @@ final class SocketRun implements AutoCloseable {
                         rows.stream().map(row -> pool.formatted(row.model(), row.pool())))
                 .collect(Collectors.joining(", ", "pools: {", "}\n"));
         String tenants = Stream.of(Priority.INTERACTIVE, Priority.BATCH)
-                .map(priority ->
-                        "%1$s: {keys: [%2$s], priority: %1$s}".formatted(priority.word(), Lane.key(priority.word())))
+                .map(priority -> "%1$s: {keys: [%2$s], priority: %1$s}"
+                        .formatted(priority.word(), SocketPath.key(priority.word())))
                 .collect(Collectors.joining(", ", "tenants: {", "}\n"));
         URI url = Gateway.serve(rig, rows.stream().anyMatch(Row::hasTenants) ? pools + tenants : pools)
                 .url();
         Setup traffic = new Setup(Flow.of(warmUp, 0.5).at(Priority.INTERACTIVE))
                 .engine(fast)
                 .seconds(8);
-        play(List.of(new Lane(traffic, url, WARM_UP, MOST_OPEN_DIRECT)));
+        play(List.of(new SocketPath(traffic, url, WARM_UP, MOST_OPEN_DIRECT)));
         return url;
     }
 
@@ -169,12 +168,12 @@ final class SocketRun implements AutoCloseable {
         return url;
     }
 
-    private static void play(List<Lane> lanes) {
+    private static void play(List<SocketPath> lanes) {
         long start = System.nanoTime();
         Mono.when(lanes.stream().map(lane -> lane.play(start)).toList()).block();
     }
 
-    private static void requirePunctual(List<Lane> lanes) {
+    private static void requirePunctual(List<SocketPath> lanes) {
         var delays = new LongSummaryStatistics();
         lanes.forEach(lane -> delays.combine(lane.sendDelays()));
         String summary = String.format(

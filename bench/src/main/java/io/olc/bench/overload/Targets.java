@@ -16,7 +16,7 @@ final class Targets {
     }
 
     static List<Finding> overload(Contest contest) {
-        Outcome adaptive = contest.adaptive();
+        RunOutcome adaptive = contest.adaptive();
         return List.of(
                 againstCap(contest, 1),
                 Finding.ratio(
@@ -24,7 +24,7 @@ final class Targets {
     }
 
     static List<Finding> chatBesideBatch(Contest contest) {
-        Outcome adaptive = contest.adaptive();
+        RunOutcome adaptive = contest.adaptive();
         Contest.Best best = contest.bestCap(Targets::chatInTime);
         double inTime = chatInTime(adaptive);
         return List.of(
@@ -37,8 +37,8 @@ final class Targets {
                         0.9));
     }
 
-    static double chatInTime(Outcome outcome) {
-        return outcome.of(call -> call.flow.priority() == Priority.INTERACTIVE).percent(Call::inTime);
+    static double chatInTime(RunOutcome outcome) {
+        return outcome.of(call -> call.flow.priority() == Priority.INTERACTIVE).percent(SimulatedCall::inTime);
     }
 
     static List<Finding> fewRefused(Trial trial) {
@@ -47,7 +47,7 @@ final class Targets {
 
     static List<Finding> noneRefused(Trial trial) {
         String measure = "refused (direct has %d%% in time)"
-                .formatted(Math.round(trial.direct().percent(Call::inTime)));
+                .formatted(Math.round(trial.direct().percent(SimulatedCall::inTime)));
         return List.of(Finding.none(measure, trial.adaptive().count(call -> !call.served())));
     }
 
@@ -62,7 +62,7 @@ final class Targets {
 
     /** The light tenant is the first flow. */
     static List<Finding> lightTenantServed(Trial trial) {
-        double served = trial.adaptive().of(trial.setup.flows.get(0)).percent(Call::served);
+        double served = trial.adaptive().of(trial.setup.flows.get(0)).percent(SimulatedCall::served);
         return List.of(Finding.atLeast("light tenant's calls served", served, 99, "%"));
     }
 
@@ -76,12 +76,12 @@ final class Targets {
     }
 
     static List<Finding> survivesKill(Trial trial, long returnsAt) {
-        Outcome outcome = trial.adaptive();
-        long broken = outcome.count(call -> call.fate == Call.Fate.BROKEN);
+        RunOutcome outcome = trial.adaptive();
+        long broken = outcome.count(call -> call.fate == SimulatedCall.Fate.BROKEN);
         // Runs follow each other in the list, so an earlier arrival starts the next; the slowest return counts.
         var delays = new ArrayList<Double>();
         long previous = Long.MAX_VALUE;
-        for (Call call : outcome.calls()) {
+        for (SimulatedCall call : outcome.calls()) {
             if (call.arrivedAt < previous) {
                 delays.add(Double.POSITIVE_INFINITY);
             }
@@ -99,7 +99,7 @@ final class Targets {
     }
 
     private static Finding againstCap(Contest contest, double target) {
-        Contest.Best best = contest.bestCap(Outcome::goodput);
+        Contest.Best best = contest.bestCap(RunOutcome::goodput);
         return Finding.ratio(
                 "goodput ÷ " + best.name(),
                 contest.adaptive().goodput(),

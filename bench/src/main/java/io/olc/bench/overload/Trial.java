@@ -27,7 +27,7 @@ final class Trial implements Contest {
     final Setup setup;
     private final int seeds;
     private final Path cache;
-    private final Map<String, Outcome> ran = new LinkedHashMap<>();
+    private final Map<String, RunOutcome> ran = new LinkedHashMap<>();
 
     /** @param cache a directory in which to remember which cap won a sweep */
     Trial(Setup setup, int seeds, Path cache) {
@@ -37,25 +37,25 @@ final class Trial implements Contest {
     }
 
     @Override
-    public Outcome adaptive() {
+    public RunOutcome adaptive() {
         return run("adaptive", Replica.ADAPTIVE);
     }
 
     @Override
-    public Outcome direct() {
+    public RunOutcome direct() {
         return run("direct", Front.DIRECT);
     }
 
     @Override
-    public Best bestCap(ToDoubleFunction<Outcome> score) {
+    public Best bestCap(ToDoubleFunction<RunOutcome> score) {
         FixedCap cap = winningCap(score);
         return new Best(cap.toString(), run(cap.toString(), cap));
     }
 
     /** The cap and queue that score highest on these very calls. */
-    FixedCap winningCap(ToDoubleFunction<Outcome> score) {
+    FixedCap winningCap(ToDoubleFunction<RunOutcome> score) {
         // Other traffic, another engine or another score changes these figures, and so starts a new sweep.
-        Outcome sample = Simulation.run(setup, new FixedCap(32, 500), seeds);
+        RunOutcome sample = Simulation.run(setup, new FixedCap(32, 500), seeds);
         String fingerprint = CAPS + sample.diagnostics() + score.applyAsDouble(sample);
         Path file = cache.resolve(
                 UUID.nameUUIDFromBytes(fingerprint.getBytes(UTF_8)).toString());
@@ -82,14 +82,14 @@ final class Trial implements Contest {
         return lines;
     }
 
-    private int sweep(ToDoubleFunction<Outcome> score) {
+    private int sweep(ToDoubleFunction<RunOutcome> score) {
         List<Double> scores = CAPS.parallelStream()
                 .map(cap -> score.applyAsDouble(Simulation.run(setup, cap, seeds)))
                 .toList();
         return scores.indexOf(Collections.max(scores));
     }
 
-    private Outcome run(String name, Front front) {
+    private RunOutcome run(String name, Front front) {
         return ran.computeIfAbsent(name, unused -> Simulation.run(setup, front, seeds));
     }
 }

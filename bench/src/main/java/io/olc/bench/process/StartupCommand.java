@@ -6,13 +6,13 @@ import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Child;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Http;
 import io.olc.bench.rig.Machine;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpRequest;
@@ -48,9 +48,9 @@ public final class StartupCommand implements Callable<Integer> {
         if (rounds < 1) {
             throw new BenchFailure("--rounds must be at least 1.");
         }
-        try (var rig = new Rig(List.of())) {
-            Map<Launcher, List<String>> commands = new EnumMap<>(Launcher.class);
-            for (Launcher launcher : Launcher.values()) {
+        try (var rig = new BenchRig(List.of())) {
+            Map<StartMethod, List<String>> commands = new EnumMap<>(StartMethod.class);
+            for (StartMethod launcher : StartMethod.values()) {
                 System.err.println("Preparing " + launcher.title);
                 commands.put(launcher, launcher.prepare(rig));
             }
@@ -69,7 +69,7 @@ public final class StartupCommand implements Callable<Integer> {
     }
 
     private void timeStock(Backend backend) throws IOException, InterruptedException {
-        try (var rig = new Rig(List.of())) {
+        try (var rig = new BenchRig(List.of())) {
             long start = System.nanoTime();
             var stock = PlainProxy.stock(rig, List.of(backend));
             started(STOCK, start, stock.process(), stock.url(), backend);
@@ -77,15 +77,15 @@ public final class StartupCommand implements Callable<Integer> {
     }
 
     private void timeGateway(String peer, List<String> olc, Backend backend) throws IOException, InterruptedException {
-        try (var rig = new Rig(List.of(), olc)) {
+        try (var rig = new BenchRig(List.of(), olc)) {
             long start = System.nanoTime();
             Gateway gateway = Gateway.start(rig, List.of(backend));
             started(peer, start, gateway.process(), gateway.url(), backend);
         }
-        try (var rig = new Rig(List.of(), olc)) {
+        try (var rig = new BenchRig(List.of(), olc)) {
             for (var check : CHECKS.entrySet()) {
                 String file =
-                        Rig.checkout("config/examples/" + check.getValue()).toString();
+                        BenchRig.checkout("config/examples/" + check.getValue()).toString();
                 long start = System.nanoTime();
                 rig.startOlc("check", List.of("check", "--no-secrets", file)).awaitOutput();
                 add(peer, check.getKey(), System.nanoTime() - start);
@@ -106,7 +106,7 @@ public final class StartupCommand implements Callable<Integer> {
                 .header("Authorization", Gateway.AUTHORIZATION)
                 .header(PlainProxy.MODEL_HEADER, backend.model())
                 .POST(HttpRequest.BodyPublishers.ofString(
-                        ChatBody.UNSTREAMED.json(backend.model(), new Tokens(100, 4)))));
+                        ChatBody.UNSTREAMED.json(backend.model(), new TokenTotals(100, 4)))));
     }
 
     private void add(String peer, String measure, long nanos) {
@@ -125,7 +125,7 @@ public final class StartupCommand implements Callable<Integer> {
 
     private Map<String, List<Finding>> findings() {
         Map<String, List<Finding>> findings = new LinkedHashMap<>();
-        for (Launcher launcher : Launcher.values()) {
+        for (StartMethod launcher : StartMethod.values()) {
             var found = new ArrayList<Finding>();
             found.add(Finding.atMost(
                     "ready ÷ stock's", median(launcher.title, "ready") / median(STOCK, "ready"), 0.5, "×"));

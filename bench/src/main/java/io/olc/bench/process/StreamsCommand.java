@@ -3,12 +3,12 @@ package io.olc.bench.process;
 import io.olc.bench.report.Finding;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -38,7 +38,7 @@ public final class StreamsCommand implements Callable<Integer> {
             """;
 
     @Option(names = "--only", split = ",", paramLabel = "LAUNCHER", description = "Some of script and image.")
-    private Set<Launcher> launchers = EnumSet.allOf(Launcher.class);
+    private Set<StartMethod> launchers = EnumSet.allOf(StartMethod.class);
 
     @Option(names = "--streams", paramLabel = "N", description = "Streams open at once, up to 9,000.")
     private int streams = 5000;
@@ -58,10 +58,10 @@ public final class StreamsCommand implements Callable<Integer> {
             throw new BenchFailure("Give 1 to 9,000 streams, a positive --rounds and --rate, and at least "
                     + ChatBody.LEAST_INPUT_TOKENS + " input tokens.");
         }
-        try (var rig = new Rig(List.of("-Xmx1g"))) {
+        try (var rig = new BenchRig(List.of("-Xmx1g"))) {
             Backend backend = Backend.start(rig, "streams", "--tokens-per-second=" + rate);
             Map<String, List<Finding>> findings = new LinkedHashMap<>();
-            for (Launcher launcher : launchers) {
+            for (StartMethod launcher : launchers) {
                 System.err.println("Streaming through " + launcher.title);
                 findings.put(launcher.title, measure(launcher.prepare(rig), backend));
             }
@@ -71,11 +71,11 @@ public final class StreamsCommand implements Callable<Integer> {
     }
 
     private List<Finding> measure(List<String> olc, Backend backend) throws IOException, InterruptedException {
-        try (var rig = new Rig(List.of(), olc)) {
+        try (var rig = new BenchRig(List.of(), olc)) {
 
             Gateway gateway =
                     Gateway.serve(rig, SETTINGS.formatted(backend.url(), 2 * streams, Gateway.key(0)) + Gateway.RULES);
-            var each = new Tokens(inputTokens, (long) rate * STREAM_SECONDS);
+            var each = new TokenTotals(inputTokens, (long) rate * STREAM_SECONDS);
             var audience = new Audience(gateway.url(), ChatBody.STREAMED.json(backend.model(), each), PATIENCE);
             int callers = streams + streams / 20; // Some are always waiting for a first event.
             audience.listen(callers, rounds);

@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Gateway;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import io.olc.bench.trace.Arrival;
 import java.time.Duration;
 import java.util.List;
@@ -38,8 +38,9 @@ final class Player {
     }
 
     /** A call's lengths, raised where the trace's are below what a chat call can have. */
-    static Tokens tokens(Arrival call) {
-        return new Tokens(Math.max(ChatBody.LEAST_INPUT_TOKENS, call.inputTokens()), Math.max(1, call.outputTokens()));
+    static TokenTotals tokens(Arrival call) {
+        return new TokenTotals(
+                Math.max(ChatBody.LEAST_INPUT_TOKENS, call.inputTokens()), Math.max(1, call.outputTokens()));
     }
 
     /** Returns how long it took. Fails unless every call is answered whole, with 200. */

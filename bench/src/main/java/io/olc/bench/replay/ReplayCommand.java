@@ -3,11 +3,11 @@ package io.olc.bench.replay;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import io.olc.bench.trace.Arrival;
 import io.olc.bench.trace.Trace;
 import java.io.IOException;
@@ -48,8 +48,9 @@ public final class ReplayCommand implements Callable<Integer> {
     private int mostCalls = 100_000;
 
     /** Everyone's account of the same calls. */
-    private record Accounts(Tokens sent, Tokens served, Tokens charged, Tokens logged) {
-        static Accounts read(Tokens sent, Backend backend, Gateway gateway) throws IOException, InterruptedException {
+    private record Accounts(TokenTotals sent, TokenTotals served, TokenTotals charged, TokenTotals logged) {
+        static Accounts read(TokenTotals sent, Backend backend, Gateway gateway)
+                throws IOException, InterruptedException {
             return new Accounts(sent, backend.served(), gateway.charged(), gateway.logged());
         }
 
@@ -66,7 +67,7 @@ public final class ReplayCommand implements Callable<Integer> {
             return table.row("the quota's `x-ratelimit-remaining-tokens`", "", "", quotaSpent);
         }
 
-        private static void row(Table table, String name, Tokens tokens) {
+        private static void row(Table table, String name, TokenTotals tokens) {
             table.row(name, tokens.input(), tokens.output(), tokens.total());
         }
     }
@@ -76,10 +77,10 @@ public final class ReplayCommand implements Callable<Integer> {
         if (speedup < 1 || mostCalls < 1) {
             throw new BenchFailure("--speedup and --calls must be at least 1.");
         }
-        Rig.require(List.of("lscpu"));
+        BenchRig.require(List.of("lscpu"));
         List<Arrival> trace = Trace.read(file).stream().limit(mostCalls).toList();
-        Tokens sent = trace.stream().map(Player::tokens).reduce(Tokens.NONE, Tokens::plus);
-        try (var rig = new Rig(List.of("-Xmx512m"))) {
+        TokenTotals sent = trace.stream().map(Player::tokens).reduce(TokenTotals.NONE, TokenTotals::plus);
+        try (var rig = new BenchRig(List.of("-Xmx512m"))) {
             Backend backend = Backend.start(rig, MODEL, "--speed=" + speedup);
 
             Gateway gateway =

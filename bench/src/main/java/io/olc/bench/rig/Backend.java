@@ -7,7 +7,8 @@ import java.util.List;
 
 /** {@code olc mock} in a process of its own, serving one model. */
 public record Backend(String model, URI url, Child process) {
-    public static Backend start(Rig rig, String model, String... options) throws IOException, InterruptedException {
+    public static Backend start(BenchRig rig, String model, String... options)
+            throws IOException, InterruptedException {
         URI url = rig.freeAddress();
         var arguments = new ArrayList<>(List.of("mock", "--listen", url.getAuthority(), "--model", model));
         arguments.addAll(List.of(options));
@@ -15,8 +16,9 @@ public record Backend(String model, URI url, Child process) {
     }
 
     /** By its own counters. */
-    public Tokens served() throws IOException, InterruptedException {
-        Metrics metrics = Metrics.scrape(url);
-        return new Tokens(metrics.sum("vllm:prompt_tokens_total", ""), metrics.sum("vllm:generation_tokens_total", ""));
+    public TokenTotals served() throws IOException, InterruptedException {
+        ScrapedMetrics metrics = ScrapedMetrics.scrape(url);
+        return new TokenTotals(
+                metrics.sum("vllm:prompt_tokens_total", ""), metrics.sum("vllm:generation_tokens_total", ""));
     }
 }

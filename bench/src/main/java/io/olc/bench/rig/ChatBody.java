@@ -19,7 +19,7 @@ public enum ChatBody {
     public static final int LEAST_INPUT_TOKENS = Words.MESSAGE_OVERHEAD + 1;
 
     /** A call that the mock counts as exactly this many tokens. */
-    public String json(String model, Tokens tokens) {
+    public String json(String model, TokenTotals tokens) {
         String prompt = Words.text(Math.toIntExact(tokens.input()) - Words.MESSAGE_OVERHEAD);
         var body = new LinkedHashMap<String, Object>();
         body.put("model", model);

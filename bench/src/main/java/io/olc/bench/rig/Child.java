@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A process that a {@link Rig} started, with any that it forked. */
+/** A process that a {@link BenchRig} started, with any that it forked. */
 public final class Child {
     private static final Duration STARTUP = Duration.ofMinutes(2);
     /** Short, since the wait is what {@code bin/bench startup} measures. */
@@ -78,7 +78,7 @@ public final class Child {
     }
 
     /** Confines every thread to one CPU. */
-    public void pin(Rig rig, int cpu) throws IOException, InterruptedException {
+    public void pin(BenchRig rig, int cpu) throws IOException, InterruptedException {
         for (ProcessHandle each : family().toList()) {
             rig.pin(each, cpu);
         }

@@ -36,12 +36,12 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
     }
 
     /** Starts it with a pool for each backend. */
-    public static Gateway start(Rig rig, List<Backend> backends) throws IOException, InterruptedException {
+    public static Gateway start(BenchRig rig, List<Backend> backends) throws IOException, InterruptedException {
         return start(rig, backends, 1, RULES);
     }
 
     /** Starts it with a pool for each backend, so many tenants, and more settings in YAML. */
-    public static Gateway start(Rig rig, List<Backend> backends, int tenants, String settings)
+    public static Gateway start(BenchRig rig, List<Backend> backends, int tenants, String settings)
             throws IOException, InterruptedException {
         String pools = backends.stream()
                 .map(backend -> "%1$s: {endpoints: ['%2$s'], models: [%1$s]}".formatted(backend.model(), backend.url()))
@@ -53,7 +53,7 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
     }
 
     /** Starts it with these settings, in YAML, beside its addresses and files. */
-    public static Gateway serve(Rig rig, String settings) throws IOException, InterruptedException {
+    public static Gateway serve(BenchRig rig, String settings) throws IOException, InterruptedException {
         URI url = rig.freeAddress();
         URI admin = rig.freeAddress();
         String name = "olc-" + url.getPort();
@@ -71,12 +71,12 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
 
     /** By {@code olc_redis_degraded}. */
     public boolean degraded() throws IOException, InterruptedException {
-        return Metrics.scrape(admin).gauge("olc_redis_degraded") != 0;
+        return ScrapedMetrics.scrape(admin).gauge("olc_redis_degraded") != 0;
     }
 
     /** A series that has no labels. */
     public double metric(String name) throws IOException, InterruptedException {
-        return Metrics.scrape(admin).gauge(name);
+        return ScrapedMetrics.scrape(admin).gauge(name);
     }
 
     /** How often its log has said that Redis is unavailable. */
@@ -97,7 +97,7 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
     }
 
     private List<String> configInfo() throws IOException, InterruptedException {
-        return Metrics.scrape(admin)
+        return ScrapedMetrics.scrape(admin)
                 .page()
                 .lines()
                 .filter(line -> line.startsWith("olc_config_info"))
@@ -117,22 +117,22 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
     }
 
     /** By {@code olc_tokens_total}. */
-    public Tokens charged() throws IOException, InterruptedException {
-        Metrics metrics = Metrics.scrape(admin);
-        return new Tokens(
+    public TokenTotals charged() throws IOException, InterruptedException {
+        ScrapedMetrics metrics = ScrapedMetrics.scrape(admin);
+        return new TokenTotals(
                 metrics.sum("olc_tokens_total", "kind=\"input\""), metrics.sum("olc_tokens_total", "kind=\"output\""));
     }
 
     /** The sum of the usage log's whole lines; the last may still be being written. */
-    public Tokens logged() throws IOException {
+    public TokenTotals logged() throws IOException {
         String log = Files.readString(usageLog);
         return log.substring(0, log.lastIndexOf('\n') + 1)
                 .lines()
                 .map(JsonMapper.shared()::readTree)
-                .map(line -> new Tokens(
+                .map(line -> new TokenTotals(
                         line.path("input_tokens").asLong(0),
                         line.path("output_tokens").asLong(0)))
-                .reduce(Tokens.NONE, Tokens::plus);
+                .reduce(TokenTotals.NONE, TokenTotals::plus);
     }
 
     /** What the quota had lost before this call, which reserves exactly one token and so reads it from the headers. */

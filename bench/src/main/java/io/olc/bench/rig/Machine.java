@@ -26,7 +26,7 @@ public final class Machine {
 
     /** As {@link #cpus}, for a benchmark that pins its proxy to one and its load to another. */
     public static List<Integer> twoCpus() throws IOException {
-        Rig.require(List.of("taskset", "lscpu"));
+        BenchRig.require(List.of("taskset", "lscpu"));
         List<Integer> cpus = cpus();
         if (cpus.size() < 2) {
             throw new BenchFailure("This benchmark needs two CPUs: one for the proxy and one for the load.");
@@ -35,7 +35,7 @@ public final class Machine {
     }
 
     /** The hardware line of a report. */
-    public static String describe(Rig rig) throws IOException, InterruptedException {
+    public static String describe(BenchRig rig) throws IOException, InterruptedException {
         String lscpu = rig.start("lscpu", List.of("env", "LC_ALL=C", "lscpu")).awaitOutput();
         return "%s (%s), %d CPUs, Linux %s, Java %s"
                 .formatted(

@@ -18,7 +18,7 @@ public final class Profiler {
     private final Path library;
     private final Child jvm;
 
-    public Profiler(Rig rig, Child jvm) throws IOException {
+    public Profiler(BenchRig rig, Child jvm) throws IOException {
         String platform = System.getProperty("os.arch").equals("aarch64") ? "linux-arm64" : "linux-x64";
         var resource = new ClassPathResource(platform + "/libasyncProfiler.so");
         library = rig.file("libasyncProfiler.so");

@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A {@code redis-server} on loopback that saves nothing. */
-public record Redis(Rig rig, URI url, Child process) {
+public record Redis(BenchRig rig, URI url, Child process) {
     public static final List<String> PROGRAMS = List.of("redis-server", "redis-cli");
     private static final Duration STARTUP = Duration.ofSeconds(20);
 
@@ -22,11 +22,11 @@ public record Redis(Rig rig, URI url, Child process) {
     /** Some keys, and the sum of their {@code MEMORY USAGE}. */
     public record Usage(long keys, long bytes) {}
 
-    public static Redis start(Rig rig, String... options) throws IOException, InterruptedException {
+    public static Redis start(BenchRig rig, String... options) throws IOException, InterruptedException {
         return start(rig, URI.create("redis://" + rig.freeAddress().getAuthority()), options);
     }
 
-    private static Redis start(Rig rig, URI url, String... options) throws IOException, InterruptedException {
+    private static Redis start(BenchRig rig, URI url, String... options) throws IOException, InterruptedException {
         var command = new ArrayList<>(
                 List.of("redis-server", "--bind", url.getHost(), "--port", "" + url.getPort(), "--save", ""));
         command.addAll(List.of(options));
@@ -38,7 +38,7 @@ public record Redis(Rig rig, URI url, Child process) {
     }
 
     /** The masters of a new Cluster. */
-    public static List<Redis> cluster(Rig rig, int shards) throws IOException, InterruptedException {
+    public static List<Redis> cluster(BenchRig rig, int shards) throws IOException, InterruptedException {
         var masters = new ArrayList<Redis>();
         var create = new ArrayList<>(List.of("redis-cli", "--cluster-yes", "--cluster", "create"));
         for (int i = 0; i < shards; i++) {

@@ -5,9 +5,9 @@ import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
-import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Runs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,7 +56,7 @@ public final class ScaleCommand implements Callable<Integer> {
         if (profile) {
             jvmOptions.addAll(Profiler.JVM_OPTIONS);
         }
-        try (var rig = new Rig(jvmOptions)) {
+        try (var rig = new BenchRig(jvmOptions)) {
             Backend backend = Backend.start(rig, "llama", "--instant");
             backend.process().pin(rig, cpus.get(0));
             int users = (counters - 1) / Company.LASTING_COUNTERS_PER_USER + 1;
@@ -98,7 +98,7 @@ public final class ScaleCommand implements Callable<Integer> {
         if (counters < 10 * KEYS) {
             throw new BenchFailure("--counters must be at least " + 10 * KEYS + ".");
         }
-        Rig.require(List.of("wrk"));
+        BenchRig.require(List.of("wrk"));
         return Machine.twoCpus();
     }
 
@@ -161,7 +161,7 @@ public final class ScaleCommand implements Callable<Integer> {
         profiler.start();
         long before = subject.calls();
         subject.run(PROFILE_SECONDS);
-        profiler.stop(Rig.checkout("bench/target/" + name + ".collapsed"));
+        profiler.stop(BenchRig.checkout("bench/target/" + name + ".collapsed"));
         System.err.printf("Wrote bench/target/%s.collapsed, of %d calls%n", name, subject.calls() - before);
     }
 }

@@ -3,12 +3,12 @@ package io.olc.bench.scale;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Child;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import org.springframework.core.io.ClassPathResource;
 
 /** A company's gateway, and the calls that its users send in turn. */
 final class Subject {
-    private static final Tokens ONE_KILOBYTE_CALL = new Tokens(184, 16);
+    private static final TokenTotals ONE_KILOBYTE_CALL = new TokenTotals(184, 16);
     private static final Pattern ANSWERED = Pattern.compile("(?m)^answered (\\d+)$");
     private static final Pattern RELOADED = Pattern.compile("is in force .* after (\\d+) ms of work");
     private static final Pattern HEAP_TOTAL = Pattern.compile("(?m)^Total +\\d+ +(\\d+)");
@@ -30,7 +30,7 @@ final class Subject {
     record Reload(double workMillis, double writeToEffectMillis) {}
 
     final Gateway gateway;
-    private final Rig rig;
+    private final BenchRig rig;
     private final Company company;
     private final Backend backend;
     private final int loadCpu;
@@ -38,7 +38,7 @@ final class Subject {
     private long callsAtLap;
     private Duration cpuAtLap = Duration.ZERO;
 
-    Subject(Rig rig, Company company, Backend backend, int loadCpu) throws IOException, InterruptedException {
+    Subject(BenchRig rig, Company company, Backend backend, int loadCpu) throws IOException, InterruptedException {
         this.rig = rig;
         this.company = company;
         this.backend = backend;
@@ -93,7 +93,7 @@ final class Subject {
 
     /** Speed counts only while the charges are exact. */
     void checkCharges() throws IOException, InterruptedException {
-        var owed = new Tokens(calls * ONE_KILOBYTE_CALL.input(), calls * ONE_KILOBYTE_CALL.output());
+        var owed = new TokenTotals(calls * ONE_KILOBYTE_CALL.input(), calls * ONE_KILOBYTE_CALL.output());
         if (!Poll.until(Duration.ofSeconds(5), () -> gateway.charged().equals(owed))) {
             throw gateway.process().failure("charged " + gateway.charged() + " for calls worth " + owed);
         }

@@ -5,14 +5,14 @@ import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Poll;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
 import io.olc.bench.rig.Runs;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,7 +40,7 @@ public final class SessionsCommand implements Callable<Integer> {
 
     private static final List<String> JVM_OPTIONS = List.of("-Xmx512m");
     private static final String MODEL = "chat";
-    private static final String BODY = ChatBody.UNSTREAMED.json(MODEL, new Tokens(184, 16));
+    private static final String BODY = ChatBody.UNSTREAMED.json(MODEL, new TokenTotals(184, 16));
     private static final List<Integer> CROWDS = List.of(100, 1_000, 5_000);
     private static final int CALLS_PER_SECOND = 2_000;
     private static final int WINDOW_SECONDS = 10;
@@ -63,9 +63,9 @@ public final class SessionsCommand implements Callable<Integer> {
         if (live < 1 || live > 1_000_000) {
             throw new BenchFailure("--live must be from 1 to 1,000,000.");
         }
-        var conversation = new Conversation(prose);
-        Rig.require(Redis.PROGRAMS);
-        try (var rig = new Rig(JVM_OPTIONS)) {
+        var conversation = new MadeUpConversation(prose);
+        BenchRig.require(Redis.PROGRAMS);
+        try (var rig = new BenchRig(JVM_OPTIONS)) {
             Redis redis = Redis.start(rig);
             Backend backend = Backend.start(rig, MODEL, "--instant");
             Gateway gateway =
@@ -74,9 +74,9 @@ public final class SessionsCommand implements Callable<Integer> {
                     sessions: {window: %2$ds, ttl: %2$ds, tokens: 1B, %3$s}
                     """.formatted(redis.url(), WINDOW_SECONDS, ROOMY));
             System.err.println("Warming the gateway");
-            new Crowd("warm", 5_000, BODY).flatOut(gateway.url(), runs.warmupSeconds);
+            new OpenLoad("warm", 5_000, BODY).flatOut(gateway.url(), runs.warmupSeconds);
             // Meanwhile the sessions of the warm-up expire.
-            new Crowd("chat", CROWDS.get(0), BODY)
+            new OpenLoad("chat", CROWDS.get(0), BODY)
                     .atRate(gateway.url(), CALLS_PER_SECOND, WINDOW_SECONDS)
                     .join();
             gateway.awaitRedis();
@@ -117,10 +117,10 @@ public final class SessionsCommand implements Callable<Integer> {
         var findings = new ArrayList<Finding>();
         for (int sessions : CROWDS) {
             System.err.println("Measuring with sessions: " + sessions);
-            var crowd = new Crowd("chat", sessions, BODY);
-            Crowd.Run direct =
+            var crowd = new OpenLoad("chat", sessions, BODY);
+            OpenLoad.Run direct =
                     crowd.atRate(backend.url(), CALLS_PER_SECOND, runs.seconds).join();
-            Crowd.Run through = crowd.atRate(gateway.url(), CALLS_PER_SECOND, runs.seconds * runs.rounds)
+            OpenLoad.Run through = crowd.atRate(gateway.url(), CALLS_PER_SECOND, runs.seconds * runs.rounds)
                     .join();
             double added = through.meanMillis() - direct.meanMillis();
             table.row(
@@ -139,9 +139,9 @@ public final class SessionsCommand implements Callable<Integer> {
 
     private List<Finding> decisions(Gateway gateway, Redis redis) throws IOException, InterruptedException {
         System.err.println("Measuring Redis's CPU time");
-        var crowd = new Crowd("chat", 5_000, BODY);
+        var crowd = new OpenLoad("chat", 5_000, BODY);
         Duration before = redis.cpuTime();
-        Crowd.Run run = crowd.flatOut(gateway.url(), runs.seconds * runs.rounds);
+        OpenLoad.Run run = crowd.flatOut(gateway.url(), runs.seconds * runs.rounds);
         double perSecond =
                 run.nanos().size() * 1e9 / redis.cpuTime().minus(before).toNanos();
         return List.of(
@@ -152,8 +152,8 @@ public final class SessionsCommand implements Callable<Integer> {
     /** The limit is one call a second. The others keep to half of it. */
     private List<Finding> flood(Gateway gateway) {
         System.err.println("Flooding");
-        var others = new Crowd("other", 1_000, BODY);
-        var flooders = new Crowd("flood", 10, BODY);
+        var others = new OpenLoad("other", 1_000, BODY);
+        var flooders = new OpenLoad("flood", 10, BODY);
         int othersRate = 500;
         int floodRate = 10 * 100;
         // Spends the flooders' allowance, and warms the code that refuses them.
@@ -161,10 +161,10 @@ public final class SessionsCommand implements Callable<Integer> {
         var calm = new ArrayList<Double>();
         var flooded = new ArrayList<Double>();
         for (int round = 0; round < runs.rounds; round++) {
-            Crowd.Run alone =
+            OpenLoad.Run alone =
                     others.atRate(gateway.url(), othersRate, runs.seconds).join();
             var flood = flooders.atRate(gateway.url(), floodRate, runs.seconds);
-            Crowd.Run beside =
+            OpenLoad.Run beside =
                     others.atRate(gateway.url(), othersRate, runs.seconds).join();
             if (flood.join().refused() == 0) {
                 throw new BenchFailure("The flood was not refused.");

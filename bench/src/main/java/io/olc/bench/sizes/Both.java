@@ -2,8 +2,8 @@ package io.olc.bench.sizes;
 
 import io.olc.bench.overhead.Proxy;
 import io.olc.bench.rig.Backend;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.BenchRig;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.util.List;
 
@@ -34,7 +34,7 @@ record Both(List<Backend> backends, Proxy stock, Proxy gateway) {
     }
 
     /** The proxies go on the last CPU; the backends and this process on the first. */
-    void pin(Rig rig, List<Integer> cpus) throws IOException, InterruptedException {
+    void pin(BenchRig rig, List<Integer> cpus) throws IOException, InterruptedException {
         for (Proxy proxy : List.of(stock, gateway)) {
             proxy.process().pin(rig, cpus.get(cpus.size() - 1));
         }
@@ -50,7 +50,7 @@ record Both(List<Backend> backends, Proxy stock, Proxy gateway) {
         for (int round = 0; round < rounds; round++) {
             for (Bulk bulk : calls) {
                 for (Proxy proxy : List.of(stock, gateway)) {
-                    Tokens before = served();
+                    TokenTotals before = served();
                     figures.add(bulk, proxy, run.measure(bulk, proxy));
                     proxy.served(served().minus(before));
                 }
@@ -59,8 +59,8 @@ record Both(List<Backend> backends, Proxy stock, Proxy gateway) {
         return figures;
     }
 
-    private Tokens served() throws IOException, InterruptedException {
-        Tokens sum = Tokens.NONE;
+    private TokenTotals served() throws IOException, InterruptedException {
+        TokenTotals sum = TokenTotals.NONE;
         for (Backend backend : backends) {
             sum = sum.plus(backend.served());
         }

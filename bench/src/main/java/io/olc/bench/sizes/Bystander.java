@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.bench.overhead.Proxy;
 import io.olc.bench.rig.ChatBody;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -20,7 +20,7 @@ final class Bystander {
 
     /** Starts a stream of one second, which yields the longest wait between two of its events, in ms. */
     static CompletableFuture<Double> largestGap(Proxy proxy) throws IOException {
-        String body = ChatBody.STREAMED.json(MODEL, new Tokens(ChatBody.LEAST_INPUT_TOKENS, EVENTS_PER_SECOND));
+        String body = ChatBody.STREAMED.json(MODEL, new TokenTotals(ChatBody.LEAST_INPUT_TOKENS, EVENTS_PER_SECOND));
         var events = new BufferedReader(new InputStreamReader(
                 Post.send(proxy.url().resolve(ChatBody.PATH), MODEL, body.getBytes(UTF_8)), UTF_8));
         return CompletableFuture.supplyAsync(() -> {

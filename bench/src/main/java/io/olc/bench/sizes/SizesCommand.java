@@ -8,10 +8,10 @@ import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -71,7 +71,7 @@ public final class SizesCommand implements Callable<Integer> {
                         .filter(size -> size == LARGEST || !shape.isReply())
                         .map(size -> new Bulk(shape, size)))
                 .toList();
-        try (var rig = new Rig(jvmOptions)) {
+        try (var rig = new BenchRig(jvmOptions)) {
             List<Backend> backends = List.of(
                     Backend.start(rig, Shape.MODEL, "--instant"),
                     Backend.start(rig, Bystander.MODEL, "--tokens-per-second=" + Bystander.EVENTS_PER_SECOND));
@@ -143,11 +143,12 @@ public final class SizesCommand implements Callable<Integer> {
         return met ? "met" : "**missed**";
     }
 
-    private static void profile(Rig rig, Proxy gateway, List<Bulk> calls) throws IOException {
+    private static void profile(BenchRig rig, Proxy gateway, List<Bulk> calls) throws IOException {
         var profiler = new Profiler(rig, gateway.process());
         for (Bulk bulk : calls) {
             if (bulk.bytes == LARGEST) {
-                Path stacks = Rig.checkout("bench/target/" + bulk.shape.name().toLowerCase(Locale.ROOT) + ".collapsed");
+                Path stacks =
+                        BenchRig.checkout("bench/target/" + bulk.shape.name().toLowerCase(Locale.ROOT) + ".collapsed");
                 profiler.start();
                 bulk.sendFor(gateway, PROFILE_MILLIS);
                 profiler.stop(stacks);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.handler.codec.http.HttpResponse;
 import io.olc.bench.rig.Gateway;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.URI;
 import java.util.Arrays;
@@ -25,12 +25,12 @@ final class Client implements AutoCloseable {
     private final String name;
     private final Random random;
     private final List<Gateway> replicas;
-    private final Consumer<Call> ledger;
+    private final Consumer<SoakCall> ledger;
     private final Map<URI, Wire> idle = new HashMap<>();
     private int calls;
     private int turns;
 
-    Client(String name, long seed, List<Gateway> replicas, Consumer<Call> ledger) {
+    Client(String name, long seed, List<Gateway> replicas, Consumer<SoakCall> ledger) {
         this.name = name;
         this.random = new Random(seed);
         this.replicas = replicas;
@@ -38,7 +38,7 @@ final class Client implements AutoCloseable {
     }
 
     void callOnce() throws IOException, InterruptedException {
-        Call call = plan(Kind.draw(random));
+        SoakCall call = plan(Kind.draw(random));
         // Its own generator, so that a call that breaks early does not shift the ones after it.
         var dice = new Random(random.nextLong());
         URI replica = pick(replicas).url();
@@ -61,7 +61,7 @@ final class Client implements AutoCloseable {
 
     /** Starts a long stream and reads only its head. Returns whether it was admitted. */
     boolean takeSlot(Wire wire, int tenant, String model) throws IOException {
-        var call = new Call(name + "-" + calls++, Kind.SLOT_PROBE, Api.CHAT, true, new Tokens(10, 50_000));
+        var call = new SoakCall(name + "-" + calls++, Kind.SLOT_PROBE, SoakApi.CHAT, true, new TokenTotals(10, 50_000));
         byte[] body = call.api.body(model, call.asked, true);
         wire.begin(head(call, call.api.path, Gateway.authorization(tenant), "Content-Length: " + body.length));
         wire.write(body);
@@ -71,10 +71,11 @@ final class Client implements AutoCloseable {
         return call.status == 200;
     }
 
-    private Call plan(Kind kind) {
-        Api api = kind == Kind.EMBEDDING ? Api.EMBEDDINGS : kind.stalls() ? Api.CHAT : pick(Api.GENERATING);
+    private SoakCall plan(Kind kind) {
+        SoakApi api =
+                kind == Kind.EMBEDDING ? SoakApi.EMBEDDINGS : kind.stalls() ? SoakApi.CHAT : pick(SoakApi.GENERATING);
         if (kind.inSession()) {
-            api = Api.WITH_HISTORY.get(++turns / TURNS_IN_A_SESSION % Api.WITH_HISTORY.size());
+            api = SoakApi.WITH_HISTORY.get(++turns / TURNS_IN_A_SESSION % SoakApi.WITH_HISTORY.size());
         }
         boolean stream = switch (kind) {
             case UNSTREAMED, EMBEDDING, LEAVES_AWAITING_HEAD -> false;
@@ -82,22 +83,22 @@ final class Client implements AutoCloseable {
             default -> random.nextBoolean();
         };
         int input = switch (kind) {
-            case LARGE_BODY -> Fleet.MAX_BODY_BYTES / 8;
-            case TOO_LARGE_DECLARED, TOO_LARGE_CHUNKED -> Fleet.MAX_BODY_BYTES / 4;
+            case LARGE_BODY -> SoakFleet.MAX_BODY_BYTES / 8;
+            case TOO_LARGE_DECLARED, TOO_LARGE_CHUNKED -> SoakFleet.MAX_BODY_BYTES / 4;
             default -> 10 + random.nextInt(2000);
         };
         int output = switch (kind) {
             case EMBEDDING -> 0;
             case SLOW_READER, LEAVES_WITHOUT_READING -> LONG_ANSWER_TOKENS;
             case LEAVES_AWAITING_HEAD, LEAVES_MID_STREAM, LEAVES_MID_TURN -> 200;
-            case QUEUED -> Fleet.TOKENS_A_SECOND;
+            case QUEUED -> SoakFleet.TOKENS_A_SECOND;
             default -> 1 + random.nextInt(12);
         };
-        var asked = kind == Kind.PLAIN_ROUTE ? Tokens.NONE : new Tokens(input, output);
-        return new Call(name + "-" + calls++, kind, api, stream, asked);
+        var asked = kind == Kind.PLAIN_ROUTE ? TokenTotals.NONE : new TokenTotals(input, output);
+        return new SoakCall(name + "-" + calls++, kind, api, stream, asked);
     }
 
-    private void send(Call call, Wire wire, Random dice) throws IOException, InterruptedException {
+    private void send(SoakCall call, Wire wire, Random dice) throws IOException, InterruptedException {
         byte[] body = body(call, dice);
         String path = switch (call.kind) {
             case JUNK_PATH -> "/v1/junk-" + call.mark;
@@ -106,8 +107,8 @@ final class Client implements AutoCloseable {
         };
         String authorization = switch (call.kind) {
             case JUNK_KEY -> "Bearer junk-" + call.mark;
-            case OVER_RATE -> Gateway.authorization(Fleet.RATIONED_TENANT);
-            default -> Gateway.authorization(dice.nextBoolean() ? Fleet.SHARED_TENANT : Fleet.NODE_TENANT);
+            case OVER_RATE -> Gateway.authorization(SoakFleet.RATIONED_TENANT);
+            default -> Gateway.authorization(dice.nextBoolean() ? SoakFleet.SHARED_TENANT : SoakFleet.NODE_TENANT);
         };
         boolean chunked = call.kind == Kind.TOO_LARGE_CHUNKED;
         String head = head(
@@ -135,19 +136,20 @@ final class Client implements AutoCloseable {
         }
     }
 
-    private static byte[] body(Call call, Random dice) {
+    private static byte[] body(SoakCall call, Random dice) {
         String model = switch (call.kind) {
             case JUNK_MODEL -> "junk-" + call.mark;
-            case QUEUED, LEAVES_QUEUED -> Fleet.NARROW;
-            case SLOW_READER, LEAVES_WITHOUT_READING -> Fleet.INSTANT;
-            case LEAVES_AWAITING_HEAD, LEAVES_MID_STREAM, LEAVES_MID_TURN -> Fleet.PACED;
-            default -> List.of(Fleet.PACED, Fleet.ALIAS, Fleet.INSTANT).get(dice.nextInt(3));
+            case QUEUED, LEAVES_QUEUED -> SoakFleet.NARROW;
+            case SLOW_READER, LEAVES_WITHOUT_READING -> SoakFleet.INSTANT;
+            case LEAVES_AWAITING_HEAD, LEAVES_MID_STREAM, LEAVES_MID_TURN -> SoakFleet.PACED;
+            default ->
+                List.of(SoakFleet.PACED, SoakFleet.ALIAS, SoakFleet.INSTANT).get(dice.nextInt(3));
         };
         byte[] body = call.kind == Kind.PLAIN_ROUTE ? new byte[0] : call.api.body(model, call.asked, call.stream);
         return call.kind == Kind.JUNK_BODY ? Arrays.copyOf(body, dice.nextInt(body.length)) : body;
     }
 
-    private String head(Call call, String path, String authorization, String framing) {
+    private String head(SoakCall call, String path, String authorization, String framing) {
         String session =
                 call.kind.inSession() ? "X-Session-Id: " + name + "-" + turns / TURNS_IN_A_SESSION + "\r\n" : "";
         return String.join(
@@ -161,7 +163,7 @@ final class Client implements AutoCloseable {
                 "\r\n");
     }
 
-    private static void receive(Call call, Wire wire, Random dice) throws IOException, InterruptedException {
+    private static void receive(SoakCall call, Wire wire, Random dice) throws IOException, InterruptedException {
         switch (call.kind) {
             // These close in good order. A reset could discard a request that the gateway has yet to read.
             case LEAVES_IN_REQUEST_HEAD, LEAVES_UPLOADING, LEAVES_QUEUED, LEAVES_AWAITING_HEAD ->
@@ -178,13 +180,13 @@ final class Client implements AutoCloseable {
                 readHead(call, wire);
                 Thread.sleep(call.kind.stalls() ? Kind.STALL_MILLIS : 0);
                 String answer = wire.readAll();
-                call.whole = call.status == 200 && !Api.hasError(answer);
-                call.reported = Api.reportedIn(answer);
+                call.whole = call.status == 200 && !SoakApi.hasError(answer);
+                call.reported = SoakApi.reportedIn(answer);
             }
         }
     }
 
-    private static void readHead(Call call, Wire wire) throws IOException {
+    private static void readHead(SoakCall call, Wire wire) throws IOException {
         HttpResponse head = wire.readHead();
         call.status = head.status().code();
         call.requestId = head.headers().get("x-request-id");

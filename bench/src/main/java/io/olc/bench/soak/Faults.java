@@ -26,11 +26,11 @@ final class Faults {
 
     private record Span(Fault fault, long fromNanos, long toNanos) {}
 
-    private final Fleet fleet;
+    private final SoakFleet fleet;
     private final Random random;
     private final List<Span> spans = new ArrayList<>();
 
-    Faults(Fleet fleet, long seed) {
+    Faults(SoakFleet fleet, long seed) {
         this.fleet = fleet;
         this.random = new Random(seed);
     }
@@ -53,7 +53,7 @@ final class Faults {
         switch (fault) {
             case RELOAD -> fleet.reload();
             case REDIS -> fleet.restartRedis(down);
-            case BACKEND -> fleet.restartBackend((int) (count(fault) % Fleet.BACKENDS), down);
+            case BACKEND -> fleet.restartBackend((int) (count(fault) % SoakFleet.BACKENDS), down);
         }
         spans.add(new Span(fault, from, System.nanoTime() + AFTERMATH_NANOS));
     }
@@ -62,7 +62,7 @@ final class Faults {
         return spans.stream().filter(span -> span.fault == fault).count();
     }
 
-    boolean met(Fault fault, Call call) {
+    boolean met(Fault fault, SoakCall call) {
         return spans.stream()
                 .anyMatch(span -> span.fault == fault
                         && call.endedNanos - span.fromNanos >= 0
@@ -70,7 +70,7 @@ final class Faults {
     }
 
     /** A backend's restart may fail a call, and Redis's a turn with history. A reload may cost nothing. */
-    boolean excuse(Call call, Logged record) {
+    boolean excuse(SoakCall call, Logged record) {
         return (record.failed() && met(Fault.BACKEND, call))
                 || (call.kind.inSession() && record.code().equals("unavailable") && met(Fault.REDIS, call));
     }

@@ -1,8 +1,8 @@
 package io.olc.bench.soak;
 
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
-import io.olc.bench.rig.Metrics;
-import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.ScrapedMetrics;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,12 +21,12 @@ record Holdings(long heapBytes, long directBytes, long buffers, long series, lon
     private static final Pattern WATCHED =
             Pattern.compile("(\\d+) +\\d+ +\\S+ResourceLeakDetector\\$DefaultResourceLeak\\s");
 
-    static Holdings of(Rig rig, Gateway replica) throws IOException, InterruptedException {
+    static Holdings of(BenchRig rig, Gateway replica) throws IOException, InterruptedException {
         String pid = Long.toString(replica.process().pid());
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
         String histogram =
                 rig.start("jcmd", List.of(jcmd, pid, "GC.class_histogram")).awaitOutput();
-        Metrics metrics = Metrics.scrape(replica.admin());
+        ScrapedMetrics metrics = ScrapedMetrics.scrape(replica.admin());
         long heap = figure(TOTAL, histogram);
         long direct = metrics.sum("jvm_buffer_memory_used_bytes", "id=\"direct\"");
         if (heap == 0 || direct == 0) {

@@ -65,7 +65,7 @@ enum Kind {
     }
 
     /** Whether the record shows that the call met what it was sent to meet. */
-    boolean happened(Call call, Logged record) {
+    boolean happened(SoakCall call, Logged record) {
         return switch (this) {
             case STREAM, UNSTREAMED, EMBEDDING, PLAIN_ROUTE, LARGE_BODY, SLOW_UPLOAD -> call.whole;
             case TURN_WITH_HISTORY -> call.whole && record.tokens().input() > call.asked.input();
@@ -90,7 +90,7 @@ enum Kind {
     }
 
     /** Whether a call may end so with no fault, as when it finds no queue, or is answered before it leaves. */
-    boolean mayEnd(Call call, Logged record) {
+    boolean mayEnd(SoakCall call, Logged record) {
         boolean served = call.whole || (leaves() && (record.cancelled() || record.completed()));
         return happened(call, record)
                 || switch (this) {

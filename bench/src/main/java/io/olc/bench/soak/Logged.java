@@ -1,6 +1,6 @@
 package io.olc.bench.soak;
 
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -13,7 +13,7 @@ record Logged(
         int status,
         String outcome,
         String code,
-        Tokens tokens,
+        TokenTotals tokens,
         boolean estimated,
         long queueMillis,
         long durationMillis) {
@@ -28,7 +28,7 @@ record Logged(
                 json.path("status").asInt(),
                 text(json, "/outcome"),
                 text(json, "/code"),
-                new Tokens(
+                new TokenTotals(
                         json.path("input_tokens").asLong(),
                         json.path("output_tokens").asLong()),
                 json.path("estimated").asBoolean(),

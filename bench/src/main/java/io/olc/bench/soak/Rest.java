@@ -1,9 +1,9 @@
 package io.olc.bench.soak;
 
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
-import io.olc.bench.rig.Metrics;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Rig;
+import io.olc.bench.rig.ScrapedMetrics;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,12 +21,12 @@ record Rest(long calls, long bodyBytes, List<Holdings> holdings, List<Integer> s
     /** For the last releases to reach Redis. It is less than a lease, which would hide a slot that was never freed. */
     private static final Duration RELEASE = Duration.ofSeconds(2);
 
-    static Rest take(Rig rig, Fleet fleet, Client prober) throws IOException, InterruptedException {
+    static Rest take(BenchRig rig, SoakFleet fleet, Client prober) throws IOException, InterruptedException {
         awaitQuiet(fleet);
         List<Integer> slots = new ArrayList<>();
-        slots.add(countSlots(prober, fleet.replicas, Fleet.SHARED_TENANT));
+        slots.add(countSlots(prober, fleet.replicas, SoakFleet.SHARED_TENANT));
         for (Gateway replica : fleet.replicas) {
-            slots.add(countSlots(prober, List.of(replica), Fleet.NODE_TENANT));
+            slots.add(countSlots(prober, List.of(replica), SoakFleet.NODE_TENANT));
         }
         Thread.sleep(EXPIRY.toMillis());
         awaitQuiet(fleet);
@@ -39,15 +39,15 @@ record Rest(long calls, long bodyBytes, List<Holdings> holdings, List<Integer> s
         return new Rest(running(fleet), bodyBytes, holdings, slots);
     }
 
-    private static void awaitQuiet(Fleet fleet) throws IOException, InterruptedException {
+    private static void awaitQuiet(SoakFleet fleet) throws IOException, InterruptedException {
         Poll.until(Duration.ofSeconds(20), () -> running(fleet) == 0);
         Thread.sleep(RELEASE.toMillis());
     }
 
-    private static long running(Fleet fleet) throws IOException, InterruptedException {
+    private static long running(SoakFleet fleet) throws IOException, InterruptedException {
         long calls = fleet.callsAtBackends();
         for (Gateway replica : fleet.replicas) {
-            Metrics metrics = Metrics.scrape(replica.admin());
+            ScrapedMetrics metrics = ScrapedMetrics.scrape(replica.admin());
             calls += Math.abs(Math.round(metrics.gauge("olc_open_calls")))
                     + Math.abs(metrics.sum("olc_in_flight", ""))
                     + Math.abs(metrics.sum("olc_queued", ""));
@@ -59,9 +59,9 @@ record Rest(long calls, long bodyBytes, List<Holdings> holdings, List<Integer> s
     private static int countSlots(Client prober, List<Gateway> replicas, int tenant) throws IOException {
         var wires = new ArrayList<Wire>();
         int admitted = 0;
-        for (int i = 0; i < Fleet.SLOTS + 4; i++) {
+        for (int i = 0; i < SoakFleet.SLOTS + 4; i++) {
             wires.add(new Wire(replicas.get(i % replicas.size()).url()));
-            admitted += prober.takeSlot(wires.get(i), tenant, Fleet.PACED) ? 1 : 0;
+            admitted += prober.takeSlot(wires.get(i), tenant, SoakFleet.PACED) ? 1 : 0;
         }
         for (Wire wire : wires) {
             wire.close();

@@ -2,11 +2,11 @@ package io.olc.bench.soak;
 
 import io.olc.bench.report.Finding;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Poll;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -39,7 +39,7 @@ import picocli.CommandLine.Option;
         })
 public final class SoakCommand implements Callable<Integer> {
     /** Fewer than a tenant's slots, so that only a slot that was never freed can refuse one. */
-    private static final int CLIENTS = Fleet.SLOTS / 2;
+    private static final int CLIENTS = SoakFleet.SLOTS / 2;
 
     private static final int PARTS = 4;
     /** Of the log from each error on, for its stack trace. */
@@ -51,7 +51,7 @@ public final class SoakCommand implements Callable<Integer> {
     @Option(names = "--seed", paramLabel = "N", description = "Fixes each client's calls, and the order of the faults.")
     private long seed = 1;
 
-    private final Queue<Call> calls = new ConcurrentLinkedQueue<>();
+    private final Queue<SoakCall> calls = new ConcurrentLinkedQueue<>();
     private final List<Rest> rests = new ArrayList<>();
 
     @Override
@@ -59,9 +59,9 @@ public final class SoakCommand implements Callable<Integer> {
         if (minutes < 2 || minutes > 240) {
             throw new BenchFailure("Give --minutes from 2 to 240.");
         }
-        Rig.require(Redis.PROGRAMS);
-        try (var rig = new Rig(Fleet.JVM_OPTIONS);
-                var fleet = new Fleet(rig)) {
+        BenchRig.require(Redis.PROGRAMS);
+        try (var rig = new BenchRig(SoakFleet.JVM_OPTIONS);
+                var fleet = new SoakFleet(rig)) {
             var seeds = new Random(seed);
             var faults = new Faults(fleet, seeds.nextLong());
             List<Client> clients = IntStream.range(0, CLIENTS)
@@ -88,10 +88,10 @@ public final class SoakCommand implements Callable<Integer> {
     }
 
     /** Silence from the detector means something only if it is seen to watch the buffers of a stalled stream. */
-    private static void requireLeakDetector(Rig rig, Gateway replica, Client prober)
+    private static void requireLeakDetector(BenchRig rig, Gateway replica, Client prober)
             throws IOException, InterruptedException {
         try (var wire = new Wire(replica.url())) {
-            prober.takeSlot(wire, Fleet.SHARED_TENANT, Fleet.INSTANT);
+            prober.takeSlot(wire, SoakFleet.SHARED_TENANT, SoakFleet.INSTANT);
             if (!Poll.until(
                     Duration.ofSeconds(40), () -> Holdings.of(rig, replica).buffers() > 0)) {
                 throw replica.process().failure("has no leak detector at work");
@@ -100,7 +100,7 @@ public final class SoakCommand implements Callable<Integer> {
     }
 
     /** One part of the run: a round of faults about once a minute, and at least one. */
-    private void load(Fleet fleet, List<Client> clients, Faults faults) throws IOException, InterruptedException {
+    private void load(SoakFleet fleet, List<Client> clients, Faults faults) throws IOException, InterruptedException {
         var stop = new AtomicBoolean();
         ExecutorService threads = Executors.newFixedThreadPool(CLIENTS);
         try {
@@ -133,13 +133,13 @@ public final class SoakCommand implements Callable<Integer> {
         }
     }
 
-    private static Duration cpuTime(Fleet fleet) {
+    private static Duration cpuTime(SoakFleet fleet) {
         return fleet.replicas.stream()
                 .map(replica -> replica.process().cpuTime())
                 .reduce(ProcessHandle.current().info().totalCpuDuration().orElseThrow(), Duration::plus);
     }
 
-    private Map<String, List<Finding>> judge(Fleet fleet, Faults faults) throws IOException, InterruptedException {
+    private Map<String, List<Finding>> judge(SoakFleet fleet, Faults faults) throws IOException, InterruptedException {
         var records = new ArrayList<Logged>();
         var log = new ArrayList<String>();
         long uncounted = 0;
@@ -150,7 +150,7 @@ public final class SoakCommand implements Callable<Integer> {
             Files.readAllLines(replica.usageLog()).forEach(line -> records.add(Logged.parse(line)));
             log.addAll(replica.process().output().lines().toList());
         }
-        var ledger = new Ledger(calls, records);
+        var ledger = new CallLog(calls, records);
         var counts = new ArrayList<>(ledger.records());
         counts.add(Finding.none("tokens by which the metrics and the records differ", uncounted));
 
@@ -158,8 +158,8 @@ public final class SoakCommand implements Callable<Integer> {
         findings.put(
                 "health",
                 List.of(
-                        Ledger.none("leak reports", matching(log, ".*LEAK:.*")),
-                        Ledger.none("errors logged", matching(log, ".*(ERROR|OutOf\\w*MemoryError).*")),
+                        CallLog.none("leak reports", matching(log, ".*LEAK:.*")),
+                        CallLog.none("errors logged", matching(log, ".*(ERROR|OutOf\\w*MemoryError).*")),
                         ledger.unexplained(faults)));
         findings.put(
                 "growth",
@@ -213,7 +213,7 @@ public final class SoakCommand implements Callable<Integer> {
                 new Finding(
                         "calls that fit a concurrency limit, shared or a replica's own",
                         slots.stream().map(String::valueOf).collect(Collectors.joining(", ")),
-                        "" + Fleet.SLOTS,
-                        slots.equals(List.of(Fleet.SLOTS))));
+                        "" + SoakFleet.SLOTS,
+                        slots.equals(List.of(SoakFleet.SLOTS))));
     }
 }

@@ -3,13 +3,13 @@ package io.olc.bench.upgrade;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Http;
 import io.olc.bench.rig.Poll;
 import io.olc.bench.rig.Redis;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.rig.Tokens;
+import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.nio.file.Path;
@@ -57,10 +57,10 @@ public final class UpgradeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException, ExecutionException {
-        Rig.require(Redis.PROGRAMS);
+        BenchRig.require(Redis.PROGRAMS);
         ExecutorService threads = Executors.newFixedThreadPool(CALLERS);
-        try (var rig = new Rig(JVM_OPTIONS);
-                var oldRig = new Rig(JVM_OPTIONS, oldCommand())) {
+        try (var rig = new BenchRig(JVM_OPTIONS);
+                var oldRig = new BenchRig(JVM_OPTIONS, oldCommand())) {
             List<Backend> backend = List.of(Backend.start(rig, MODEL, "--tokens-per-second=50"));
             String settings = "redis: {url: '" + Redis.start(rig).url() + "'}\n" + Gateway.RULES;
             serving.add(Gateway.start(oldRig, backend, TENANTS, settings));
@@ -104,7 +104,7 @@ public final class UpgradeCommand implements Callable<Integer> {
             Object[] replicas = serving.toArray();
             Gateway replica = (Gateway) replicas[random.nextInt(replicas.length)];
             ChatBody kind = random.nextBoolean() ? ChatBody.STREAMED : ChatBody.UNSTREAMED;
-            String body = kind.json(MODEL, new Tokens(random.nextInt(20, 200), random.nextInt(1, 40)));
+            String body = kind.json(MODEL, new TokenTotals(random.nextInt(20, 200), random.nextInt(1, 40)));
             try {
                 Http.send(HttpRequest.newBuilder(replica.url().resolve(ChatBody.PATH))
                         .header("Authorization", Gateway.authorization(random.nextInt(TENANTS)))
@@ -130,7 +130,7 @@ public final class UpgradeCommand implements Callable<Integer> {
         }
     }
 
-    private int report(Tokens served, Gateway replica) throws IOException, InterruptedException {
+    private int report(TokenTotals served, Gateway replica) throws IOException, InterruptedException {
         Poll.until(Duration.ofSeconds(15), () -> totals(replica) >= served.total());
         // Before the quotas, since to read one is a call.
         long totals = totals(replica);

@@ -19,7 +19,7 @@ final class Callers {
 
     interface Script {
         /** @param turn how many this caller has sent before */
-        Ask next(int caller, long turn);
+        RawRequest next(int caller, long turn);
     }
 
     private final HttpClient client = HttpClient.create().disableRetry(true);
@@ -54,7 +54,7 @@ final class Callers {
         return answered.get();
     }
 
-    private Mono<Void> send(Ask ask) {
+    private Mono<Void> send(RawRequest ask) {
         return client.headers(headers -> ask.headers().forEach(headers::set))
                 .request(ask.body().length == 0 ? HttpMethod.GET : HttpMethod.POST)
                 .uri(ask.url())
@@ -65,7 +65,7 @@ final class Callers {
                 .then();
     }
 
-    private static void check(Ask ask, int status, byte[] answer) {
+    private static void check(RawRequest ask, int status, byte[] answer) {
         int length = Math.min(answer.length, TAIL_BYTES);
         String tail = new String(answer, answer.length - length, length, ISO_8859_1);
         if (status != 200 || !tail.contains(ask.proof())) {

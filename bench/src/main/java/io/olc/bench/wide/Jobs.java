@@ -2,10 +2,10 @@ package io.olc.bench.wide;
 
 import com.nimbusds.jose.JWSAlgorithm;
 import io.olc.bench.rig.Backend;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Issuer;
-import io.olc.bench.rig.Rig;
-import io.olc.bench.wide.Dialect.Size;
+import io.olc.bench.wide.ApiShape.Size;
 import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;
@@ -33,46 +33,46 @@ final class Jobs {
             """;
 
     interface Recipe {
-        Job prepare() throws IOException, InterruptedException;
+        TimedJob prepare() throws IOException, InterruptedException;
     }
 
     final Map<String, Recipe> byName = new LinkedHashMap<>();
     private final Prose prose = new Prose();
-    private final Rig rig;
+    private final BenchRig rig;
     private final Issuer issuer;
     private final Backend backend;
     private final Gateway few;
     private @Nullable Gateway many;
 
-    Jobs(Rig rig, Issuer issuer) throws IOException, InterruptedException {
+    Jobs(BenchRig rig, Issuer issuer) throws IOException, InterruptedException {
         this.rig = rig;
         this.issuer = issuer;
-        backend = Backend.start(rig, Dialect.MODEL, "--instant");
+        backend = Backend.start(rig, ApiShape.MODEL, "--instant");
         few = usedGateway(FEW_TENANTS);
         addDialects();
         addRoutes();
         addSessions();
         addTokens();
-        addAdmin("metrics", admin -> Ask.get(admin.resolve("/metrics"), "# TYPE"));
-        addAdmin("status", admin -> Ask.get(admin.resolve("/api/status"), "\"calls\""));
-        addAdmin("status-tenants", admin -> Ask.get(admin.resolve("/api/status/tenants"), "capacity"));
-        addAdmin("usage", admin -> Ask.get(admin.resolve("/api/usage"), "output_tokens"));
-        addAdmin("usage-csv", admin -> Ask.get(admin.resolve("/api/usage?format=csv"), Dialect.MODEL));
+        addAdmin("metrics", admin -> RawRequest.get(admin.resolve("/metrics"), "# TYPE"));
+        addAdmin("status", admin -> RawRequest.get(admin.resolve("/api/status"), "\"calls\""));
+        addAdmin("status-tenants", admin -> RawRequest.get(admin.resolve("/api/status/tenants"), "capacity"));
+        addAdmin("usage", admin -> RawRequest.get(admin.resolve("/api/usage"), "output_tokens"));
+        addAdmin("usage-csv", admin -> RawRequest.get(admin.resolve("/api/usage?format=csv"), ApiShape.MODEL));
         addAdmin(
                 "explain",
-                admin -> Ask.post(
+                admin -> RawRequest.post(
                         admin.resolve("/api/explain"),
-                        Map.of("tenant", "team-7", "model", Dialect.MODEL),
-                        Dialect.MODEL));
+                        Map.of("tenant", "team-7", "model", ApiShape.MODEL),
+                        ApiShape.MODEL));
         byName.put("usage-from-log/small", () -> new LogReport(rig, few, 1000));
         byName.put("usage-from-log/large", () -> new LogReport(rig, few, 1_000_000));
     }
 
     /** One that every tenant has called, and so has counters and metrics in. */
     private Gateway usedGateway(int tenants) throws IOException, InterruptedException {
-        String settings = Gateway.RULES + issuer.settings() + SETTINGS.formatted(backend.url(), Dialect.MODEL);
+        String settings = Gateway.RULES + issuer.settings() + SETTINGS.formatted(backend.url(), ApiShape.MODEL);
         Gateway gateway = Gateway.start(rig, List.of(backend), tenants, settings);
-        Ask chat = chat(gateway.url(), Size.SMALL);
+        RawRequest chat = chat(gateway.url(), Size.SMALL);
         new Callers(CALLERS, (caller, turn) -> chat.by(Gateway.authorization((int) turn * CALLERS + caller)))
                 .callTimes(tenants / CALLERS);
         return gateway;
@@ -85,22 +85,22 @@ final class Jobs {
         return many;
     }
 
-    private Ask chat(URI base, Size size) {
-        return Dialect.CHAT.ask(base, prose, size, false);
+    private RawRequest chat(URI base, Size size) {
+        return ApiShape.CHAT.ask(base, prose, size, false);
     }
 
-    private void add(String name, Ask ask) {
+    private void add(String name, RawRequest ask) {
         add(name, (caller, turn) -> ask);
     }
 
     private void add(String name, Callers.Script script) {
-        byName.put(name, () -> new Job.Served(few.process(), new Callers(CALLERS, script)));
+        byName.put(name, () -> new TimedJob.Served(few.process(), new Callers(CALLERS, script)));
     }
 
     private void addDialects() {
-        for (Dialect dialect : Dialect.values()) {
+        for (ApiShape dialect : ApiShape.values()) {
             for (Size size : Size.values()) {
-                String name = Dialect.word(dialect) + "%s/" + Dialect.word(size);
+                String name = ApiShape.word(dialect) + "%s/" + ApiShape.word(size);
                 add(name.formatted(""), dialect.ask(few.url(), prose, size, false));
                 if (dialect.streams()) {
                     add(name.formatted("-stream"), dialect.ask(few.url(), prose, size, true));
@@ -113,47 +113,47 @@ final class Jobs {
         for (String route : List.of("url", "pool")) {
             URI base = few.url().resolve("/" + route);
             for (Size size : Size.values()) {
-                add("route-" + route + "/" + Dialect.word(size), chat(base, size));
+                add("route-" + route + "/" + ApiShape.word(size), chat(base, size));
             }
-            add("route-" + route + "-stream/large", Dialect.CHAT.ask(base, prose, Size.LARGE, true));
+            add("route-" + route + "-stream/large", ApiShape.CHAT.ask(base, prose, Size.LARGE, true));
         }
     }
 
     private void addSessions() {
         // This API has no history, so only the session's limits apply.
-        Ask completion = Dialect.COMPLETIONS.ask(few.url(), prose, Size.SMALL, false);
+        RawRequest completion = ApiShape.COMPLETIONS.ask(few.url(), prose, Size.SMALL, false);
         add("session/small", (caller, turn) -> completion.with(SESSION, "limited-" + caller + "-" + turn / LONG_TURNS));
         add(
                 "history/small",
                 (caller, turn) -> chat(few.url(), Size.SMALL).with(SESSION, caller + "-" + turn / SHORT_TURNS));
         add(
                 "history-stream/small",
-                (caller, turn) -> Dialect.CHAT
+                (caller, turn) -> ApiShape.CHAT
                         .ask(few.url(), prose, Size.SMALL, true)
                         .with(SESSION, "stream-" + caller + "-" + turn / SHORT_TURNS));
         byName.put("history/large", () -> {
             var callers = new Callers(
                     CALLERS, (caller, turn) -> chat(few.url(), Size.SMALL).with(SESSION, "long-" + caller));
             callers.callTimes(LONG_TURNS);
-            return new Job.Served(few.process(), callers);
+            return new TimedJob.Served(few.process(), callers);
         });
     }
 
     private void addTokens() {
-        Ask chat = chat(few.url(), Size.SMALL);
+        RawRequest chat = chat(few.url(), Size.SMALL);
         add("jwt/small", chat.by(issuer.authorization(JWSAlgorithm.RS256, "team-0", 0)));
         add("jwt/large", chat.by(issuer.authorization(JWSAlgorithm.RS256, "team-0", MANY_GROUPS)));
         add("jwt-new-rs256/small", (caller, turn) -> chat.by(issuer.authorization(JWSAlgorithm.RS256, "team-0", 0)));
         add("jwt-new-es256/small", (caller, turn) -> chat.by(issuer.authorization(JWSAlgorithm.ES256, "team-0", 0)));
     }
 
-    private void addAdmin(String name, Function<URI, Ask> ask) {
+    private void addAdmin(String name, Function<URI, RawRequest> ask) {
         byName.put(name + "/small", () -> admin(few, ask));
         byName.put(name + "/large", () -> admin(many(), ask));
     }
 
-    private static Job admin(Gateway gateway, Function<URI, Ask> ask) {
-        Ask same = ask.apply(gateway.admin());
-        return new Job.Served(gateway.process(), new Callers(1, (caller, turn) -> same));
+    private static TimedJob admin(Gateway gateway, Function<URI, RawRequest> ask) {
+        RawRequest same = ask.apply(gateway.admin());
+        return new TimedJob.Served(gateway.process(), new Callers(1, (caller, turn) -> same));
     }
 }

@@ -1,10 +1,10 @@
 package io.olc.bench.wide;
 
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Child;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Poll;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -18,18 +18,18 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /** {@code olc usage --from-log}, from the start of its process to its end. */
-final class LogReport implements Job {
+final class LogReport implements TimedJob {
     private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
     private static final int TENANTS = 1000;
     private static final int MODELS = 3;
     private static final double MICROS_PER_TICK = 10_000;
 
-    private final Rig rig;
+    private final BenchRig rig;
     private final Path log;
     private final int records;
 
     /** Writes a month's log, by varying a record that this gateway wrote. */
-    LogReport(Rig rig, Gateway gateway, int records) throws IOException, InterruptedException {
+    LogReport(BenchRig rig, Gateway gateway, int records) throws IOException, InterruptedException {
         this.rig = rig;
         this.records = records;
         log = rig.file(records + ".jsonl");

@@ -5,10 +5,10 @@ import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.report.Samples;
 import io.olc.bench.report.Table;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Issuer;
 import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Profiler;
-import io.olc.bench.rig.Rig;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -58,14 +58,14 @@ public final class WideCommand implements Callable<Integer> {
         if (rounds < 1 || millis < 1 || warmupSeconds < 0) {
             throw new BenchFailure("--rounds and --millis must be at least 1, and --warmup at least 0.");
         }
-        Rig.require(List.of("lscpu"));
+        BenchRig.require(List.of("lscpu"));
         var jvmOptions = new ArrayList<>(JVM_OPTIONS);
         if (profile) {
             jvmOptions.addAll(Profiler.JVM_OPTIONS);
         }
-        try (var rig = new Rig(jvmOptions);
+        try (var rig = new BenchRig(jvmOptions);
                 var issuer = new Issuer()) {
-            Map<String, Job> jobs = prepare(new Jobs(rig, issuer).byName);
+            Map<String, TimedJob> jobs = prepare(new Jobs(rig, issuer).byName);
             System.out.println(table(measure(jobs)));
             System.out.printf(
                     "Median (least–most) of %d runs of %d ms. %s, %s.%n",
@@ -77,7 +77,7 @@ public final class WideCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    private Map<String, Job> prepare(Map<String, Jobs.Recipe> recipes) throws IOException, InterruptedException {
+    private Map<String, TimedJob> prepare(Map<String, Jobs.Recipe> recipes) throws IOException, InterruptedException {
         for (String prefix : prefixes) {
             if (recipes.keySet().stream().noneMatch(name -> name.startsWith(prefix))) {
                 throw new BenchFailure("No row starts with '" + prefix + "'. The rows are "
@@ -85,7 +85,7 @@ public final class WideCommand implements Callable<Integer> {
             }
         }
         System.err.println("Preparing");
-        Map<String, Job> jobs = new LinkedHashMap<>();
+        Map<String, TimedJob> jobs = new LinkedHashMap<>();
         for (var recipe : recipes.entrySet()) {
             String name = recipe.getKey();
             if (prefixes.isEmpty()
@@ -98,10 +98,10 @@ public final class WideCommand implements Callable<Integer> {
     }
 
     /** The rows take turns, so that a slow spell of the machine falls on them all. */
-    private Map<String, List<Double>> measure(Map<String, Job> jobs) throws IOException, InterruptedException {
+    private Map<String, List<Double>> measure(Map<String, TimedJob> jobs) throws IOException, InterruptedException {
         System.err.println("Warming");
         warm(jobs);
-        Job plain = Objects.requireNonNull(jobs.get(Jobs.PLAIN));
+        TimedJob plain = Objects.requireNonNull(jobs.get(Jobs.PLAIN));
         plain.run(Duration.ofSeconds(warmupSeconds));
         warm(jobs);
         Map<String, List<Double>> micros = new LinkedHashMap<>();
@@ -117,9 +117,9 @@ public final class WideCommand implements Callable<Integer> {
         return micros;
     }
 
-    private void warm(Map<String, Job> jobs) throws IOException, InterruptedException {
-        for (Job job : jobs.values()) {
-            if (job instanceof Job.Served) {
+    private void warm(Map<String, TimedJob> jobs) throws IOException, InterruptedException {
+        for (TimedJob job : jobs.values()) {
+            if (job instanceof TimedJob.Served) {
                 job.run(Duration.ofMillis(millis));
             }
         }
@@ -135,11 +135,11 @@ public final class WideCommand implements Callable<Integer> {
         return table;
     }
 
-    private static void profile(Rig rig, Map<String, Job> jobs) throws IOException, InterruptedException {
+    private static void profile(BenchRig rig, Map<String, TimedJob> jobs) throws IOException, InterruptedException {
         for (var job : jobs.entrySet()) {
-            if (job.getValue() instanceof Job.Served served) {
+            if (job.getValue() instanceof TimedJob.Served served) {
                 var profiler = new Profiler(rig, served.gateway());
-                Path stacks = Rig.checkout("bench/target/" + job.getKey().replace('/', '-') + ".collapsed");
+                Path stacks = BenchRig.checkout("bench/target/" + job.getKey().replace('/', '-') + ".collapsed");
                 profiler.start();
                 served.run(PROFILE_TIME);
                 profiler.stop(stacks);

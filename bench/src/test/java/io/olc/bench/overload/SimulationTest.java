@@ -3,7 +3,7 @@ package io.olc.bench.overload;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import io.olc.app.mock.EngineSettings;
+import io.olc.app.mock.engine.EngineSettings;
 import io.olc.bench.trace.Arrival;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -11,18 +11,19 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class SimulationTest {
-    private final Workload workload = Workload.madeUp(2_000, 30, 0.3);
+    private final CallMix workload = CallMix.madeUp(2_000, 30, 0.3);
 
     @Test
     void belowCapacityEverythingIsGoodput() {
-        Outcome outcome = Simulation.run(new Setup(Flow.of(workload, 0.5)), Front.DIRECT, 1);
-        double offered = outcome.calls().stream().mapToLong(Call::tokens).sum() / 400.0;
+        RunOutcome outcome = Simulation.run(new Setup(Flow.of(workload, 0.5)), Front.DIRECT, 1);
+        double offered =
+                outcome.calls().stream().mapToLong(SimulatedCall::tokens).sum() / 400.0;
         assertThat(outcome.goodput()).isCloseTo(offered, withinPercentage(1));
     }
 
     @Test
     void overloadKeepsThroughputAndLosesGoodput() {
-        Outcome outcome = Simulation.run(new Setup(Flow.of(workload, 2)), Front.DIRECT, 1);
+        RunOutcome outcome = Simulation.run(new Setup(Flow.of(workload, 2)), Front.DIRECT, 1);
         assertThat(outcome.rate(call -> 1)).isCloseTo(workload.capacity(EngineSettings.DEFAULT), withinPercentage(3));
         assertThat(outcome.goodput()).isLessThan(outcome.throughput() / 20);
     }
@@ -30,25 +31,25 @@ class SimulationTest {
     @Test
     void aCapQueuesTheExcessUntilItsWaitIsOver() {
         // Each takes about 0.4 s, so the second starts within the half second and the third does not.
-        var three = new Setup(Flow.burst(Workload.madeUp(2_000, 30, 0), 3));
+        var three = new Setup(Flow.burst(CallMix.madeUp(2_000, 30, 0), 3));
         assertThat(Simulation.run(three, new FixedCap(1, 500), 1).calls())
                 .extracting(call -> call.fate)
-                .containsExactly(Call.Fate.SERVED, Call.Fate.SERVED, Call.Fate.REFUSED);
+                .containsExactly(SimulatedCall.Fate.SERVED, SimulatedCall.Fate.SERVED, SimulatedCall.Fate.REFUSED);
     }
 
     @Test
     void waitingInFrontOfTheBackendCountsAgainstTheFirstToken() {
-        var two = new Setup(Flow.burst(Workload.madeUp(100, 500, 0), 2));
+        var two = new Setup(Flow.burst(CallMix.madeUp(100, 500, 0), 2));
         assertThat(Simulation.run(two, new FixedCap(1, 10_000), 1).calls())
-                .extracting(Call::startedLate)
+                .extracting(SimulatedCall::startedLate)
                 .containsExactly(false, true);
     }
 
     @Test
     void promptsShareThePrefixesWithinTheirCommonBlocks() {
         Flow flow = Flow.of(workload, 1);
-        var first = new Call(flow, 0, new Arrival(Duration.ZERO, 1_000, 1, List.of(7L, 8L)), true);
-        var second = new Call(flow, 1, new Arrival(Duration.ZERO, 1_000, 1, List.of(7L, 9L)), true);
+        var first = new SimulatedCall(flow, 0, new Arrival(Duration.ZERO, 1_000, 1, List.of(7L, 8L)), true);
+        var second = new SimulatedCall(flow, 1, new Arrival(Duration.ZERO, 1_000, 1, List.of(7L, 9L)), true);
         var shared = new ArrayList<>(Replica.affinity(first).prefixes());
         shared.retainAll(Replica.affinity(second).prefixes());
         assertThat(shared).isNotEmpty().allMatch(prefix -> prefix.share() <= 0.512);

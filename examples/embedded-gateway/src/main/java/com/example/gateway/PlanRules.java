@@ -20,6 +20,9 @@ class PlanRules implements ConfigSource {
                 per: [customer]
                 limits:
                   - {tokens: 1000, reset: day, overrides: %s}
+              - name: chats # applies where a route says Olc=chats
+                limits:
+                  - {requests: 600, every: 1m}
               - name: browsing
                 match: {route: catalog}
                 per: [ip]

@@ -85,7 +85,7 @@ class ApplicationTest {
     @Test
     void aRouteFromTheYamlIsMeteredAndANewPlanKeepsWhatWasSpent() {
         String customer = "${odd}: name";
-        chat(customer).expectBody(String.class).isEqualTo(ANSWER);
+        chat(customer).expectHeader().valueEquals("x-ratelimit-limit-requests", "600").expectBody(String.class).isEqualTo(ANSWER);
         chat(customer).expectStatus().isEqualTo(429);
 
         application.getBean(Plans.class).dailyTokens().put(customer, 2000L);

@@ -1,9 +1,16 @@
 package io.olc.app.admin;
 
-import io.olc.filter.SampleReader;
 import io.olc.decision.Explainer;
+import io.olc.filter.SampleReader;
 import org.springframework.context.annotation.Import;
 
 /** The beans that serve the admin API. */
-@Import({SessionRoutes.class, Explainer.class, SampleReader.class, ExplainRoutes.class, UsageRoutes.class, GrantRoutes.class})
+@Import({
+    SessionRoutes.class,
+    Explainer.class,
+    SampleReader.class,
+    ExplainRoutes.class,
+    UsageRoutes.class,
+    GrantRoutes.class
+})
 public final class AdminApi {}

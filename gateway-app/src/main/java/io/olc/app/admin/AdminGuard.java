@@ -10,7 +10,7 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.util.AsciiString;
 import io.netty.util.NetUtil;
 import io.olc.model.Digests;
-import io.olc.model.Secret;
+import io.olc.model.settings.Secret;
 import java.net.InetAddress;
 import java.security.MessageDigest;
 import java.util.Set;

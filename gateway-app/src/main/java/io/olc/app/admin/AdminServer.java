@@ -2,10 +2,10 @@ package io.olc.app.admin;
 
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpHeaderNames;
-import io.olc.proxy.client.UnownedConnections;
-import io.olc.model.Address;
 import io.olc.model.Resources;
-import io.olc.model.Secret;
+import io.olc.model.settings.Address;
+import io.olc.model.settings.Secret;
+import io.olc.proxy.client.UnownedConnections;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;

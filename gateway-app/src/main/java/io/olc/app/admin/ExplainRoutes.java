@@ -1,11 +1,10 @@
 package io.olc.app.admin;
 
-import io.olc.filter.SampleReader;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.Stores;
-import io.olc.decision.Explainer;
 import io.olc.decision.Explanation;
 import io.olc.decision.Sample;
+import io.olc.filter.SampleReader;
 import java.util.List;
 import reactor.core.publisher.Mono;
 import reactor.netty.http.server.HttpServerRoutes;

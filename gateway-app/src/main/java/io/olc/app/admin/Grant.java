@@ -4,12 +4,12 @@ import static io.olc.app.admin.AdminException.badRequest;
 
 import io.olc.decision.Snapshot;
 import io.olc.limit.Counter;
+import io.olc.limit.CounterStatus;
 import io.olc.limit.Demand;
 import io.olc.limit.Limit;
 import io.olc.limit.QuotaCalendar;
-import io.olc.limit.Standing;
-import io.olc.model.LimitConfig;
 import io.olc.model.Tags;
+import io.olc.model.settings.LimitConfig;
 import io.olc.rule.Rule;
 import io.olc.tenant.NamedCallers;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ public record Grant(
         @Nullable String reason) {
 
     /** @param shared whether the counter is every replica's, and not only that of the one asked */
-    public record Result(Standing counter, boolean shared) {}
+    public record Result(CounterStatus counter, boolean shared) {}
 
     long checkedAmount() {
         if (amount == null || amount < 1 || amount > LimitConfig.MAX_AMOUNT) {

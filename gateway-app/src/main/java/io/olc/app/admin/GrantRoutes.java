@@ -3,8 +3,8 @@ package io.olc.app.admin;
 import io.olc.boot.LiveConfig;
 import io.olc.decision.Snapshot;
 import io.olc.limit.Counter;
+import io.olc.limit.CounterStatus;
 import io.olc.limit.LimitStore;
-import io.olc.limit.Standing;
 import io.olc.model.Digests;
 import io.olc.model.Tags;
 import java.util.Map;
@@ -57,7 +57,7 @@ final class GrantRoutes implements AdminRoutes {
                                         log.warn("{}: {}", what, error == null ? "done" : why(error))),
                         true)
                 .map(reading -> new Grant.Result(
-                        Standing.of(reading), counter.limit().owner().shared()))
+                        CounterStatus.of(reading), counter.limit().owner().shared()))
                 .onErrorMap(error -> new AdminException(503, why(error)));
     }
 

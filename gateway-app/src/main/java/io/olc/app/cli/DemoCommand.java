@@ -1,8 +1,8 @@
 package io.olc.app.cli;
 
-import io.olc.app.mock.EngineSettings;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
+import io.olc.app.mock.engine.EngineSettings;
 import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.olc.app.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.olc.config.Cipher;
+import io.olc.config.yaml.Cipher;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

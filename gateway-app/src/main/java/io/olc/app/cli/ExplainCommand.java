@@ -3,10 +3,10 @@ package io.olc.app.cli;
 import io.olc.app.admin.AdminJson;
 import io.olc.app.server.OfflineExplainer;
 import io.olc.config.ConfigReader;
-import io.olc.config.FileSource;
+import io.olc.config.source.FileSource;
 import io.olc.decision.Explanation;
 import io.olc.decision.Sample;
-import io.olc.limit.Standing;
+import io.olc.limit.CounterStatus;
 import io.olc.model.Durations;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -168,7 +168,7 @@ final class ExplainCommand implements Callable<Integer> {
     }
 
     private static List<Object> cells(Explanation.CheckedLimit limit) {
-        Standing counter = limit.counter();
+        CounterStatus counter = limit.counter();
         Long reset = counter.resetMs();
         return List.of(
                 ruleName(counter.rule(), limit.shadow()),

@@ -1,8 +1,8 @@
 package io.olc.app.cli;
 
 import io.olc.app.admin.Grant;
-import io.olc.config.Counts;
-import io.olc.limit.Standing;
+import io.olc.config.yaml.CountText;
+import io.olc.limit.CounterStatus;
 import io.olc.model.Durations;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -52,10 +52,10 @@ final class GrantCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        long count = Counts.parse("--amount", amount);
+        long count = CountText.parse("--amount", amount);
         Grant.Result result =
                 admin.post("/api/grant", new Grant(rule, per, unit, period, count, reason), Grant.Result.class);
-        Standing counter = result.counter();
+        CounterStatus counter = result.counter();
         Long reset = counter.resetMs();
         spec.commandLine()
                 .getOut()

@@ -1,8 +1,8 @@
 package io.olc.app.cli;
 
-import io.olc.app.mock.EngineSettings;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
+import io.olc.app.mock.engine.EngineSettings;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 final class CompletionReply implements Reply.Streamable {
     private static final int DEFAULT_PLAIN_CAP = 16;
 
-    private final Request request;
+    private final MockRequest request;
     private final boolean chat;
     private final Work work;
     private final int cachedTokens;
@@ -22,7 +22,7 @@ final class CompletionReply implements Reply.Streamable {
     private final boolean finalUsage;
     private final boolean continuousUsage;
 
-    private CompletionReply(Request request, boolean chat, List<Integer> prompts, OptionalInt cap) {
+    private CompletionReply(MockRequest request, boolean chat, List<Integer> prompts, OptionalInt cap) {
         this.request = request;
         this.chat = chat;
         work = request.work(prompts, request.count("/n").orElse(1), cap);
@@ -40,12 +40,12 @@ final class CompletionReply implements Reply.Streamable {
         cachedTokens = request.cachedTokens(work, chat ? "messages" : "prompt");
     }
 
-    static Reply chat(Request request) {
+    static Reply chat(MockRequest request) {
         List<Integer> prompt = List.of(request.conversationTokens("messages"));
         return new CompletionReply(request, true, prompt, request.count("/max_completion_tokens", "/max_tokens"));
     }
 
-    static Reply plain(Request request) {
+    static Reply plain(MockRequest request) {
         boolean cutByDefault = !request.body().has("max_tokens") && request.defaultOutputTokens() > DEFAULT_PLAIN_CAP;
         OptionalInt cap = cutByDefault ? OptionalInt.of(DEFAULT_PLAIN_CAP) : request.count("/max_tokens");
         return new CompletionReply(request, false, request.prompts("prompt"), cap);
@@ -71,7 +71,7 @@ final class CompletionReply implements Reply.Streamable {
     }
 
     @Override
-    public String events(Token token) {
+    public String events(MockToken token) {
         int generated = token.position() + 1;
         String reason = generated == work.outputTokens() ? finishReason() : null;
         String chunk = chunk(

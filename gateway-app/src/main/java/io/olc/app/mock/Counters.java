@@ -20,7 +20,7 @@ final class Counters {
     final AtomicInteger maxOpen = new AtomicInteger();
 
     /** Counts each step of a call before passing it on, so a client that has its answer finds it counted. */
-    Flux<Token> count(Work work, Flux<Token> tokens) {
+    Flux<MockToken> count(Work work, Flux<MockToken> tokens) {
         return tokens.tap(() -> new DefaultSignalListener<>() {
             private boolean promptRead;
             private boolean ended;
@@ -32,7 +32,7 @@ final class Counters {
             }
 
             @Override
-            public void doOnNext(Token token) {
+            public void doOnNext(MockToken token) {
                 countPrompt();
                 if (token.position() == 0) {
                     firstTokens.incrementAndGet();

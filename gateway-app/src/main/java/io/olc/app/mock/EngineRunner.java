@@ -1,5 +1,7 @@
 package io.olc.app.mock;
 
+import io.olc.app.mock.engine.Engine;
+import io.olc.app.mock.engine.EngineSettings;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -15,7 +17,7 @@ final class EngineRunner implements Generator {
     private final ScheduledExecutorService loop;
     private boolean stepping;
     private long stepEnd;
-    private volatile Load load = new Load(0, 0, 0, 0);
+    private volatile EngineLoad load = new EngineLoad(0, 0, 0, 0);
 
     EngineRunner(EngineSettings settings, ScheduledExecutorService loop) {
         this.engine = new Engine(settings);
@@ -24,7 +26,7 @@ final class EngineRunner implements Generator {
     }
 
     /** As of the latest step's start, which is when vLLM updates its gauges too. Any thread may ask. */
-    Load load() {
+    EngineLoad load() {
         return load;
     }
 
@@ -39,7 +41,7 @@ final class EngineRunner implements Generator {
     }
 
     @Override
-    public Flux<Token> generate(Work work) {
+    public Flux<MockToken> generate(Work work) {
         long longest = (long) Collections.max(work.prompts()) + work.outputTokens();
         if (longest > kvTokens) {
             throw Rejection.badParameter(
@@ -67,7 +69,7 @@ final class EngineRunner implements Generator {
             stepEnd += engine.beginStep();
             loop.schedule(this::endStep, stepEnd - System.nanoTime(), TimeUnit.NANOSECONDS);
         }
-        load = new Load(engine.running(), engine.waiting(), engine.kvUsage(), engine.preemptions());
+        load = new EngineLoad(engine.running(), engine.waiting(), engine.kvUsage(), engine.preemptions());
     }
 
     private void endStep() {
@@ -77,11 +79,11 @@ final class EngineRunner implements Generator {
 
     /** The sequences of one call, a choice each. */
     private final class Call {
-        private final FluxSink<Token> sink;
+        private final FluxSink<MockToken> sink;
         private final List<Engine.Sequence> sequences = new ArrayList<>();
         private int finished;
 
-        Call(FluxSink<Token> sink) {
+        Call(FluxSink<MockToken> sink) {
             this.sink = sink;
         }
 
@@ -89,7 +91,7 @@ final class EngineRunner implements Generator {
             sequences.add(engine.submit(work.promptTokensOf(choice), work.outputTokens(), new Engine.Listener() {
                 @Override
                 public void onToken(int position) {
-                    sink.next(new Token(choice, position));
+                    sink.next(new MockToken(choice, position));
                 }
 
                 @Override

@@ -14,7 +14,7 @@ interface Generator {
     }
 
     /** Throws a {@link Rejection} if the work could never run. */
-    Flux<Token> generate(Work work);
+    Flux<MockToken> generate(Work work);
 
     static Generator immediate() {
         return work -> Flux.range(0, work.totalOutput()).map(work::tokenInTurn);

@@ -7,19 +7,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Anthropic's Messages API. */
 final class MessagesReply implements Reply.Streamable {
-    private final Request request;
+    private final MockRequest request;
     private final Work work;
     private final int cachedTokens;
     private final @Nullable ToolCall tool;
 
-    MessagesReply(Request request) {
+    MessagesReply(MockRequest request) {
         this.request = request;
         work = request.work(List.of(request.conversationTokens("messages")), 1, request.count("/max_tokens"));
         tool = ToolCall.of(request, "messages");
         cachedTokens = request.cachedTokens(work, "messages");
     }
 
-    static Object countTokens(Request request) {
+    static Object countTokens(MockRequest request) {
         return object("input_tokens", request.conversationTokens("messages"));
     }
 
@@ -39,7 +39,7 @@ final class MessagesReply implements Reply.Streamable {
     }
 
     @Override
-    public String events(Token token) {
+    public String events(MockToken token) {
         String start = token.position() > 0
                 ? ""
                 : event("message_start", "message", message(List.of(), null, 0))

@@ -24,7 +24,7 @@ import tools.jackson.databind.JsonNode;
 final class MockHandler {
     private static final int MAX_BODY_BYTES = 64 << 20;
     private static final String COUNT_TOKENS = "/v1/messages/count_tokens";
-    private static final Map<String, Function<Request, Reply>> APIS = Map.of(
+    private static final Map<String, Function<MockRequest, Reply>> APIS = Map.of(
             "/v1/chat/completions", CompletionReply::chat,
             "/v1/completions", CompletionReply::plain,
             "/v1/responses", ResponsesReply::new,
@@ -39,11 +39,11 @@ final class MockHandler {
     private final MockSettings settings;
     private final Generator generator;
     private final Counters counters;
-    private final Supplier<Load> load;
+    private final Supplier<EngineLoad> load;
     private final SeenPrompts seenPrompts = new SeenPrompts();
     private long serial;
 
-    MockHandler(MockSettings settings, Generator generator, Counters counters, Supplier<Load> load) {
+    MockHandler(MockSettings settings, Generator generator, Counters counters, Supplier<EngineLoad> load) {
         this.settings = settings;
         this.generator = generator;
         this.counters = counters;
@@ -62,8 +62,8 @@ final class MockHandler {
             return response.send();
         }
         if (get && path.equals("/metrics")) {
-            String page = MetricsPage.render(settings.models().get(0), load.get(), counters);
-            return response.header(CONTENT_TYPE, MetricsPage.CONTENT_TYPE)
+            String page = MockMetrics.render(settings.models().get(0), load.get(), counters);
+            return response.header(CONTENT_TYPE, MockMetrics.CONTENT_TYPE)
                     .sendString(Mono.just(page), UTF_8)
                     .then();
         }
@@ -72,7 +72,7 @@ final class MockHandler {
             return sendJson(response, models());
         }
         if (request.method().equals(HttpMethod.POST)) {
-            Function<Request, Reply> api = APIS.get(path);
+            Function<MockRequest, Reply> api = APIS.get(path);
             if (api != null) {
                 return read(request).flatMap(call -> answer(api.apply(call), response));
             }
@@ -98,7 +98,7 @@ final class MockHandler {
         return Json.object("object", "list", "data", models);
     }
 
-    private Mono<Request> read(HttpServerRequest request) {
+    private Mono<MockRequest> read(HttpServerRequest request) {
         return request.receive()
                 .collect(ByteArrayOutputStream::new, (body, piece) -> {
                     if (body.size() + piece.readableBytes() > MAX_BODY_BYTES) {
@@ -113,7 +113,7 @@ final class MockHandler {
                         throw Rejection.badField("temperature", "temperature must be a number.");
                     }
                     long now = Instant.now().getEpochSecond();
-                    return new Request(body, ++serial, now, model(body), settings.outputTokens(), seenPrompts);
+                    return new MockRequest(body, ++serial, now, model(body), settings.outputTokens(), seenPrompts);
                 });
     }
 
@@ -129,7 +129,7 @@ final class MockHandler {
     }
 
     private Mono<Void> answer(Reply reply, HttpServerResponse response) {
-        Flux<Token> tokens = counters.count(reply.work(), generator.generate(reply.work()));
+        Flux<MockToken> tokens = counters.count(reply.work(), generator.generate(reply.work()));
         if (reply instanceof Reply.Streamable stream && stream.streamed()) {
             // Reactor Netty sends the headers before it subscribes to a flux: before the call is queued, as in vLLM.
             Flux<String> events = Flux.concat(

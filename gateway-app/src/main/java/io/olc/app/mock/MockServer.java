@@ -114,8 +114,8 @@ public final class MockServer implements AutoCloseable {
         loops.disposeLater(Duration.ZERO, Duration.ofSeconds(5)).block();
     }
 
-    private Load load() {
-        return generator instanceof EngineRunner runner ? runner.load() : new Load(counters.open.get(), 0, 0, 0);
+    private EngineLoad load() {
+        return generator instanceof EngineRunner runner ? runner.load() : new EngineLoad(counters.open.get(), 0, 0, 0);
     }
 
     private static Generator generator(MockSettings.Timing timing, EventLoop loop) {

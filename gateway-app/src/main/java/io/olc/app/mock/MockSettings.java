@@ -1,5 +1,7 @@
 package io.olc.app.mock;
 
+import io.olc.app.mock.engine.Engine;
+import io.olc.app.mock.engine.EngineSettings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

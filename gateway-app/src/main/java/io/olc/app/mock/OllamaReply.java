@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 final class OllamaReply implements Reply.Streamable {
     private static final String CAP = "/options/num_predict";
 
-    private final Request request;
+    private final MockRequest request;
     private final boolean chat;
     private final Work work;
 
-    private OllamaReply(Request request, boolean chat) {
+    private OllamaReply(MockRequest request, boolean chat) {
         this.request = request;
         this.chat = chat;
         boolean unlimited = request.body().at(CAP).asInt(0) < 0;
@@ -24,11 +24,11 @@ final class OllamaReply implements Reply.Streamable {
         work = request.work(List.of(prompt), 1, unlimited ? OptionalInt.empty() : request.count(CAP));
     }
 
-    static Reply chat(Request request) {
+    static Reply chat(MockRequest request) {
         return new OllamaReply(request, true);
     }
 
-    static Reply generate(Request request) {
+    static Reply generate(MockRequest request) {
         return new OllamaReply(request, false);
     }
 
@@ -53,7 +53,7 @@ final class OllamaReply implements Reply.Streamable {
     }
 
     @Override
-    public String events(Token token) {
+    public String events(MockToken token) {
         return Json.text(line(Words.token(token.position()), false)) + "\n";
     }
 

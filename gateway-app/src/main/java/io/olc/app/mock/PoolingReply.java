@@ -17,7 +17,7 @@ record PoolingReply(Work work, Object whole) implements Reply {
     private static final int DIMENSIONS = 8;
     private static final int MAX_NUMBERS = 4_000_000;
 
-    static Reply embeddings(Request request) {
+    static Reply embeddings(MockRequest request) {
         Work work = Work.reading(
                 request.body().has("messages")
                         ? List.of(request.conversationTokens("messages"))
@@ -33,13 +33,13 @@ record PoolingReply(Work work, Object whole) implements Reply {
         return list(request, work, "embd-", i -> object("index", i, "object", "embedding", "embedding", vector));
     }
 
-    static Reply ollamaEmbed(Request request) {
+    static Reply ollamaEmbed(MockRequest request) {
         Work work = Work.reading(request.prompts("input"));
         var body = object("model", request.model(), "embeddings", each(work, i -> vector(DIMENSIONS)));
         return new PoolingReply(work, Json.with(body, "prompt_eval_count", work.totalInput()));
     }
 
-    static Reply rerank(Request request) {
+    static Reply rerank(MockRequest request) {
         Work work = pairs(request.prompts("query"), request.prompts("documents"));
         List<Object> ranked = each(work, i -> object("index", i, "relevance_score", relevance(i)));
         int top = Math.min(ranked.size(), request.count("/top_n").orElse(ranked.size()));
@@ -47,7 +47,7 @@ record PoolingReply(Work work, Object whole) implements Reply {
         return new PoolingReply(work, Json.with(body, "results", ranked.subList(0, top)));
     }
 
-    static Reply score(Request request) {
+    static Reply score(MockRequest request) {
         Work work = pairs(
                 request.prompts("text_1", "data_1", "queries"),
                 request.prompts("text_2", "data_2", "documents", "items"));
@@ -64,7 +64,7 @@ record PoolingReply(Work work, Object whole) implements Reply {
                 .toList());
     }
 
-    private static Reply list(Request request, Work work, String idPrefix, IntFunction<Object> entry) {
+    private static Reply list(MockRequest request, Work work, String idPrefix, IntFunction<Object> entry) {
         var body = object("id", idPrefix + request.serial(), "object", "list", "created", request.created());
         Json.with(body, "model", request.model(), "data", each(work, entry));
         return new PoolingReply(work, Json.with(body, "usage", Json.with(usage(work), "completion_tokens", 0)));

@@ -20,7 +20,7 @@ interface Reply {
             return "";
         }
 
-        String events(Token token);
+        String events(MockToken token);
 
         String closing();
     }

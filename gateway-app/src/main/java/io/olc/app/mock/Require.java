@@ -1,10 +1,10 @@
 package io.olc.app.mock;
 
 /** Checks on settings. */
-final class Require {
+public final class Require {
     private Require() {}
 
-    static void positive(String name, double value) {
+    public static void positive(String name, double value) {
         if (!Double.isFinite(value) || value <= 0) {
             throw new IllegalArgumentException(name + " must be a number above 0");
         }

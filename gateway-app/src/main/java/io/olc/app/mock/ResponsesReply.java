@@ -8,13 +8,13 @@ import org.jspecify.annotations.Nullable;
 
 /** OpenAI's Responses API. */
 final class ResponsesReply implements Reply.Streamable {
-    private final Request request;
+    private final MockRequest request;
     private final Work work;
     private final int cachedTokens;
     private final @Nullable ToolCall tool;
     private int eventsSent;
 
-    ResponsesReply(Request request) {
+    ResponsesReply(MockRequest request) {
         this.request = request;
         work = request.work(List.of(request.conversationTokens("input")), 1, request.count("/max_output_tokens"));
         tool = ToolCall.of(request, "input");
@@ -49,7 +49,7 @@ final class ResponsesReply implements Reply.Streamable {
     }
 
     @Override
-    public String events(Token token) {
+    public String events(MockToken token) {
         if (tool != null) {
             String added = token.position() > 0
                     ? ""

@@ -1,5 +1,7 @@
 package io.olc.app.mock;
 
+import io.olc.app.mock.engine.Engine;
+import io.olc.app.mock.engine.PrefixCache;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.databind.JsonNode;

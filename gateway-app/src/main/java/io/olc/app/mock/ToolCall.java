@@ -8,7 +8,7 @@ import tools.jackson.databind.JsonNode;
 /** A call of one of the request's tools, with the answer's text as its one argument. */
 record ToolCall(String id, String name, String parameter) {
     /** Null if the answer is plain text: there is no tool to call, or the conversation ends with a tool's result. */
-    static @Nullable ToolCall of(Request request, String messagesField) {
+    static @Nullable ToolCall of(MockRequest request, String messagesField) {
         JsonNode choice = request.body().path("tool_choice");
         String mode = text(choice.isObject() ? choice.path("type") : choice);
         List<JsonNode> tools = request.body()

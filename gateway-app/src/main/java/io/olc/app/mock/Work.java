@@ -52,8 +52,8 @@ record Work(List<Integer> prompts, int n, int outputTokens, boolean capped) {
     }
 
     /** The token that comes at this index when the choices take turns. */
-    Token tokenInTurn(int index) {
-        return new Token(index % choices(), index / choices());
+    MockToken tokenInTurn(int index) {
+        return new MockToken(index % choices(), index / choices());
     }
 
     String finishReason() {

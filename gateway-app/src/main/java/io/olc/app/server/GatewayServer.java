@@ -11,15 +11,15 @@ import io.olc.app.admin.AdminServer;
 import io.olc.app.status.StatusPage;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.OlcAutoConfiguration;
-import io.olc.boot.Sharing;
+import io.olc.boot.RedisStores;
 import io.olc.boot.Stores;
 import io.olc.config.ConfigReader;
 import io.olc.config.ConfigSource;
 import io.olc.filter.DefaultRouteShortcut;
+import io.olc.model.settings.Address;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.PoolConfig;
 import io.olc.proxy.client.Drain;
-import io.olc.model.Address;
-import io.olc.model.GatewayConfig;
-import io.olc.model.PoolConfig;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
@@ -95,13 +95,13 @@ public final class GatewayServer implements AutoCloseable {
         admin.mount(
                 context.getBeansOfType(AdminRoutes.class).values(),
                 () -> live.get().config().adminToken());
-        Sharing sharing = context.getBean(Stores.class).sharing();
+        RedisStores sharing = context.getBean(Stores.class).sharing();
         admin.unreadyWhile(() -> sharing == null ? null : refusedByRedis(sharing));
         log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
     }
 
     /** A replica that Redis has never let in knows nothing of what is spent, and would grant it all again. */
-    private static @Nullable String refusedByRedis(Sharing sharing) {
+    private static @Nullable String refusedByRedis(RedisStores sharing) {
         String cause = sharing.link().misconfigurationAtStart();
         return cause == null ? null : "Redis is misconfigured: " + cause;
     }

@@ -3,7 +3,7 @@ package io.olc.app.server;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.olc.boot.LiveConfig;
-import io.olc.model.TlsIdentity;
+import io.olc.model.settings.TlsIdentity;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 import javax.net.ssl.SSLException;

@@ -1,22 +1,19 @@
 package io.olc.app.server;
 
-import io.olc.decision.RouteRules;
-import io.olc.filter.SampleReader;
-import io.olc.decision.Decider;
 import io.olc.boot.RouteCompiler;
+import io.olc.decision.Decider;
 import io.olc.decision.Demands;
 import io.olc.decision.Explainer;
 import io.olc.decision.Explanation;
-import io.olc.filter.DecisionFilter;
-import io.olc.proxy.client.OpenCalls;
+import io.olc.decision.RouteRules;
 import io.olc.decision.Sample;
 import io.olc.decision.Snapshot;
 import io.olc.decision.TenantSeparation;
-import io.olc.call.MemoryBudget;
+import io.olc.filter.SampleReader;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.Clock;
-import io.olc.model.GatewayConfig;
-import io.olc.model.IdentityConfig;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.IdentityConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
 import io.olc.tenant.FleetSecret;
@@ -47,9 +44,10 @@ public final class OfflineExplainer {
         Clock clock = Clock.SYSTEM;
         Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
         var demands = new Demands();
-var decider = new Decider(demands, new TenantSeparation(new FleetSecret(clock)), new RouteRules());
-var explainer = new SampleReader(new Explainer(decider, demands, new LocalLimitStore(clock)), ServerCodecConfigurer.create(), clock);
-try (var context = new GenericReactiveWebApplicationContext()) {
+        var decider = new Decider(demands, new TenantSeparation(new FleetSecret(clock)), new RouteRules());
+        var explainer = new SampleReader(
+                new Explainer(decider, demands, new LocalLimitStore(clock)), ServerCodecConfigurer.create(), clock);
+        try (var context = new GenericReactiveWebApplicationContext()) {
             Framework.addTo(context, Map.of(), RouteCompiler.class);
             context.refresh();
             Snapshot snapshot = Snapshot.of(

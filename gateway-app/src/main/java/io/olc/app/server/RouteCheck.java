@@ -1,7 +1,7 @@
 package io.olc.app.server;
 
 import io.olc.boot.RouteCompiler;
-import io.olc.model.GatewayConfig;
+import io.olc.model.settings.GatewayConfig;
 import java.util.Map;
 import org.springframework.boot.web.context.reactive.GenericReactiveWebApplicationContext;
 

@@ -5,13 +5,13 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import io.olc.app.admin.AdminException;
 import io.olc.app.admin.AdminJson;
 import io.olc.app.admin.AdminRoutes;
-import io.olc.boot.Chores;
+import io.olc.boot.BackgroundTasks;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.Stores;
 import io.olc.config.Problem;
 import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
-import io.olc.model.GatewayConfig;
+import io.olc.model.settings.GatewayConfig;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -27,7 +27,7 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
     record Status(
             long now, Verdicts.All verdicts, File file, List<EndpointRow> endpoints, List<History.Sample> samples) {}
 
-    private final Chores chores = new Chores();
+    private final BackgroundTasks chores = new BackgroundTasks();
     private final RecentCalls calls;
     private final LiveConfig config;
     private final History history;

@@ -1,10 +1,10 @@
 package io.olc.app.status;
 
 import io.olc.boot.LiveConfig;
-import io.olc.boot.Sharing;
+import io.olc.boot.RedisStores;
 import io.olc.boot.Stores;
-import io.olc.model.Mode;
 import io.olc.model.Priority;
+import io.olc.model.settings.Mode;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import java.util.Collection;
@@ -104,7 +104,7 @@ final class Verdicts {
     }
 
     private Verdict redis(Counts all) {
-        Sharing sharing = stores.sharing();
+        RedisStores sharing = stores.sharing();
         if (sharing == null) {
             return new Verdict(Level.UNUSED, "Not used", "The file names no Redis, so this replica counts on its own.");
         }

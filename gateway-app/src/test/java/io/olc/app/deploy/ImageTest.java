@@ -3,8 +3,8 @@ package io.olc.app.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.config.ConfigReader;
-import io.olc.config.FileSource;
-import io.olc.model.GatewayConfig;
+import io.olc.config.source.FileSource;
+import io.olc.model.settings.GatewayConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

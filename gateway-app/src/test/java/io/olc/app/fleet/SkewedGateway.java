@@ -2,7 +2,7 @@ package io.olc.app.fleet;
 
 import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
-import io.olc.config.FileSource;
+import io.olc.config.source.FileSource;
 import io.olc.model.Clock;
 import java.nio.file.Path;
 import java.util.Map;

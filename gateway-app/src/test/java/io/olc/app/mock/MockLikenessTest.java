@@ -2,6 +2,7 @@ package io.olc.app.mock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.app.mock.engine.EngineSettings;
 import java.io.IOException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

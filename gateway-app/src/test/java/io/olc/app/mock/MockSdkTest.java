@@ -25,6 +25,7 @@ import com.openai.models.models.Model;
 import com.openai.models.responses.FunctionTool;
 import com.openai.models.responses.Response;
 import com.openai.models.responses.ResponseCreateParams;
+import io.olc.app.mock.engine.EngineSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -11,7 +11,7 @@ import io.olc.app.rig.Rig;
 import io.olc.app.rig.TestGateway;
 import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
-import io.olc.config.FileSource;
+import io.olc.config.source.FileSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -18,31 +18,31 @@ import org.jspecify.annotations.Nullable;
 /** Limits for one process. One lock covers a whole decision, which makes it all or nothing. */
 public final class LocalLimitStore implements LimitStore {
     private final Clock clock;
-    private final Tallies tallies;
+    private final LocalCounters states;
 
     public LocalLimitStore(Clock clock) {
-        this(clock, WindowTally.WEIGHT * TallyTable.maxForHeap());
+        this(clock, WindowCounter.WEIGHT * CounterTable.maxForHeap());
     }
 
     /** @param maxCounters past this, new {@code per} values share their tenant's spare counter */
     public LocalLimitStore(Clock clock, long maxCounters) {
         this.clock = clock;
-        this.tallies = new Tallies(clock, maxCounters);
+        this.states = new LocalCounters(clock, maxCounters);
     }
 
     @Override
     public CompletableFuture<Result> take(List<Counter> counters, Tokens reservation) {
         int count = counters.size();
-        Tally[] found = new Tally[count];
+        CounterState[] found = new CounterState[count];
         boolean[] fits = new boolean[count];
         List<Reading> readings = new ArrayList<>(count);
-        synchronized (tallies) {
+        synchronized (states) {
             long now = clock.epochMillis();
             boolean enforcedFit = true;
             boolean allFit = true;
             for (int i = 0; i < count; i++) {
                 Limit limit = counters.get(i).limit();
-                found[i] = tallies.find(counters.get(i), now);
+                found[i] = states.find(counters.get(i), now);
                 fits[i] = found[i].admits(limit, reservation, now);
                 enforcedFit &= fits[i] || limit.shadow();
                 allFit &= fits[i];
@@ -63,10 +63,10 @@ public final class LocalLimitStore implements LimitStore {
     public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
         List<Reading> readings = new ArrayList<>(counters.size());
         for (Counter counter : counters) {
-            synchronized (tallies) {
+            synchronized (states) {
                 long now = clock.epochMillis();
                 Limit limit = counter.limit();
-                readings.add(tallies.find(counter, now).peek(limit, reservation, now));
+                readings.add(states.find(counter, now).peek(limit, reservation, now));
             }
         }
         return CompletableFuture.completedFuture(readings);
@@ -74,42 +74,42 @@ public final class LocalLimitStore implements LimitStore {
 
     @Override
     public CompletableFuture<Reading> grant(Counter counter, long amount) {
-        synchronized (tallies) {
+        synchronized (states) {
             long now = clock.epochMillis();
-            Tally tally = tallies.find(counter, now);
-            tally.granted += amount;
-            tallies.changed(tally);
-            return CompletableFuture.completedFuture(tally.peek(counter.limit(), Tokens.NONE, now));
+            CounterState state = states.find(counter, now);
+            state.granted += amount;
+            states.changed(state);
+            return CompletableFuture.completedFuture(state.peek(counter.limit(), Tokens.NONE, now));
         }
     }
 
     /** Frees the memory of drained counters. Call it every few seconds, off the event loops. */
     public void sweep() {
-        tallies.sweep();
+        states.sweep();
     }
 
     public Durable state() {
-        return tallies;
+        return states;
     }
 
     public ClockWatch clockWatch() {
-        return tallies.clockWatch();
+        return states.clockWatch();
     }
 
     public int counters() {
-        return tallies.size();
+        return states.size();
     }
 
     /** How often a value had to share a counter because there were too many. */
     public boolean crowded() {
-        return tallies.crowded();
+        return states.crowded();
     }
 
     public long overflows() {
-        return tallies.overflows();
+        return states.overflows();
     }
 
-    private record Held(Limit limit, Tally tally, Bounds bounds, SlidingWindow.@Nullable Entry entry) {}
+    private record Held(Limit limit, CounterState state, Bounds bounds, SlidingWindow.@Nullable Entry entry) {}
 
     private final class LocalHold implements Hold {
         private final List<Held> held;
@@ -125,32 +125,32 @@ public final class LocalLimitStore implements LimitStore {
             this.chargedAtMillis = nowMillis;
         }
 
-        void take(Limit limit, Tally tally) {
-            tally.join();
-            if (tally instanceof WindowTally session) {
+        void take(Limit limit, CounterState state) {
+            state.join();
+            if (state instanceof WindowCounter session) {
                 held.add(new Held(
                         limit,
-                        tally,
+                        state,
                         Bounds.NONE,
                         session.window.take(limit, charged.in(limit.unit()), chargedAtMillis)));
                 return;
             }
-            Held one = new Held(limit, tally, Bounds.of(limit, charged), null);
+            Held one = new Held(limit, state, Bounds.of(limit, charged), null);
             held.add(one);
-            tally.change(charged.in(limit.unit()), chargedAtMillis);
+            state.change(charged.in(limit.unit()), chargedAtMillis);
             hold(one, charged, null);
-            tallies.changed(tally);
+            states.changed(state);
         }
 
         @Override
         public CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation) {
-            synchronized (tallies) {
+            synchronized (states) {
                 long now = clock.epochMillis();
                 List<Reading> readings = new ArrayList<>(held.size());
                 for (Held one : held) {
                     recharge(one, reservation.in(one.limit.unit()), now);
                     hold(one, reservation, used);
-                    readings.add(one.tally.read(one.limit, 0, now, true));
+                    readings.add(one.state.read(one.limit, 0, now, true));
                 }
                 chargedAtMillis = reservation.equals(charged) ? chargedAtMillis : now;
                 charged = reservation;
@@ -161,33 +161,33 @@ public final class LocalLimitStore implements LimitStore {
 
         @Override
         public void end(Tokens used, boolean counted) {
-            synchronized (tallies) {
+            synchronized (states) {
                 long now = clock.epochMillis();
                 for (Held one : held) {
                     boolean stays = counted && one.limit.kind() != Limit.Kind.CONCURRENCY;
                     recharge(one, stays ? used.in(one.limit.unit()) : 0, now);
-                    one.tally.leave();
+                    one.state.leave();
                 }
             }
         }
 
         /** Replaces this call's charge with another, none of which is reserved. */
         private void recharge(Held one, long amount, long nowMillis) {
-            if (one.tally instanceof WindowTally session && one.entry != null) {
+            if (one.state instanceof WindowCounter session && one.entry != null) {
                 session.window.recharge(one.entry, one.limit, amount);
                 return;
             }
-            one.tally.drain(nowMillis);
-            one.tally.change(amount - charged.in(one.limit.unit()), chargedAtMillis);
+            one.state.drain(nowMillis);
+            one.state.change(amount - charged.in(one.limit.unit()), chargedAtMillis);
             if (one.limit.kind() == Limit.Kind.QUOTA) {
-                one.tally.holdings().remove(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
+                one.state.holdings().remove(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
             }
-            tallies.changed(one.tally);
+            states.changed(one.state);
         }
 
         private static void hold(Held one, Tokens charged, @Nullable Tokens spent) {
             if (one.limit.kind() == Limit.Kind.QUOTA) {
-                one.tally.holdings().add(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
+                one.state.holdings().add(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
             }
         }
 

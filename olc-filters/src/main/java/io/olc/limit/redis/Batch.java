@@ -54,7 +54,7 @@ final class Batch {
     }
 
     final Place place;
-    final List<Ask<?>> asks;
+    final List<PendingRequest<?>> asks;
     final Duration timeout;
     final long sentAtNanos = System.nanoTime();
     int dueKeys;
@@ -72,7 +72,7 @@ final class Batch {
     private final ByteArrayOutputStream numbers = new ByteArrayOutputStream(256);
     private final ByteBuffer scratch = ByteBuffer.allocate(Double.BYTES);
 
-    Batch(Place place, List<Ask<?>> asks, long sentAtMillis, Duration timeout) {
+    Batch(Place place, List<PendingRequest<?>> asks, long sentAtMillis, Duration timeout) {
         this.place = place;
         this.asks = asks;
         this.sentAtMillis = sentAtMillis;
@@ -181,17 +181,17 @@ final class Batch {
     }
 
     /** Redis knows of no run of it. Its keys get their news back, unless its receipt may just have expired. */
-    void takeBack(Lanes lanes) {
+    void takeBack(ShardBatchers batchers) {
         boolean receiptGone = System.nanoTime() - sentAtNanos > RECEIPT_KEPT.toNanos();
         news.forEach(receiptGone ? SharedKey.News::forgotten : SharedKey.News::notApplied);
         for (Entry entry : entries) {
             entry.close();
-            lanes.tell(entry.key);
+            batchers.tell(entry.key);
         }
     }
 
     /** Adds the calls that it decides to the list. */
-    void applied(List<Ask<?>> decided) {
+    void applied(List<PendingRequest<?>> decided) {
         long nowMillis = answeredAtMillis();
         ByteBuffer rest = Objects.requireNonNull(reply).position(2 * Double.BYTES);
         List<List<Reading>> readings = new ArrayList<>(asks.size());
@@ -203,7 +203,8 @@ final class Batch {
         }
     }
 
-    private static <T> void answer(Ask<T> ask, List<Reading> readings, long nowMillis, List<Ask<?>> decided) {
+    private static <T> void answer(
+            PendingRequest<T> ask, List<Reading> readings, long nowMillis, List<PendingRequest<?>> decided) {
         boolean late = ask.isDecided();
         T outcome = ask.answered(readings, nowMillis, late);
         if (!late) {

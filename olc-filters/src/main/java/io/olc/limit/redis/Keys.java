@@ -2,13 +2,13 @@ package io.olc.limit.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.olc.limit.local.TallyGroup;
+import io.olc.limit.local.CounterGroup;
 import java.net.URLEncoder;
 import java.util.zip.CRC32C;
 
 /** Names keys: {@code VERSION:{TAG}:…}, to which the link adds {@code redis.prefix}. Keys with the same tag are on the same shard of a Cluster. */
 public final class Keys {
-    /** Enough to spread evenly over any Cluster, and few enough to keep a lane for each. */
+    /** Enough to spread evenly over any Cluster, and few enough to keep a batcher for each. */
     static final int TAGS = 1024;
 
     private static final String VERSION = "1";
@@ -22,11 +22,11 @@ public final class Keys {
     }
 
     /** A tenant's counters share a tag, so that one script decides them all. */
-    static int tagOf(TallyGroup.Id id, String values) {
+    static int tagOf(CounterGroup.Id id, String values) {
         return tagOf(id.tenant().isEmpty() ? id.rule() + "/" + values : id.tenant());
     }
 
-    static byte[] counter(int tag, TallyGroup.Id id, String values) {
+    static byte[] counter(int tag, CounterGroup.Id id, String values) {
         return of(
                 tag, String.join(":", id.limit(), text(id.rule()), text(id.tenant()), text(values), text(id.period())));
     }

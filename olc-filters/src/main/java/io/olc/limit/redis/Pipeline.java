@@ -7,7 +7,7 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * A lane's unanswered batches, oldest first. Redis runs one only if the one before it ran, and keeps a receipt of each,
+ * A batcher's unanswered batches, oldest first. Redis runs one only if the one before it ran, and keeps a receipt of each,
  * which tells what became of it if its reply is lost. Nothing is sent again until that is known, so nothing is applied
  * twice. Guarded by the store's lock.
  */
@@ -77,7 +77,7 @@ final class Pipeline {
     }
 
     /** Returns the calls that can no longer count on an answer in time. */
-    List<Ask<?>> lost(Batch batch) {
+    List<PendingRequest<?>> lost(Batch batch) {
         if (batch.reply != null) {
             return List.of();
         }

@@ -2,17 +2,17 @@ package io.olc.limit.redis;
 
 import io.olc.limit.Bounds;
 import io.olc.limit.Counter;
+import io.olc.limit.JoinedResults;
 import io.olc.limit.Limit;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
-import io.olc.limit.Results;
 import io.olc.limit.Tokens;
-import io.olc.limit.local.TallyTable;
+import io.olc.limit.local.CounterTable;
 import io.olc.limit.redis.SharedCounter.Stake;
-import io.olc.limit.redis.link.RedisLink;
-import io.olc.limit.redis.link.Script;
 import io.olc.model.Clock;
-import io.olc.model.RedisConfig;
+import io.olc.model.settings.RedisConfig;
+import io.olc.redis.RedisLink;
+import io.olc.redis.Script;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -31,12 +31,12 @@ public final class RedisLimitStore implements LimitStore {
     /** A lease is 10 s, so it survives two missed renewals. */
     private static final long RENEW_EVERY_NANOS = 3_000_000_000L;
 
-    /** All at once, a Cluster's lanes could keep Redis busy past the timeout, and each recovery would do it again. */
+    /** All at once, a Cluster's batchers could keep Redis busy past the timeout, and each recovery would do it again. */
     private static final int RESTORED_PER_TICK = 1000;
 
     private final RedisConfig.OnFailure onFailure;
-    private final TallyTable table;
-    private final Lanes lanes;
+    private final CounterTable table;
+    private final ShardBatchers batchers;
     private final List<SharedCounter> leased = new ArrayList<>();
     private final AtomicBoolean recovered = new AtomicBoolean();
     private final Deque<SharedQuota> toRestore = new ArrayDeque<>();
@@ -49,8 +49,8 @@ public final class RedisLimitStore implements LimitStore {
 
     RedisLimitStore(RedisLink link, RedisConfig config, Clock clock, Script time) {
         this.onFailure = config.onFailure();
-        this.table = new TallyTable(clock, TallyTable.maxForHeap(), SharedCounter::of);
-        this.lanes = new Lanes(table, link, clock, config.timeout(), time);
+        this.table = new CounterTable(clock, CounterTable.maxForHeap(), SharedCounter::of);
+        this.batchers = new ShardBatchers(table, link, clock, config.timeout(), time);
         link.onRecovery(() -> recovered.set(true));
     }
 
@@ -58,23 +58,23 @@ public final class RedisLimitStore implements LimitStore {
     public CompletableFuture<Result> take(List<Counter> counters, Tokens reservation) {
         List<CompletableFuture<Result>> parts = new ArrayList<>(1);
         synchronized (table) {
-            long now = lanes.clock.epochMillis();
+            long now = batchers.clock.epochMillis();
             Take whole = new Take(reservation);
             counters.forEach(counter -> whole.add((SharedCounter) table.find(counter, now), counter.limit()));
             if (whole.refusedJustNow(now)) {
                 return CompletableFuture.completedFuture(new Result(whole.views(now), null));
             }
-            whole.byLane().forEach((lane, take) -> parts.add(lane.askOrDecide(take)));
+            whole.byBatcher().forEach((batcher, take) -> parts.add(batcher.askOrDecide(take)));
         }
         return parts.stream()
-                .reduce((first, second) -> first.thenCombine(second, Results::both))
+                .reduce((first, second) -> first.thenCombine(second, JoinedResults::both))
                 .orElseThrow();
     }
 
     @Override
     public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
         synchronized (table) {
-            return Results.inOrder(counters.stream()
+            return JoinedResults.inOrder(counters.stream()
                     .map(counter -> send(peekAt(counter, reservation)))
                     .toList());
         }
@@ -83,9 +83,9 @@ public final class RedisLimitStore implements LimitStore {
     @Override
     public CompletableFuture<Reading> grant(Counter counter, long amount) {
         synchronized (table) {
-            Peek peek = peekAt(counter, Tokens.NONE);
+            PendingRead peek = peekAt(counter, Tokens.NONE);
             SharedQuota quota = (SharedQuota) peek.counters.get(0);
-            if (!lanes.of(quota.tag()).open()) {
+            if (!batchers.of(quota.tag()).open()) {
                 return CompletableFuture.failedFuture(new IllegalStateException("Redis is away; nothing was granted."));
             }
             quota.grant(amount);
@@ -99,14 +99,14 @@ public final class RedisLimitStore implements LimitStore {
         }
     }
 
-    private Peek peekAt(Counter counter, Tokens reservation) {
-        Peek peek = new Peek(lanes, reservation);
-        peek.add((SharedCounter) table.find(counter, lanes.clock.epochMillis()), counter.limit());
+    private PendingRead peekAt(Counter counter, Tokens reservation) {
+        PendingRead peek = new PendingRead(batchers, reservation);
+        peek.add((SharedCounter) table.find(counter, batchers.clock.epochMillis()), counter.limit());
         return peek;
     }
 
-    private CompletableFuture<List<Reading>> send(Peek peek) {
-        return lanes.of(peek.counters.get(0).tag()).askOrDecide(peek);
+    private CompletableFuture<List<Reading>> send(PendingRead peek) {
+        return batchers.of(peek.counters.get(0).tag()).askOrDecide(peek);
     }
 
     /** Renews leases, and catches up after an outage. Call it off the event loops. */
@@ -120,17 +120,17 @@ public final class RedisLimitStore implements LimitStore {
                 renewedAtNanos = System.nanoTime();
                 leased.forEach(counter -> counter.listedForRenewal = counter.hasHolders());
                 leased.removeIf(counter -> !counter.listedForRenewal);
-                leased.forEach(lanes::tell);
+                leased.forEach(batchers::tell);
             }
-            lanes.wakeAll();
+            batchers.wakeAll();
         }
     }
 
     private void restoreSomeQuotas() {
         if (restoreDue && toRestore.isEmpty()) {
             restoreDue = false;
-            table.forEach(tally -> {
-                if (tally instanceof SharedQuota quota) {
+            table.forEach(state -> {
+                if (state instanceof SharedQuota quota) {
                     toRestore.add(quota);
                 }
             });
@@ -138,9 +138,9 @@ public final class RedisLimitStore implements LimitStore {
         synchronized (table) {
             for (int i = 0; i < RESTORED_PER_TICK && !toRestore.isEmpty(); i++) {
                 SharedQuota quota = toRestore.remove();
-                // A lane that is closed will recover, and that starts another round.
-                if (lanes.link.available(quota.name())) {
-                    lanes.tell(quota);
+                // A batcher that is closed will recover, and that starts another round.
+                if (batchers.link.available(quota.name())) {
+                    batchers.tell(quota);
                 }
             }
         }
@@ -149,34 +149,34 @@ public final class RedisLimitStore implements LimitStore {
     /** Whether Redis has all that this replica had to tell it. */
     public boolean caughtUp() {
         synchronized (table) {
-            return lanes.idle();
+            return batchers.idle();
         }
     }
 
     /** Whether any limit is being decided without Redis. */
     public boolean degraded() {
         synchronized (table) {
-            return lanes.link.degraded() || lanes.anyInDoubt();
+            return batchers.link.degraded() || batchers.anyInDoubt();
         }
     }
 
     /** This replica's views of the counters. */
-    public TallyTable table() {
+    public CounterTable table() {
         return table;
     }
 
-    private final class Take extends Ask<Result> {
+    private final class Take extends PendingRequest<Result> {
         Take(Tokens reservation) {
             super(reservation);
         }
 
-        Map<Lane, Take> byLane() {
-            if (!lanes.link.cluster()) {
-                return Map.of(lanes.of(0), this);
+        Map<ShardBatcher, Take> byBatcher() {
+            if (!batchers.link.cluster()) {
+                return Map.of(batchers.of(0), this);
             }
-            Map<Lane, Take> takes = new HashMap<>(4);
+            Map<ShardBatcher, Take> takes = new HashMap<>(4);
             for (int i = 0; i < counters.size(); i++) {
-                takes.computeIfAbsent(lanes.of(counters.get(i).tag()), lane -> new Take(reservation))
+                takes.computeIfAbsent(batchers.of(counters.get(i).tag()), batcher -> new Take(reservation))
                         .add(counters.get(i), limits.get(i));
             }
             return takes;
@@ -224,8 +224,8 @@ public final class RedisLimitStore implements LimitStore {
             if (onFailure == RedisConfig.OnFailure.DENY && !limits.stream().allMatch(Limit::shadow)) {
                 return new Result(List.of(), null);
             }
-            long now = lanes.clock.epochMillis();
-            int replicas = lanes.link.replicas();
+            long now = batchers.clock.epochMillis();
+            int replicas = batchers.link.replicas();
             List<Reading> readings = new ArrayList<>(counters.size());
             for (int i = 0; i < counters.size(); i++) {
                 Limit limit = limits.get(i);
@@ -244,7 +244,7 @@ public final class RedisLimitStore implements LimitStore {
                 }
                 allFit &= reading.fits();
             }
-            SharedHold hold = new SharedHold(lanes);
+            SharedHold hold = new SharedHold(batchers);
             for (int i = 0; i < counters.size(); i++) {
                 Limit limit = limits.get(i);
                 if (allFit || !limit.shadow()) {
@@ -259,7 +259,7 @@ public final class RedisLimitStore implements LimitStore {
             counter.join();
             counter.taken(stake, amount(limit), nowMillis);
             if (localShares > 0) {
-                lanes.tell(counter);
+                batchers.tell(counter);
             }
             stake.charged = amount(limit);
             if (counter.leased() && !counter.listedForRenewal) {

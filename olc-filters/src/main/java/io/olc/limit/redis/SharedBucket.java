@@ -3,7 +3,7 @@ package io.olc.limit.redis;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
-import io.olc.limit.local.TallyGroup;
+import io.olc.limit.local.CounterGroup;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +24,7 @@ final class SharedBucket extends SharedCounter {
     private double owedDrainPerMilli;
     private long owedAtMillis;
 
-    SharedBucket(TallyGroup group, String values) {
+    SharedBucket(CounterGroup group, String values) {
         super(group, values);
     }
 

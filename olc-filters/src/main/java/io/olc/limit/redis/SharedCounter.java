@@ -4,16 +4,17 @@ import io.olc.limit.Bounds;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
-import io.olc.limit.local.Tally;
-import io.olc.limit.local.TallyGroup;
+import io.olc.limit.local.CounterGroup;
+import io.olc.limit.local.CounterState;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.error.Mark;
 
 /**
- * A counter in Redis. As a tally, it is this replica's last view of it. While Redis is away each of N replicas takes
+ * A counter in Redis. As a counter, it is this replica's last view of it. While Redis is away each of N replicas takes
  * every call from its view N times over, which gives it an Nth of what was left.
  */
-abstract sealed class SharedCounter extends Tally implements SharedKey
+abstract sealed class SharedCounter extends CounterState implements SharedKey
         permits SharedBucket, SharedQuota, SharedSlots, SharedWindow {
     /** A hot key then costs Redis four calls a second. */
     private static final long REMEMBER_REFUSAL_MILLIS = 250;
@@ -51,12 +52,12 @@ abstract sealed class SharedCounter extends Tally implements SharedKey
 
     boolean listedForRenewal;
 
-    SharedCounter(TallyGroup group, String values) {
+    SharedCounter(CounterGroup group, String values) {
         super(group, values);
         this.tag = group.kind == Limit.Kind.WINDOW ? Keys.tagOf(values) : Keys.tagOf(group.id, values);
     }
 
-    static SharedCounter of(TallyGroup group, String values) {
+    static SharedCounter of(CounterGroup group, String values) {
         return switch (group.kind) {
             case RATE -> new SharedBucket(group, values);
             case QUOTA -> new SharedQuota(group, values);

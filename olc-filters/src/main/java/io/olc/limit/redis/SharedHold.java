@@ -9,13 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What one call has of the counters of one lane. Its changes go to Redis with the lane's next batch. */
+/** What one call has of the counters of one batcher. Its changes go to Redis with the batcher's next batch. */
 final class SharedHold implements LimitStore.Hold {
-    private final Lanes lanes;
+    private final ShardBatchers batchers;
     private final List<Stake> stakes = new ArrayList<>(4);
 
-    SharedHold(Lanes lanes) {
-        this.lanes = lanes;
+    SharedHold(ShardBatchers batchers) {
+        this.batchers = batchers;
     }
 
     void add(Stake stake) {
@@ -24,7 +24,7 @@ final class SharedHold implements LimitStore.Hold {
 
     @Override
     public CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation) {
-        synchronized (lanes.lock) {
+        synchronized (batchers.lock) {
             TopUp topUp = new TopUp();
             for (Stake stake : stakes) {
                 topUp.raises |= reservation.in(stake.limit.unit()) > stake.charged;
@@ -33,23 +33,23 @@ final class SharedHold implements LimitStore.Hold {
                     topUp.add(stake.counter, stake.limit);
                 }
             }
-            Lane lane = topUp.counters.isEmpty()
+            ShardBatcher batcher = topUp.counters.isEmpty()
                     ? null
-                    : lanes.of(stakes.get(0).counter.tag());
+                    : batchers.of(stakes.get(0).counter.tag());
             // A call that began before Redis was known to be a Cluster may have counters on several shards.
-            if (lane == null
-                    || !lane.open()
-                    || stakes.stream().anyMatch(stake -> lanes.of(stake.counter.tag()) != lane)) {
+            if (batcher == null
+                    || !batcher.open()
+                    || stakes.stream().anyMatch(stake -> batchers.of(stake.counter.tag()) != batcher)) {
                 return CompletableFuture.completedFuture(topUp.withoutRedis());
             }
-            lane.ask(topUp);
+            batcher.ask(topUp);
             return topUp.answer;
         }
     }
 
     @Override
     public void end(Tokens used, boolean counted) {
-        synchronized (lanes.lock) {
+        synchronized (batchers.lock) {
             for (Stake stake : stakes) {
                 long charged = counted ? used.in(stake.limit.unit()) : 0;
                 recharge(stake, charged, charged, true);
@@ -59,20 +59,20 @@ final class SharedHold implements LimitStore.Hold {
     }
 
     private void recharge(Stake stake, long charged, long spent, boolean last) {
-        if (stake.counter.recharge(stake, charged, spent, last, lanes.clock.epochMillis())) {
+        if (stake.counter.recharge(stake, charged, spent, last, batchers.clock.epochMillis())) {
             stake.counter.forgetRefusal();
-            lanes.tell(stake.counter);
+            batchers.tell(stake.counter);
         }
         stake.charged = charged;
         stake.spent = spent;
     }
 
     /** Reads the counters once the top-up is in them. */
-    private final class TopUp extends Peek {
+    private final class TopUp extends PendingRead {
         boolean raises;
 
         TopUp() {
-            super(lanes, Tokens.NONE);
+            super(batchers, Tokens.NONE);
         }
 
         @Override

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A key in Redis, with what this replica has yet to tell it. Guarded by the store's lock. */
 interface SharedKey {
-    /** What its lane keeps on it. */
+    /** What its batcher keeps on it. */
     final class Mark {
         /** Whether it waits for a batch. */
         boolean due;

@@ -4,7 +4,7 @@ import io.olc.limit.Bounds;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
-import io.olc.limit.local.TallyGroup;
+import io.olc.limit.local.CounterGroup;
 import io.olc.model.Unit;
 import java.nio.ByteBuffer;
 
@@ -25,7 +25,7 @@ final class SharedQuota extends SharedCounter {
     private long seenSpent;
     private long seenReserved;
 
-    SharedQuota(TallyGroup group, String values) {
+    SharedQuota(CounterGroup group, String values) {
         super(group, values);
     }
 

@@ -3,13 +3,13 @@ package io.olc.limit.redis;
 import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
-import io.olc.limit.local.TallyGroup;
+import io.olc.limit.local.CounterGroup;
 
 /** A concurrency limit; see {@code slots.lua}. */
 final class SharedSlots extends SharedCounter {
     private static final int KIND = 3;
 
-    SharedSlots(TallyGroup group, String values) {
+    SharedSlots(CounterGroup group, String values) {
         super(group, values);
     }
 

@@ -1,8 +1,8 @@
 package io.olc.limit.redis;
 
 import io.olc.limit.ClockWatch;
-import io.olc.limit.redis.link.RedisLink;
-import io.olc.limit.redis.link.Script;
+import io.olc.redis.RedisLink;
+import io.olc.redis.Script;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;

@@ -4,9 +4,9 @@ import io.olc.limit.Limit;
 import io.olc.limit.Reading;
 import io.olc.limit.SlidingWindow;
 import io.olc.limit.Tokens;
-import io.olc.limit.local.TallyGroup;
+import io.olc.limit.local.CounterGroup;
 import io.olc.model.Unit;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.WindowConfig;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -45,7 +45,7 @@ final class SharedWindow extends SharedCounter {
     private long refusedNeed;
     private long refusedAtMillis;
 
-    SharedWindow(TallyGroup group, String values) {
+    SharedWindow(CounterGroup group, String values) {
         super(group, values);
     }
 

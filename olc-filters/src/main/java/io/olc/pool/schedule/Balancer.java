@@ -1,7 +1,7 @@
 package io.olc.pool.schedule;
 
 import io.olc.model.Priority;
-import io.olc.model.QueueConfig;
+import io.olc.model.settings.QueueConfig;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,89 +20,89 @@ final class Balancer<E> {
     private static final int FAILING_AFTER = 3;
     private static final long FAILING_TRIAL_NANOS = 1_000_000_000;
 
-    private Map<E, Station<E>> byEndpoint = Map.of();
-    private List<Station<E>> stations = List.of();
+    private Map<E, EndpointState<E>> byEndpoint = Map.of();
+    private List<EndpointState<E>> endpointStates = List.of();
     private long picks;
 
-    List<Station<E>> stations() {
-        return stations;
+    List<EndpointState<E>> endpointStates() {
+        return endpointStates;
     }
 
     @Nullable
-    Station<E> station(E endpoint) {
+    EndpointState<E> endpointState(E endpoint) {
         return byEndpoint.get(endpoint);
     }
 
     void setEndpoints(List<E> endpoints, Function<E, Occupancy> occupancy, long now) {
-        Map<E, Station<E>> next = new LinkedHashMap<>();
+        Map<E, EndpointState<E>> next = new LinkedHashMap<>();
         for (E endpoint : endpoints) {
-            Station<E> known = byEndpoint.get(endpoint);
-            next.put(endpoint, known == null ? new Station<>(endpoint, occupancy.apply(endpoint), now) : known);
+            EndpointState<E> known = byEndpoint.get(endpoint);
+            next.put(endpoint, known == null ? new EndpointState<>(endpoint, occupancy.apply(endpoint), now) : known);
         }
         byEndpoint = next;
-        stations = List.copyOf(next.values());
+        endpointStates = List.copyOf(next.values());
     }
 
-    boolean hasUntried(Entry<E> entry) {
-        return !entry.tried.containsAll(stations);
+    boolean hasUntried(ScheduledCall<E> entry) {
+        return !entry.tried.containsAll(endpointStates);
     }
 
     /** Null if no endpoint that the call may use has room for this priority. */
     @Nullable
-    Station<E> choose(Entry<E> entry, QueueConfig.Concurrency concurrency, Priority priority, long now) {
-        Station<E> best = null;
+    EndpointState<E> choose(ScheduledCall<E> entry, QueueConfig.Concurrency concurrency, Priority priority, long now) {
+        EndpointState<E> best = null;
         double bestCost = 0;
         boolean anyHealthy = false;
         boolean anySound = false;
-        for (Station<E> station : stations) {
-            if (station.healthy && !entry.tried.contains(station)) {
+        for (EndpointState<E> endpointState : endpointStates) {
+            if (endpointState.healthy && !entry.tried.contains(endpointState)) {
                 anyHealthy = true;
-                anySound |= station.failures < FAILING_AFTER;
+                anySound |= endpointState.failures < FAILING_AFTER;
             }
         }
-        for (Station<E> station : stations) {
-            if (entry.tried.contains(station)
-                    || (anyHealthy && !station.healthy)
-                    || (anySound && hasHadItsTrial(station, now))
-                    || !station.admits(concurrency, priority, now)) {
+        for (EndpointState<E> endpointState : endpointStates) {
+            if (entry.tried.contains(endpointState)
+                    || (anyHealthy && !endpointState.healthy)
+                    || (anySound && hasHadItsTrial(endpointState, now))
+                    || !endpointState.admits(concurrency, priority, now)) {
                 continue;
             }
-            double cost = station.work() - saving(station, entry);
-            if (best == null || cost < bestCost || (cost == bestCost && station.lastPick < best.lastPick)) {
-                best = station;
+            double cost = endpointState.work() - saving(endpointState, entry);
+            if (best == null || cost < bestCost || (cost == bestCost && endpointState.lastPick < best.lastPick)) {
+                best = endpointState;
                 bestCost = cost;
             }
         }
         return best;
     }
 
-    void send(Entry<E> entry, Station<E> station, long now) {
+    void send(ScheduledCall<E> entry, EndpointState<E> endpointState, long now) {
         double cached = 0;
         Affinity affinity = entry.affinity;
         if (affinity != null) {
-            cached = (1 - CACHE_DOUBT) * station.warmth.share(affinity);
-            stations.forEach(other -> other.warmth.forget(affinity.session()));
-            station.warmth.remember(affinity);
+            cached = (1 - CACHE_DOUBT) * endpointState.prefixIndex.share(affinity);
+            endpointStates.forEach(other -> other.prefixIndex.forget(affinity.session()));
+            endpointState.prefixIndex.remember(affinity);
         }
         entry.freshTokens = Math.max(1, Math.round(entry.job.inputTokens() * (1 - cached)));
-        station.lastPick = ++picks;
-        station.lastPickAt = now;
-        station.send(entry, now);
+        endpointState.lastPick = ++picks;
+        endpointState.lastPickAt = now;
+        endpointState.send(entry, now);
     }
 
     /** An endpoint that fails at once always looks idle, so it gets no more than an even share. */
-    private boolean hasHadItsTrial(Station<E> station, long now) {
-        return station.failures >= FAILING_AFTER
-                && picks - station.lastPick < stations.size() - 1
-                && now - station.lastPickAt < FAILING_TRIAL_NANOS;
+    private boolean hasHadItsTrial(EndpointState<E> endpointState, long now) {
+        return endpointState.failures >= FAILING_AFTER
+                && picks - endpointState.lastPick < endpointStates.size() - 1
+                && now - endpointState.lastPickAt < FAILING_TRIAL_NANOS;
     }
 
-    private double saving(Station<E> station, Entry<E> entry) {
+    private double saving(EndpointState<E> endpointState, ScheduledCall<E> entry) {
         Affinity affinity = entry.affinity;
         if (affinity == null) {
             return 0;
         }
-        return WORK_PER_SAVED_TOKEN * station.warmth.share(affinity) * entry.job.inputTokens()
-                + (station.warmth.holds(affinity.session()) ? SESSION_WORK : 0);
+        return WORK_PER_SAVED_TOKEN * endpointState.prefixIndex.share(affinity) * entry.job.inputTokens()
+                + (endpointState.prefixIndex.holds(affinity.session()) ? SESSION_WORK : 0);
     }
 }

@@ -20,7 +20,7 @@ final class Outbox {
 
     private final ThreadLocal<Line> lines = ThreadLocal.withInitial(Line::new);
 
-    <E> void start(Entry<E> entry, E endpoint) {
+    <E> void start(ScheduledCall<E> entry, E endpoint) {
         lines.get().notices.add(() -> {
             try {
                 if (!entry.ended) {
@@ -33,7 +33,7 @@ final class Outbox {
         });
     }
 
-    void shed(Entry<?> entry, Refusal refusal) {
+    void shed(ScheduledCall<?> entry, Refusal refusal) {
         lines.get().notices.add(() -> entry.listener.shed(refusal));
     }
 

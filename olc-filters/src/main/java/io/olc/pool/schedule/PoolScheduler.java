@@ -3,11 +3,11 @@ package io.olc.pool.schedule;
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
-import io.olc.model.Mode;
 import io.olc.model.Priority;
-import io.olc.model.QueueConfig;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.QueueConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +31,7 @@ public final class PoolScheduler<E> {
     private final Balancer<E> balancer = new Balancer<>();
     private final FairQueue<E> queue = new FairQueue<>(this::shed);
     /** Calls that have had their turn, and wait for room at an endpoint that they have not tried. */
-    private final List<Entry<E>> retrying = new ArrayList<>();
+    private final List<ScheduledCall<E>> retrying = new ArrayList<>();
 
     private QueueConfig.Concurrency concurrency = QueueConfig.DEFAULT.concurrency();
     private Mode mode = Mode.ENFORCE;
@@ -69,9 +69,9 @@ public final class PoolScheduler<E> {
     /** An unhealthy endpoint gets calls only when no healthy one is left to try. */
     public void setHealthy(E endpoint, boolean healthy) {
         change(now -> {
-            Station<E> station = balancer.station(endpoint);
-            if (station != null) {
-                station.healthy = healthy;
+            EndpointState<E> endpointState = balancer.endpointState(endpoint);
+            if (endpointState != null) {
+                endpointState.healthy = healthy;
             }
         });
     }
@@ -79,9 +79,9 @@ public final class PoolScheduler<E> {
     /** @param askedAtNanos when the scrape was sent. Without fresh ones, the endpoint's load is unknown. */
     public void observe(E endpoint, BackendLoad load, long askedAtNanos) {
         change(now -> {
-            Station<E> station = balancer.station(endpoint);
-            if (station != null) {
-                station.signals.observe(load, askedAtNanos);
+            EndpointState<E> endpointState = balancer.endpointState(endpoint);
+            if (endpointState != null) {
+                endpointState.signals.observe(load, askedAtNanos);
             }
         });
     }
@@ -89,10 +89,10 @@ public final class PoolScheduler<E> {
     public Ticket submit(Job job, Ticket.Listener<E> listener) {
         // Hashing a prompt takes too long to do under the lock.
         Affinity affinity = severalEndpoints ? job.affinity().get() : null;
-        Entry<E> entry;
+        ScheduledCall<E> entry;
         synchronized (this) {
             long now = clock.nanos();
-            entry = new Entry<>(this, job, listener, now);
+            entry = new ScheduledCall<>(this, job, listener, now);
             entry.affinity = affinity;
             queue.open(entry);
             if (mode == Mode.SHADOW) {
@@ -113,7 +113,7 @@ public final class PoolScheduler<E> {
         change(now -> {
             if (now - sampledAt >= SAMPLE_NANOS - TICK.toNanos() / 2) {
                 sampledAt = now;
-                balancer.stations().forEach(station -> sample(station, now));
+                balancer.endpointStates().forEach(endpointState -> sample(endpointState, now));
             }
             queue.expire(now);
         });
@@ -124,8 +124,8 @@ public final class PoolScheduler<E> {
     }
 
     public synchronized int inFlight(E endpoint) {
-        Station<E> station = balancer.station(endpoint);
-        return station == null ? 0 : station.running.size();
+        EndpointState<E> endpointState = balancer.endpointState(endpoint);
+        return endpointState == null ? 0 : endpointState.running.size();
     }
 
     public synchronized int queued(Priority priority) {
@@ -138,39 +138,39 @@ public final class PoolScheduler<E> {
     /** Summed over the endpoints: calls if fixed; if adaptive, the window in unanswered input tokens; else infinite. */
     public synchronized double limit() {
         return concurrency instanceof QueueConfig.Fixed fixed
-                ? (double) fixed.calls() * balancer.stations().size()
+                ? (double) fixed.calls() * balancer.endpointStates().size()
                 : window(Priority.STANDARD);
     }
 
     /** The adaptive window of one priority, summed over the endpoints; infinite unless adaptive and overloaded. */
     public synchronized double window(Priority priority) {
         return concurrency instanceof QueueConfig.Adaptive
-                ? balancer.stations().stream()
-                        .mapToDouble(station -> station.law.window(priority))
+                ? balancer.endpointStates().stream()
+                        .mapToDouble(endpointState -> endpointState.law.window(priority))
                         .sum()
                 : Double.POSITIVE_INFINITY;
     }
 
-    void firstToken(Entry<E> entry, long tokens) {
+    void firstToken(ScheduledCall<E> entry, long tokens) {
         change(now -> {
-            Station<E> station = entry.station;
+            EndpointState<E> endpointState = entry.endpointState;
             boolean first = entry.output == 0;
             entry.output = tokens;
-            if (station != null && first) {
-                station.firstToken(entry, now);
+            if (endpointState != null && first) {
+                endpointState.firstToken(entry, now);
             }
         });
     }
 
-    void retry(Entry<E> entry) {
+    void retry(ScheduledCall<E> entry) {
         change(now -> {
-            Station<E> station = entry.station;
-            if (station == null) {
+            EndpointState<E> endpointState = entry.endpointState;
+            if (endpointState == null) {
                 return;
             }
             release(entry, false, 0, now);
             entry.tried = new ArrayList<>(entry.tried);
-            entry.tried.add(station);
+            entry.tried.add(endpointState);
             if (place(entry, entry.job.priority(), now)) {
                 return;
             }
@@ -182,7 +182,7 @@ public final class PoolScheduler<E> {
         });
     }
 
-    void end(Entry<E> entry, boolean completed, Usage usage) {
+    void end(ScheduledCall<E> entry, boolean completed, Usage usage) {
         change(now -> {
             if (!entry.ended) {
                 release(entry, completed, usage.outputTokens(), now);
@@ -207,8 +207,8 @@ public final class PoolScheduler<E> {
             retrying.removeIf(entry -> shedIfOverdue(entry, now) || place(entry, entry.job.priority(), now));
         }
         while (!queue.isEmpty()) {
-            Entry<E> owed = queue.owed(now);
-            Entry<E> next = owed == null ? queue.next(now) : owed;
+            ScheduledCall<E> owed = queue.owed(now);
+            ScheduledCall<E> next = owed == null ? queue.next(now) : owed;
             if (next == null
                     || !(shedIfOverdue(next, now)
                             || place(next, owed == null ? next.job.priority() : Priority.STANDARD, now))) {
@@ -217,7 +217,7 @@ public final class PoolScheduler<E> {
         }
     }
 
-    private boolean shedIfOverdue(Entry<E> entry, long now) {
+    private boolean shedIfOverdue(ScheduledCall<E> entry, long now) {
         boolean overdue = mode == Mode.ENFORCE && queue.overdue(entry, now);
         if (overdue) {
             queue.shedLate(entry, now);
@@ -226,20 +226,20 @@ public final class PoolScheduler<E> {
     }
 
     /** Starts the call, or sheds it if it has nowhere to go. False if it has to wait for room. */
-    private boolean place(Entry<E> entry, Priority window, long now) {
+    private boolean place(ScheduledCall<E> entry, Priority window, long now) {
         QueueConfig.Concurrency enforced = mode == Mode.ENFORCE ? concurrency : UNLIMITED;
-        Station<E> station = balancer.choose(entry, enforced, window, now);
-        if (station != null) {
-            if (!station.occupancy.enter(
+        EndpointState<E> endpointState = balancer.choose(entry, enforced, window, now);
+        if (endpointState != null) {
+            if (!endpointState.occupancy.enter(
                     enforced instanceof QueueConfig.Fixed fixed ? fixed.calls() : Long.MAX_VALUE)) {
                 return false;
             }
             if (entry.tried.isEmpty()) {
                 queue.started(entry, now);
             }
-            balancer.send(entry, station, now);
+            balancer.send(entry, endpointState, now);
             inFlight++;
-            outbox.start(entry, station.endpoint);
+            outbox.start(entry, endpointState.endpoint);
         } else if (balancer.hasUntried(entry)) {
             return false;
         } else if (entry.tried.isEmpty()) {
@@ -250,12 +250,12 @@ public final class PoolScheduler<E> {
         return true;
     }
 
-    private void forecastShedding(Entry<E> entry, long now) {
+    private void forecastShedding(ScheduledCall<E> entry, long now) {
         Priority priority = entry.job.priority();
         if (balancer.hasUntried(entry) && balancer.choose(entry, concurrency, priority, now) == null) {
-            double wait = balancer.stations().stream()
-                    .filter(station -> station.healthy)
-                    .mapToDouble(station -> station.backlogNanos(concurrency))
+            double wait = balancer.endpointStates().stream()
+                    .filter(endpointState -> endpointState.healthy)
+                    .mapToDouble(endpointState -> endpointState.backlogNanos(concurrency))
                     .min()
                     .orElse(0);
             if (wait >= queue.maxWaitNanos(priority)) {
@@ -264,28 +264,28 @@ public final class PoolScheduler<E> {
         }
     }
 
-    private void sample(Station<E> station, long now) {
-        for (Entry<E> entry : station.running) {
+    private void sample(EndpointState<E> endpointState, long now) {
+        for (ScheduledCall<E> entry : endpointState.running) {
             queue.charge(entry, entry.job.inputTokens(), entry.output);
         }
-        station.signals.sample(now);
-        station.law.stepIfDue(now);
+        endpointState.signals.sample(now);
+        endpointState.law.stepIfDue(now);
     }
 
-    private void release(Entry<E> entry, boolean completed, long outputTokens, long now) {
-        Station<E> station = entry.station;
-        if (station != null) {
-            station.release(entry, completed, outputTokens, now);
+    private void release(ScheduledCall<E> entry, boolean completed, long outputTokens, long now) {
+        EndpointState<E> endpointState = entry.endpointState;
+        if (endpointState != null) {
+            endpointState.release(entry, completed, outputTokens, now);
             inFlight--;
         }
     }
 
-    private void shed(Entry<E> entry, Refusal refusal) {
+    private void shed(ScheduledCall<E> entry, Refusal refusal) {
         close(entry, Usage.NONE);
         outbox.shed(entry, refusal);
     }
 
-    private void close(Entry<E> entry, Usage usage) {
+    private void close(ScheduledCall<E> entry, Usage usage) {
         entry.ended = true;
         queue.charge(entry, usage.inputTokens(), usage.outputTokens());
         queue.close(entry);

@@ -1,12 +1,11 @@
 package io.olc.proxy.client;
 
-import io.olc.call.Call;
-
 import io.netty.channel.Channel;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.GlobalEventExecutor;
+import io.olc.call.Call;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -59,8 +58,7 @@ public final class Drain implements NettyServerCustomizer {
 
     /** Only the client can leave a connection with no risk to a request, so it is asked to. */
     public void addTo(HttpHeaders headers, Call call) {
-        if (draining
-                && !"websocket".equalsIgnoreCase(call.head().header(HttpHeaders.UPGRADE))) {
+        if (draining && !"websocket".equalsIgnoreCase(call.head().header(HttpHeaders.UPGRADE))) {
             headers.set(HttpHeaders.CONNECTION, "close");
         }
     }
@@ -112,10 +110,10 @@ public final class Drain implements NettyServerCustomizer {
         if (call == null || call.ended()) {
             closeIfIdle(connection);
         } else if (call.attempt() != null) {
-call.attempt().breakOff(STOPPING);
+            call.attempt().breakOff(STOPPING);
         } else {
             call.abort(STOPPING);
-}
+        }
     }
 
     private static void closeIfIdle(Channel connection) {

@@ -1,7 +1,6 @@
 package io.olc.proxy.client;
 
 import io.olc.call.Call;
-
 import io.olc.call.MemoryBudget;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
@@ -30,7 +29,7 @@ public final class OpenCalls {
     public Refusal enter(Call call) {
         String tenant = call.facts().caller().tenant();
         MemoryBudget.Claim claim = budget.open(tenant, call.snapshot().hasSeveralTenants());
-        if ( !claim.growBy(bytesPerCall + ConnectionGuard.handOver(call.channel(), tenant))) {
+        if (!claim.growBy(bytesPerCall + ConnectionGuard.handOver(call.channel(), tenant))) {
             return NO_ROOM;
         }
         call.resources().holdRoom(claim);

@@ -1,7 +1,6 @@
 package io.olc.proxy.client;
 
 import io.olc.call.MemoryBudget;
-
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
@@ -13,16 +12,12 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.server.reactive.ServerHttpRequest;
-import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
-import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Reads or passes on a request's body, within a cap. Past it they fail with a {@link RefusedException}. */
 public final class RequestBodies {
     private RequestBodies() {}
-
-    
 
     public static Refusal tooLarge(long maxBytes) {
         return Refusal.of(ErrorCode.REQUEST_TOO_LARGE, "The request body is over the limit of " + maxBytes + " bytes.");
@@ -33,7 +28,10 @@ public final class RequestBodies {
             ServerHttpRequest request, long declaredBytes, long maxBytes, MemoryBudget.Claim claim, Executor loop) {
         return Mono.create(sink -> {
             Collected collected = new Collected(
-                    declaredBytes, maxBytes, claim, () -> loop.execute(() -> sink.error(MemoryBudget.NO_ROOM.toException())));
+                    declaredBytes,
+                    maxBytes,
+                    claim,
+                    () -> loop.execute(() -> sink.error(MemoryBudget.NO_ROOM.toException())));
             sink.onDispose(request.getBody()
                     .doOnNext(collected::add)
                     .then(Mono.fromSupplier(collected::bytes))
@@ -55,8 +53,6 @@ public final class RequestBodies {
             });
         });
     }
-
-    
 
     /** Takes room as bytes arrive. They are kept in pieces until half have come, and only then is the whole set aside. */
     private static final class Collected {

@@ -10,7 +10,7 @@ import reactor.core.publisher.Mono;
  */
 record AdoptingHistoryStore(HistoryStore store, Clock clock) implements HistoryStore {
     @Override
-    public Mono<Packed> read(SessionKey session) {
+    public Mono<PackedTranscript> read(SessionKey session) {
         return store.read(session)
                 .flatMap(own -> mayAdopt(session, own)
                         ? store.read(session.ofTenant())
@@ -30,7 +30,7 @@ record AdoptingHistoryStore(HistoryStore store, Clock clock) implements HistoryS
                         : Mono.just(own));
     }
 
-    private static boolean mayAdopt(SessionKey session, Packed own) {
+    private static boolean mayAdopt(SessionKey session, PackedTranscript own) {
         return session.personal() && own.bytes.length == 0;
     }
 
@@ -46,14 +46,14 @@ record AdoptingHistoryStore(HistoryStore store, Clock clock) implements HistoryS
                         .switchIfEmpty(Mono.fromRunnable(lease::release)));
     }
 
-    private static Mono<Boolean> unowned(Packed conversation) {
+    private static Mono<Boolean> unowned(PackedTranscript conversation) {
         return Histories.work(conversation.size(), conversation::unowned);
     }
 
     /** Holds both sessions, so that only one user adopts, and a turn that fails adopts nothing. */
     private record Adoption(Lease own, Lease former, Clock clock) implements Lease {
         @Override
-        public Packed kept() {
+        public PackedTranscript kept() {
             return former.kept();
         }
 
@@ -63,8 +63,8 @@ record AdoptingHistoryStore(HistoryStore store, Clock clock) implements HistoryS
         }
 
         @Override
-        public Mono<Void> commit(Packed conversation) {
-            Mono<Void> cleared = former.commit(Packed.of(Transcript.empty(clock.epochMillis())));
+        public Mono<Void> commit(PackedTranscript conversation) {
+            Mono<Void> cleared = former.commit(PackedTranscript.of(Transcript.empty(clock.epochMillis())));
             // A turn that is stored must not be reported as failed, but a deletion that left the original must.
             return own.commit(conversation)
                     .then(conversation.size() > 0 ? cleared.onErrorComplete() : cleared)

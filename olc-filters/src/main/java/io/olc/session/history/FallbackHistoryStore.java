@@ -19,23 +19,23 @@ public final class FallbackHistoryStore implements HistoryStore {
     private static final int WRITTEN_BACK_AT_ONCE = 16;
 
     /** @param unsharedSince the time from which the shared store lacks its turns */
-    private record Copy(SessionKey session, Terms terms, Packed packed, long unsharedSince) {
+    private record Copy(SessionKey session, Terms terms, PackedTranscript packed, long unsharedSince) {
         /** With its session's id and its tenant's name. */
         int memory() {
-            return packed.bytes.length + 4 * Packed.OVERHEAD_BYTES;
+            return packed.bytes.length + 4 * PackedTranscript.OVERHEAD_BYTES;
         }
     }
 
     private final HistoryStore shared;
     private final Clock clock;
     private final Cache<String, Copy> copies;
-    private final Shares unshared;
+    private final TenantShares unshared;
     private final Map<String, Lease> running = new ConcurrentHashMap<>();
 
     public FallbackHistoryStore(HistoryStore shared, Clock clock, long maxMemoryBytes) {
         this.shared = shared;
         this.clock = clock;
-        this.unshared = new Shares(maxMemoryBytes / 2);
+        this.unshared = new TenantShares(maxMemoryBytes / 2);
         this.copies = Caffeine.newBuilder()
                 .maximumWeight(maxMemoryBytes / 2)
                 // Weightless copies are never evicted: nothing else has their latest turns.
@@ -72,18 +72,18 @@ public final class FallbackHistoryStore implements HistoryStore {
     }
 
     @Override
-    public Mono<Packed> read(SessionKey session) {
+    public Mono<PackedTranscript> read(SessionKey session) {
         return orCopy(session, shared.read(session).flatMap(stored -> withUnshared(session, stored)));
     }
 
-    private Mono<Packed> orCopy(SessionKey session, Mono<Packed> found) {
+    private Mono<PackedTranscript> orCopy(SessionKey session, Mono<PackedTranscript> found) {
         return found.onErrorResume(failure -> HistoryRefusals.is(failure, HistoryRefusals.AWAY), failure -> {
             Copy copy = copies.getIfPresent(session.fingerprint());
-            return Mono.just(copy == null ? Packed.NONE : copy.packed);
+            return Mono.just(copy == null ? PackedTranscript.NONE : copy.packed);
         });
     }
 
-    private Mono<Packed> withUnshared(SessionKey session, Packed stored) {
+    private Mono<PackedTranscript> withUnshared(SessionKey session, PackedTranscript stored) {
         Copy copy = copies.getIfPresent(session.fingerprint());
         if (copy == null || copy.unsharedSince == SHARED) {
             return Mono.just(stored);
@@ -92,7 +92,7 @@ public final class FallbackHistoryStore implements HistoryStore {
                 ? Mono.just(copy.packed)
                 : Histories.work(
                         stored.size() + copy.packed.size(),
-                        () -> Packed.of(stored.unpack().merged(copy.packed.unpack(), copy.unsharedSince)));
+                        () -> PackedTranscript.of(stored.unpack().merged(copy.packed.unpack(), copy.unsharedSince)));
     }
 
     /** Hands the shared store the turns that it lacks. A session that is busy, or still out of reach, waits. */
@@ -122,7 +122,7 @@ public final class FallbackHistoryStore implements HistoryStore {
         private final Terms terms;
         private final long begunAt = clock.epochMillis();
         private volatile @Nullable Lease held;
-        private volatile Packed kept = Packed.NONE;
+        private volatile PackedTranscript kept = PackedTranscript.NONE;
 
         CopyLease(SessionKey session, Terms terms) {
             this.session = session;
@@ -130,7 +130,7 @@ public final class FallbackHistoryStore implements HistoryStore {
         }
 
         @Override
-        public Packed kept() {
+        public PackedTranscript kept() {
             return kept;
         }
 
@@ -141,7 +141,7 @@ public final class FallbackHistoryStore implements HistoryStore {
         }
 
         @Override
-        public Mono<Void> commit(Packed conversation) {
+        public Mono<Void> commit(PackedTranscript conversation) {
             Lease lease = held;
             Mono<Void> stored =
                     lease == null ? Mono.error(HistoryRefusals.AWAY.toException()) : lease.commit(conversation);
@@ -156,7 +156,7 @@ public final class FallbackHistoryStore implements HistoryStore {
                     .doOnTerminate(this::release);
         }
 
-        private void keepUnshared(Packed conversation) {
+        private void keepUnshared(PackedTranscript conversation) {
             copies.asMap().compute(session.fingerprint(), (fingerprint, before) -> {
                 Copy next = new Copy(
                         session,

@@ -3,11 +3,11 @@ package io.olc.session.history;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.llm.Api;
-import io.olc.llm.Conversation;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.request.Conversation;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
-import io.olc.model.GatewayConfig;
-import io.olc.model.SessionConfig;
+import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.SessionConfig;
 import io.olc.session.SessionKey;
 import java.util.ArrayList;
 import java.util.List;
@@ -103,7 +103,7 @@ public final class Histories {
                 .then(begin(session, config))
                 .flatMap(lease -> Mono.defer(() -> lease.kept().size() == 0
                                 ? Mono.just(false)
-                                : lease.commit(Packed.of(Transcript.empty(clock.epochMillis())))
+                                : lease.commit(PackedTranscript.of(Transcript.empty(clock.epochMillis())))
                                         .thenReturn(true))
                         .doOnTerminate(lease::release));
     }

@@ -10,13 +10,13 @@ public interface HistoryStore {
 
     /** The sole right to change a conversation. */
     interface Lease {
-        Packed kept();
+        PackedTranscript kept();
 
         /** The size to which the tenant's cap and share let the conversation grow when the lease began. */
         long room();
 
         /** Replaces the conversation and ends the lease. To repeat it changes nothing. */
-        Mono<Void> commit(Packed conversation);
+        Mono<Void> commit(PackedTranscript conversation);
 
         /** Ends the lease, if it has not ended. This replica's next {@link #begin} finds it free. */
         void release();
@@ -25,5 +25,5 @@ public interface HistoryStore {
     /** Must not be cancelled, or nobody would release the lease. */
     Mono<Lease> begin(SessionKey session, Terms terms);
 
-    Mono<Packed> read(SessionKey session);
+    Mono<PackedTranscript> read(SessionKey session);
 }

@@ -21,20 +21,20 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
     private static final long MAX_APPENDED_BYTES = 4 << 20;
 
     /** Each conversation may be the only one of a tenant with the longest name. */
-    private static final int OVERHEAD_BYTES = 3 * Packed.OVERHEAD_BYTES;
+    private static final int OVERHEAD_BYTES = 3 * PackedTranscript.OVERHEAD_BYTES;
 
     private static final int MAX_SWEPT = 1000;
 
-    private record Kept(String tenant, long expiresAt, Packed packed) {}
+    private record Kept(String tenant, long expiresAt, PackedTranscript packed) {}
 
     private final Clock clock;
 
     /** In the order in which they were written, which is that of their expiry while the TTL stays the same. */
     private final Map<String, Kept> conversations = new LinkedHashMap<>();
 
-    private final Shares memory;
+    private final TenantShares memory;
     /** Before compression, as the cap counts them. */
-    private final Shares sizes = new Shares(Long.MAX_VALUE);
+    private final TenantShares sizes = new TenantShares(Long.MAX_VALUE);
 
     private final Map<String, Lease> leases = new HashMap<>();
     private final Set<String> unsaved = new LinkedHashSet<>();
@@ -43,7 +43,7 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
 
     public LocalHistoryStore(Clock clock, long maxMemoryBytes) {
         this.clock = clock;
-        this.memory = new Shares(maxMemoryBytes);
+        this.memory = new TenantShares(maxMemoryBytes);
     }
 
     @Override
@@ -53,7 +53,7 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
 
     private synchronized Lease lease(SessionKey session, Terms terms) {
         sweep();
-        Packed kept = find(session);
+        PackedTranscript kept = find(session);
         long spare = Math.min(
                 belowCap(session.tenant(), terms), Math.max(0, memory.spare(session.tenant(), terms) - OVERHEAD_BYTES));
         Lease lease = new LocalLease(session, terms, kept, kept.size() + spare);
@@ -64,20 +64,20 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
     }
 
     @Override
-    public Mono<Packed> read(SessionKey session) {
+    public Mono<PackedTranscript> read(SessionKey session) {
         return Mono.fromSupplier(() -> find(session));
     }
 
-    private synchronized Packed find(SessionKey session) {
+    private synchronized PackedTranscript find(SessionKey session) {
         Kept kept = conversations.get(session.fingerprint());
         if (kept != null && kept.expiresAt > clock.epochMillis()) {
             return kept.packed;
         }
         remove(session.fingerprint());
-        return Packed.NONE;
+        return PackedTranscript.NONE;
     }
 
-    private static long memory(Packed packed) {
+    private static long memory(PackedTranscript packed) {
         return packed.size() == 0 ? 0 : (long) packed.bytes.length + OVERHEAD_BYTES;
     }
 
@@ -117,7 +117,7 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
 
     @Override
     public void readEntry(DataInput in) throws IOException {
-        put(in.readUTF(), new Kept(in.readUTF(), in.readLong(), new Packed(Packed.read(in))));
+        put(in.readUTF(), new Kept(in.readUTF(), in.readLong(), new PackedTranscript(PackedTranscript.read(in))));
     }
 
     @Override
@@ -156,18 +156,18 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
             out.writeUTF(entry.getKey());
             out.writeUTF(entry.getValue().tenant);
             out.writeLong(entry.getValue().expiresAt);
-            Packed.write(out, entry.getValue().packed.bytes);
+            PackedTranscript.write(out, entry.getValue().packed.bytes);
         }
     }
 
     private final class LocalLease implements Lease {
         private final SessionKey session;
         private final Terms terms;
-        private final Packed kept;
+        private final PackedTranscript kept;
         private final long room;
         private boolean committed;
 
-        LocalLease(SessionKey session, Terms terms, Packed kept, long room) {
+        LocalLease(SessionKey session, Terms terms, PackedTranscript kept, long room) {
             this.session = session;
             this.terms = terms;
             this.kept = kept;
@@ -175,7 +175,7 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
         }
 
         @Override
-        public Packed kept() {
+        public PackedTranscript kept() {
             return kept;
         }
 
@@ -185,11 +185,11 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
         }
 
         @Override
-        public Mono<Void> commit(Packed conversation) {
+        public Mono<Void> commit(PackedTranscript conversation) {
             return Mono.fromRunnable(() -> store(conversation));
         }
 
-        private void store(Packed conversation) {
+        private void store(PackedTranscript conversation) {
             synchronized (LocalHistoryStore.this) {
                 if (committed) {
                     return;
@@ -197,7 +197,7 @@ public final class LocalHistoryStore implements HistoryStore, Durable {
                 if (!leases.remove(session.fingerprint(), this)) {
                     throw HistoryRefusals.LAPSED.toException();
                 }
-                Packed before = find(session);
+                PackedTranscript before = find(session);
                 String tenant = session.tenant();
                 if (conversation.size() - before.size() > belowCap(tenant, terms)
                         || memory(conversation) - memory(before) > memory.spare(tenant, terms)) {

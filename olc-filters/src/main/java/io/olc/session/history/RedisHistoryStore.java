@@ -3,8 +3,8 @@ package io.olc.session.history;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.limit.redis.Keys;
-import io.olc.limit.redis.link.RedisLink;
-import io.olc.limit.redis.link.Script;
+import io.olc.redis.RedisLink;
+import io.olc.redis.Script;
 import io.olc.session.SessionKey;
 import java.net.URLEncoder;
 import java.time.Duration;
@@ -44,7 +44,7 @@ public final class RedisHistoryStore implements HistoryStore {
     /** Renews the leases of running turns, and gives back those that Redis was away for. */
     public void tick() {
         running.values()
-                .forEach(lease -> lease.step("renew", LEASE_MILLIS, Packed.NONE)
+                .forEach(lease -> lease.step("renew", LEASE_MILLIS, PackedTranscript.NONE)
                         .onErrorComplete()
                         .subscribe());
         owed.values().removeIf(lease -> lease.ticksOwed.incrementAndGet() > MAX_TICKS_OWED);
@@ -71,14 +71,14 @@ public final class RedisHistoryStore implements HistoryStore {
     }
 
     @Override
-    public Mono<Packed> read(SessionKey session) {
+    public Mono<PackedTranscript> read(SessionKey session) {
         return Mono.defer(() -> settled(session))
                 .then(run(conversations, keys(session), "read"))
                 .map(RedisHistoryStore::conversation);
     }
 
-    private static Packed conversation(byte[] reply) {
-        return new Packed(Arrays.copyOfRange(reply, 1, reply.length));
+    private static PackedTranscript conversation(byte[] reply) {
+        return new PackedTranscript(Arrays.copyOfRange(reply, 1, reply.length));
     }
 
     private static byte[][] keys(SessionKey session) {
@@ -107,7 +107,7 @@ public final class RedisHistoryStore implements HistoryStore {
         private final Terms terms;
         private final String token = link.replica() + tokens.incrementAndGet();
         private final AtomicLong ticksOwed = new AtomicLong();
-        private volatile Packed kept = Packed.NONE;
+        private volatile PackedTranscript kept = PackedTranscript.NONE;
         private volatile long room;
         /** Whether Redis may hold this lease. */
         private volatile boolean taken;
@@ -119,7 +119,7 @@ public final class RedisHistoryStore implements HistoryStore {
             this.terms = terms;
         }
 
-        Mono<byte[]> step(String name, long millis, Packed conversation) {
+        Mono<byte[]> step(String name, long millis, PackedTranscript conversation) {
             return run(conversations, keys(session), name, token, millis, conversation.bytes);
         }
 
@@ -142,7 +142,7 @@ public final class RedisHistoryStore implements HistoryStore {
             // Both run to their end, so that a release cannot overtake the begin.
             return Mono.whenDelayError(
                             size("read", 0).doOnNext(left -> room = left),
-                            step("begin", LEASE_MILLIS, Packed.NONE).doOnNext(reply -> {
+                            step("begin", LEASE_MILLIS, PackedTranscript.NONE).doOnNext(reply -> {
                                 taken = reply[0] == '+';
                                 kept = conversation(reply);
                             }))
@@ -151,7 +151,7 @@ public final class RedisHistoryStore implements HistoryStore {
         }
 
         @Override
-        public Packed kept() {
+        public PackedTranscript kept() {
             return kept;
         }
 
@@ -161,7 +161,7 @@ public final class RedisHistoryStore implements HistoryStore {
         }
 
         @Override
-        public Mono<Void> commit(Packed conversation) {
+        public Mono<Void> commit(PackedTranscript conversation) {
             return size("raise", conversation.size())
                     .flatMap(left -> conversation.size() > left
                             ? Mono.error(HistoryRefusals.TENANT_FULL.toException())
@@ -169,7 +169,7 @@ public final class RedisHistoryStore implements HistoryStore {
                     .doOnError(failure -> release());
         }
 
-        private Mono<Void> write(Packed conversation) {
+        private Mono<Void> write(PackedTranscript conversation) {
             sent = true;
             return step("commit", terms.ttlMillis(), conversation).flatMap(reply -> {
                 if (reply[0] == '!') {
@@ -205,7 +205,7 @@ public final class RedisHistoryStore implements HistoryStore {
         }
 
         Mono<Void> giveBack() {
-            return (sent ? step("undo", 0, kept) : step("release", 0, Packed.NONE))
+            return (sent ? step("undo", 0, kept) : step("release", 0, PackedTranscript.NONE))
                     .doOnNext(reply -> owed.remove(session.fingerprint(), this))
                     .then();
         }

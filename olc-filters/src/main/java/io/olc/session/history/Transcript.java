@@ -1,7 +1,7 @@
 package io.olc.session.history;
 
 import io.olc.llm.Api;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.WindowConfig;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -22,7 +22,7 @@ record Transcript(Api api, long changedAt, long windowMillis, byte[] system, Lis
      * @param continues whether it gives the result of a tool call in the turn before
      * @param block the block that it was unpacked from
      */
-    record Entry(int id, long at, boolean continues, byte[] messages, Packed.@Nullable Block block) {
+    record Entry(int id, long at, boolean continues, byte[] messages, PackedTranscript.@Nullable Block block) {
         Entry(int id, long at, boolean continues, byte[] messages) {
             this(id, at, continues, messages, null);
         }

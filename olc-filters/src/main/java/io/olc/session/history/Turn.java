@@ -1,12 +1,12 @@
 package io.olc.session.history;
 
-import io.olc.llm.AnswerRecorder;
 import io.olc.llm.Api;
-import io.olc.llm.Conversation;
-import io.olc.llm.LlmRequest;
+import io.olc.llm.answer.AnswerRecorder;
+import io.olc.llm.request.Conversation;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
-import io.olc.model.SessionConfig;
-import io.olc.model.WindowConfig;
+import io.olc.model.settings.SessionConfig;
+import io.olc.model.settings.WindowConfig;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
@@ -42,7 +42,7 @@ public final class Turn {
                 ThreadLocalRandom.current().nextInt(), now, question.continues(), question.messages()));
         byte[] system = question.system().length > 0 ? question.system() : kept.system();
         asked = fitted(new Transcript(api, now, kept.windowMillis(), system, turns));
-        if (asked.bytes() + Packed.OVERHEAD_BYTES > lease.room()) {
+        if (asked.bytes() + PackedTranscript.OVERHEAD_BYTES > lease.room()) {
             throw HistoryRefusals.TENANT_FULL.toException();
         }
     }
@@ -83,7 +83,7 @@ public final class Turn {
                     if (answer == null) {
                         throw HistoryRefusals.UNREADABLE.toException();
                     }
-                    return Packed.of(answered(answer, windowMillis > 0 ? windowMillis : window.millis()));
+                    return PackedTranscript.of(answered(answer, windowMillis > 0 ? windowMillis : window.millis()));
                 })
                 .flatMap(lease::commit);
     }

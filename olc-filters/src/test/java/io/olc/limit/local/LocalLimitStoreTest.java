@@ -17,7 +17,7 @@ import io.olc.limit.LimitStoreContract;
 import io.olc.limit.Permit;
 import io.olc.limit.Tokens;
 import io.olc.model.ManualClock;
-import io.olc.model.Reset;
+import io.olc.model.settings.Reset;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -7,10 +7,10 @@ import static org.awaitility.Awaitility.await;
 
 import io.olc.limit.Counter;
 import io.olc.limit.Tokens;
-import io.olc.limit.redis.link.RedisLink;
-import io.olc.model.RedisConfig;
-import io.olc.model.Secret;
 import io.olc.model.Unit;
+import io.olc.model.settings.RedisConfig;
+import io.olc.model.settings.Secret;
+import io.olc.redis.RedisLink;
 import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.olc.limit.redis;
 
-import io.olc.limit.redis.link.RedisLink;
-import io.olc.limit.redis.link.Script;
 import io.olc.model.ManualClock;
-import io.olc.model.RedisConfig;
-import io.olc.model.Secret;
+import io.olc.model.settings.RedisConfig;
+import io.olc.model.settings.Secret;
+import io.olc.redis.RedisLink;
+import io.olc.redis.Script;
 import java.time.Duration;
 import org.awaitility.Awaitility;
 

@@ -5,8 +5,8 @@ import static io.olc.pool.schedule.TestPool.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.model.ErrorCode;
-import io.olc.model.QueueConfig;
 import io.olc.model.Usage;
+import io.olc.model.settings.QueueConfig;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

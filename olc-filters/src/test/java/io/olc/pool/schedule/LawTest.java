@@ -7,7 +7,7 @@ import static io.olc.pool.schedule.TestPool.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.adaptive.BackendLoad;
-import io.olc.model.QueueConfig;
+import io.olc.model.settings.QueueConfig;
 import java.util.ArrayList;
 import java.util.Random;
 import org.junit.jupiter.api.Test;

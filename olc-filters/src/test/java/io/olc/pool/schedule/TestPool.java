@@ -1,11 +1,11 @@
 package io.olc.pool.schedule;
 
 import io.olc.model.ManualClock;
-import io.olc.model.Mode;
 import io.olc.model.Priority;
-import io.olc.model.QueueConfig;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.model.settings.Mode;
+import io.olc.model.settings.QueueConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

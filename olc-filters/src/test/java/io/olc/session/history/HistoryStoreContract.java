@@ -50,24 +50,24 @@ abstract class HistoryStoreContract {
     }
 
     /** A turn for each text, with an id made from it. */
-    static Packed turns(long at, String... texts) {
+    static PackedTranscript turns(long at, String... texts) {
         List<Transcript.Entry> turns = Arrays.stream(texts)
                 .map(text -> new Transcript.Entry(text.hashCode(), at, false, text.getBytes(UTF_8)))
                 .toList();
-        return Packed.of(new Transcript(Api.CHAT, at, 1000, new byte[0], turns));
+        return PackedTranscript.of(new Transcript(Api.CHAT, at, 1000, new byte[0], turns));
     }
 
-    static Packed sized(int bytes) {
-        return turns(0, "x".repeat(bytes - Packed.OVERHEAD_BYTES));
+    static PackedTranscript sized(int bytes) {
+        return turns(0, "x".repeat(bytes - PackedTranscript.OVERHEAD_BYTES));
     }
 
-    static List<String> texts(Packed packed) {
+    static List<String> texts(PackedTranscript packed) {
         return packed.unpack().turns().stream()
                 .map(turn -> new String(turn.messages(), UTF_8))
                 .toList();
     }
 
-    static Mono<Void> write(HistoryStore store, SessionKey key, Terms terms, Packed packed) {
+    static Mono<Void> write(HistoryStore store, SessionKey key, Terms terms, PackedTranscript packed) {
         return store.begin(key, terms).flatMap(lease -> lease.commit(packed));
     }
 
@@ -130,15 +130,15 @@ abstract class HistoryStoreContract {
     }
 
     /** Random, so that it takes its size in any store. */
-    static Packed noise(int bytes) {
+    static PackedTranscript noise(int bytes) {
         byte[] messages = new byte[bytes];
         new Random(bytes).nextBytes(messages);
-        return Packed.of(
+        return PackedTranscript.of(
                 new Transcript(Api.CHAT, 0, 1000, new byte[0], List.of(new Transcript.Entry(1, 0, false, messages))));
     }
 
     /** Stores new sessions until one is refused, and counts them. */
-    static int fill(HistoryStore store, String tenant, Terms terms, Packed each) {
+    static int fill(HistoryStore store, String tenant, Terms terms, PackedTranscript each) {
         for (int i = 0; i < 10_000; i++) {
             try {
                 write(store, new SessionKey(tenant, "s" + i, tenant + "s" + i, false), terms, each)
@@ -152,10 +152,10 @@ abstract class HistoryStoreContract {
     }
 
     /** As version 0.1.0 packed it: no blocks, and nothing after the turns. */
-    private static Packed unowned(String text) throws IOException {
+    private static PackedTranscript unowned(String text) throws IOException {
         var packed = new ByteArrayOutputStream();
         packed.write(ByteBuffer.allocate(12)
-                .putLong(text.length() + Packed.OVERHEAD_BYTES)
+                .putLong(text.length() + PackedTranscript.OVERHEAD_BYTES)
                 .array());
         try (var rest = new DataOutputStream(new DeflaterOutputStream(packed))) {
             rest.writeUTF("CHAT");
@@ -166,9 +166,9 @@ abstract class HistoryStoreContract {
                     .putInt(0)
                     .putInt(1)
                     .array());
-            Packed.write(rest, text.getBytes(UTF_8));
+            PackedTranscript.write(rest, text.getBytes(UTF_8));
         }
-        return new Packed(packed.toByteArray());
+        return new PackedTranscript(packed.toByteArray());
     }
 
     @Test

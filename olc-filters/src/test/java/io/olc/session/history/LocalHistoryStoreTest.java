@@ -54,7 +54,7 @@ class LocalHistoryStoreTest extends HistoryStoreContract {
 
     @Test
     void aTenantHoldsOnlyAsMuchAsItLeavesFree() {
-        Packed twentieth = noise(50_000);
+        PackedTranscript twentieth = noise(50_000);
         assertThat(fill(store, "first", UNCAPPED, twentieth)).isEqualTo(10);
         assertThat(fill(store, "second", UNCAPPED, twentieth)).isEqualTo(5);
         write(store, session, UNCAPPED, turns(0, "one")).block();

@@ -14,10 +14,10 @@ class PackedTest {
     void aConversationSurvivesAnyRunOfTurnsEvictionsAndMerges() {
         var random = new Random(1);
         List<Transcript.Entry> expected = new ArrayList<>();
-        Packed packed = Packed.NONE;
+        PackedTranscript packed = PackedTranscript.NONE;
         for (int id = 0; id < 400; id++) {
             List<Transcript.Entry> turns = new ArrayList<>(packed.unpack().turns());
-            int length = random.nextInt(random.nextInt(10) == 0 ? 3 * Packed.BLOCK_BYTES : 4000);
+            int length = random.nextInt(random.nextInt(10) == 0 ? 3 * PackedTranscript.BLOCK_BYTES : 4000);
             var turn = new Transcript.Entry(id, id, random.nextBoolean(), (id + "x".repeat(length)).getBytes(UTF_8));
             int at = random.nextInt(4) == 0 ? random.nextInt(turns.size() + 1) : turns.size();
             int evicted = turns.size() > 30 ? random.nextInt(6) : 0;
@@ -26,7 +26,7 @@ class PackedTest {
                 each.subList(0, evicted).clear();
             }
 
-            packed = Packed.of(transcript(turns));
+            packed = PackedTranscript.of(transcript(turns));
 
             assertThat(described(packed.unpack().turns())).isEqualTo(described(expected));
         }
@@ -34,11 +34,11 @@ class PackedTest {
 
     @Test
     void evictionLeavesNoPileOfSmallBlocks() {
-        Packed packed = Packed.NONE;
+        PackedTranscript packed = PackedTranscript.NONE;
         for (int id = 0; id < 300; id++) {
             List<Transcript.Entry> turns = new ArrayList<>(packed.unpack().turns());
             turns.add(new Transcript.Entry(id, id, false, new byte[1024]));
-            packed = Packed.of(transcript(turns).evicted(4 * Packed.BLOCK_BYTES, true));
+            packed = PackedTranscript.of(transcript(turns).evicted(4 * PackedTranscript.BLOCK_BYTES, true));
         }
 
         List<Transcript.Entry> turns = packed.unpack().turns();

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.olc.limit.redis.Keys;
-import io.olc.limit.redis.link.RedisLink;
 import io.olc.model.Clock;
-import io.olc.model.RedisConfig;
-import io.olc.model.Secret;
+import io.olc.model.settings.RedisConfig;
+import io.olc.model.settings.Secret;
+import io.olc.redis.RedisLink;
 import io.olc.session.SessionKey;
 import io.olc.session.history.HistoryStore.Lease;
 import io.olc.session.history.HistoryStore.Terms;
@@ -94,7 +94,7 @@ class RedisHistoryStoreTest {
 
         @Test
         void historyLeavesRoomForOtherTenantsAndForLimits() {
-            Packed large = noise(200_000);
+            PackedTranscript large = noise(200_000);
             long most = 8 << 20;
             redis.masters().forEach(master -> master.commands().configSet("maxmemory", String.valueOf(most)));
             try {

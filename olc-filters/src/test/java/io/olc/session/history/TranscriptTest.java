@@ -49,7 +49,7 @@ class TranscriptTest {
                 .filter(paragraph -> !paragraph.startsWith("|") && !paragraph.startsWith("#"))
                 .map(paragraph -> JsonMapper.shared().writeValueAsString(Map.of("role", "user", "content", paragraph)))
                 .toArray(String[]::new);
-        Packed packed = HistoryStoreContract.turns(0, messages);
+        PackedTranscript packed = HistoryStoreContract.turns(0, messages);
         assertThat(HistoryStoreContract.texts(packed)).containsExactly(messages);
         assertThat((double) packed.bytes.length / (double) packed.unpack().bytes())
                 .isLessThan(0.6);

@@ -1,0 +1,104 @@
+package io.olc.bench.overload;
+
+import io.olc.adaptive.BackendLoad;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * What became of the calls of one or more runs. Rates count only calls that ended while calls were still arriving, so a
+ * backlog earns nothing; shares count every call.
+ *
+ * @param loads the backends', sampled each second; none over sockets
+ * @param seconds for how long calls arrived in each run
+ */
+record RunOutcome(List<SimulatedCall> calls, List<BackendLoad> loads, int seconds, int runs) {
+    RunOutcome of(Flow flow) {
+        return of(call -> call.flow.equals(flow));
+    }
+
+    RunOutcome of(Predicate<SimulatedCall> which) {
+        return new RunOutcome(calls.stream().filter(which).toList(), loads, seconds, runs);
+    }
+
+    /** Tokens a second, in and out, of the calls that were in time. */
+    double goodput() {
+        return rate(call -> call.inTime() ? call.tokens() : 0);
+    }
+
+    double throughput() {
+        return rate(SimulatedCall::tokens);
+    }
+
+    double rate(ToDoubleFunction<SimulatedCall> amount) {
+        return calls.stream()
+                        .filter(call -> call.served() && call.endedAt <= seconds * Timeline.SECOND)
+                        .mapToDouble(amount)
+                        .sum()
+                / (seconds * runs);
+    }
+
+    long count(Predicate<SimulatedCall> which) {
+        return calls.stream().filter(which).count();
+    }
+
+    double percent(Predicate<SimulatedCall> which) {
+        return 100.0 * count(which) / calls.size();
+    }
+
+    double meanSecondsToFirstToken() {
+        return meanSeconds(call -> call.firstTokenAt - call.arrivedAt);
+    }
+
+    String diagnostics() {
+        return String.format(
+                Locale.ROOT,
+                "goodput %.0f of %.0f; refused %.1f%%, late %.1f%%, slow %.1f%%; first token %.2f s; %sserved by prompt quartile %s",
+                goodput(),
+                throughput(),
+                percent(SimulatedCall::refused),
+                percent(SimulatedCall::startedLate),
+                percent(SimulatedCall::ranSlowly),
+                meanSecondsToFirstToken(),
+                loads.isEmpty() ? "" : insideView(),
+                servedByQuartile());
+    }
+
+    private String insideView() {
+        return String.format(
+                Locale.ROOT,
+                "queued %.2f s; running %.1f, waiting %.1f, KV %.2f; ",
+                meanSeconds(call -> call.sentAt - call.arrivedAt),
+                meanLoad(BackendLoad::running),
+                meanLoad(BackendLoad::waiting),
+                meanLoad(BackendLoad::kvUsage));
+    }
+
+    private double meanSeconds(ToDoubleFunction<SimulatedCall> nanos) {
+        return calls.stream()
+                        .filter(SimulatedCall::served)
+                        .mapToDouble(nanos)
+                        .average()
+                        .orElse(Double.NaN)
+                / Timeline.SECOND;
+    }
+
+    private double meanLoad(ToDoubleFunction<BackendLoad> signal) {
+        return loads.stream().mapToDouble(signal).average().orElse(Double.NaN);
+    }
+
+    private String servedByQuartile() {
+        List<SimulatedCall> sorted = calls.stream()
+                .sorted(Comparator.comparingInt(call -> call.inputTokens))
+                .toList();
+        return IntStream.range(0, 4)
+                .mapToObj(i -> sorted.subList(sorted.size() * i / 4, sorted.size() * (i + 1) / 4))
+                .map(quartile ->
+                        Math.round(new RunOutcome(quartile, loads, seconds, runs).percent(SimulatedCall::served)) + "%")
+                .collect(Collectors.joining(" "));
+    }
+}

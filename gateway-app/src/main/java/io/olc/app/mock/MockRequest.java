@@ -1,0 +1,105 @@
+package io.olc.app.mock;
+
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalInt;
+import java.util.Set;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * An inference request, whose fields are read as leniently as vLLM reads them.
+ *
+ * @param serial tells this request from the server's others
+ * @param created in seconds since the epoch
+ */
+record MockRequest(JsonNode body, long serial, long created, String model, int defaultOutputTokens, SeenPrompts seen) {
+    private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "on", "1", "1.0");
+    private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "off", "0", "0.0");
+
+    /** The first of these fields that is present. */
+    JsonNode required(String... names) {
+        for (String name : names) {
+            if (body.hasNonNull(name)) {
+                return body.path(name);
+            }
+        }
+        throw Rejection.badField(names[0], "Field required: " + names[0]);
+    }
+
+    /** The tokens of each prompt in a field that holds a text, token ids, or a list of either. */
+    List<Integer> prompts(String... names) {
+        JsonNode field = required(names);
+        if (!field.isArray() || field.path(0).isNumber()) {
+            return List.of(Words.in(field));
+        }
+        return field.valueStream().map(Words::in).toList();
+    }
+
+    /** The tokens of a conversation, with its tools and the system prompt that some APIs keep beside it. */
+    int conversationTokens(String messagesField) {
+        return Words.inMessages(required(messagesField))
+                + Words.in(body.path("system"))
+                + Words.in(body.path("instructions"))
+                + Words.in(body.path("tools"));
+    }
+
+    /** How many of the work's input tokens a prefix cache would have held. Ask once, since that stores them. */
+    int cachedTokens(Work work, String promptField) {
+        JsonNode salt = body.path("cache_salt");
+        if (body.hasNonNull("cache_salt")
+                && (!salt.isString() || salt.stringValue().isEmpty())) {
+            throw Rejection.badParameter("cache_salt", "Parameter 'cache_salt' must be a non-empty string.");
+        }
+        int cached = seen.cachedTokens(
+                salt, body.path("system"), body.path("instructions"), body.path("tools"), body.path(promptField));
+        return Math.min(cached, work.totalInput() - 1);
+    }
+
+    /** The work of answering each prompt {@code n} times, up to the cap if there is one. */
+    Work work(List<Integer> prompts, int n, OptionalInt cap) {
+        return new Work(prompts, n, cap.orElse(defaultOutputTokens), cap.isPresent());
+    }
+
+    /** The first of the fields at these JSON pointers that is present, as a whole number above 0. */
+    OptionalInt count(String... pointers) {
+        for (String pointer : pointers) {
+            JsonNode field = body.at(pointer);
+            if (!field.isMissingNode() && !field.isNull()) {
+                return OptionalInt.of(wholeNumber(pointer.substring(1), field));
+            }
+        }
+        return OptionalInt.empty();
+    }
+
+    boolean flag(String pointer, boolean otherwise) {
+        JsonNode field = body.at(pointer);
+        if (field.isMissingNode() || field.isNull()) {
+            return otherwise;
+        }
+        String word = spelling(field).toLowerCase(Locale.ROOT);
+        if (!TRUE.contains(word) && !FALSE.contains(word)) {
+            throw Rejection.badField(pointer.substring(1), pointer.substring(1) + " must be true or false.");
+        }
+        return TRUE.contains(word);
+    }
+
+    private static int wholeNumber(String name, JsonNode field) {
+        String complaint = name + " must be a whole number from 1 to " + Integer.MAX_VALUE + ".";
+        String digits = spelling(field).strip().replace("_", "");
+        try {
+            // BigDecimal takes quadratic time over a long text.
+            int value = digits.length() > 32 ? 0 : new BigDecimal(digits).intValueExact();
+            if (value < 1) {
+                throw Rejection.badField(name, complaint);
+            }
+            return value;
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw Rejection.badField(name, complaint);
+        }
+    }
+
+    private static String spelling(JsonNode field) {
+        return field.isValueNode() ? field.asString() : "";
+    }
+}

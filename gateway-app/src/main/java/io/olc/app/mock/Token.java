@@ -1,4 +1,0 @@
-package io.olc.app.mock;
-
-/** One generated token: which choice it belongs to, and where in it, both from 0. */
-record Token(int choice, int position) {}

@@ -1,0 +1,46 @@
+package io.olc.app.mock.engine;
+
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The prompt blocks that an engine need not compute again: those in use, and those that nothing has overwritten. */
+public final class PrefixCache {
+    private final Map<Long, Integer> holders = new HashMap<>();
+    /** Least recently used first. */
+    private final Set<Long> idle = new LinkedHashSet<>();
+
+    /** How many of a prompt's first blocks are here. */
+    public int match(List<Long> blocks) {
+        int found = 0;
+        while (found < blocks.size() && (holders.containsKey(blocks.get(found)) || idle.contains(blocks.get(found)))) {
+            found++;
+        }
+        return found;
+    }
+
+    public void hold(List<Long> blocks) {
+        for (Long block : blocks) {
+            idle.remove(block);
+            holders.merge(block, 1, Integer::sum);
+        }
+    }
+
+    /** Last block first, so that a prompt's beginning outlives its end, which is useless without it. */
+    public void release(List<Long> blocks) {
+        for (int i = blocks.size() - 1; i >= 0; i--) {
+            if (holders.compute(blocks.get(i), (block, count) -> count == 1 ? null : count - 1) == null) {
+                idle.add(blocks.get(i));
+            }
+        }
+    }
+
+    public void evictDownTo(long idleBlocks) {
+        for (Iterator<Long> oldest = idle.iterator(); idle.size() > idleBlocks; oldest.remove()) {
+            oldest.next();
+        }
+    }
+}

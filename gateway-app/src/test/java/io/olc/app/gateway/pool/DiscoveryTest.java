@@ -1,0 +1,104 @@
+package io.olc.app.gateway.pool;
+
+import static io.olc.app.rig.Request.chat;
+import static io.olc.app.rig.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.netty.util.NetUtil;
+import io.olc.app.mock.MockServer;
+import io.olc.app.mock.MockSettings;
+import io.olc.app.rig.Certificates;
+import io.olc.app.rig.Rig;
+import io.olc.app.rig.ScriptedBackend;
+import io.olc.app.rig.TestGateway;
+import io.olc.pool.Resolver;
+import java.net.UnknownHostException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Mono;
+
+class DiscoveryTest {
+    @RegisterExtension
+    static final Rig rig = new Rig();
+
+    private final Map<String, List<String>> names = new ConcurrentHashMap<>();
+    private final AtomicInteger failedLookUps = new AtomicInteger();
+
+    private TestGateway gateway(String yaml) {
+        Resolver resolver = name -> {
+            List<String> addresses = names.get(name);
+            if (addresses == null) {
+                failedLookUps.incrementAndGet();
+                return Mono.error(new UnknownHostException(name));
+            }
+            return Mono.just(addresses.stream()
+                    .map(NetUtil::createInetAddressFromIpAddressString)
+                    .toList());
+        };
+        return rig.ownGateway(yaml, beans -> beans.registerBean(Resolver.class, () -> resolver));
+    }
+
+    private static MockServer pod(String address, int port) {
+        return rig.mock(MockSettings.defaults()
+                .withInstant()
+                .withModels("m")
+                .withHost(address)
+                .withPort(port));
+    }
+
+    @Test
+    void endpointsFollowTheNameAndOutliveAFailedLookUp() {
+        MockServer first = pod("127.0.0.1", 0);
+        MockServer second = pod("127.0.0.2", first.port());
+        names.put("pods.test", List.of("127.0.0.1"));
+        TestGateway gateway =
+                gateway("pools: {main: {endpoints: ['dns+http://pods.test:%d']}}".formatted(first.port()));
+        assertThat(gateway.send(chat()).status()).isEqualTo(200);
+
+        names.put("pods.test", List.of("127.0.0.2"));
+        eventually(() -> assertThat(gateway.metrics().series().keySet())
+                .anyMatch(series -> series.contains("127.0.0.2"))
+                .noneMatch(series -> series.contains("127.0.0.1")));
+        names.clear();
+        eventually(() -> assertThat(failedLookUps).hasPositiveValue());
+        gateway.send(chat());
+        gateway.send(chat());
+
+        assertThat(List.of(first.requests(), second.requests())).containsExactly(1L, 2L);
+
+        names.put("pods.test", List.of());
+        eventually(() ->
+                assertThat(gateway.metrics().series().keySet()).noneMatch(series -> series.contains("127.0.0.2")));
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
+        assertThat(second.requests()).isEqualTo(2);
+    }
+
+    @Test
+    void aReloadsNamesAreResolvedAtOnceAndTlsAndHostUseThem(@TempDir Path directory) throws Exception {
+        Path keys = directory.resolve("keys.p12");
+        ScriptedBackend backend = rig.backend(Certificates.selfSigned(keys).getServerSocketFactory())
+                .always(call -> call.complete(1, 1));
+        Certificates.trust(keys, rig);
+        names.put("localhost", List.of("127.0.0.1"));
+        names.put("other.test", List.of("127.0.0.1"));
+        String file = "pools: {main: {endpoints: ['dns+https://%s:" + backend.port() + "'], models: [m]}}";
+        TestGateway gateway = gateway(file.formatted("absent.test"));
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
+
+        gateway.reload(file.formatted("other.test"));
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        gateway.reload(file.formatted("localhost"));
+        assertThat(gateway.send(chat()).status()).isEqualTo(200);
+
+        assertThat(backend.calls())
+                .singleElement()
+                .extracting(call -> call.headers().get("Host"))
+                .isEqualTo("localhost:" + backend.port());
+    }
+}

@@ -1,0 +1,77 @@
+package io.olc.boot;
+
+import io.olc.call.Settlement;
+import io.olc.usage.UsageLog;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.springframework.boot.web.server.context.WebServerApplicationContext;
+import org.springframework.context.SmartLifecycle;
+import reactor.core.publisher.Flux;
+
+/** The gateway's background work. It starts before the listener opens, and stops after the last call has ended. */
+final class GatewayLifecycle implements SmartLifecycle {
+    private static final Duration LAST_WRITES = Duration.ofSeconds(5);
+
+    private final LiveConfig config;
+    private final PoolTasks pools;
+    private final Stores stores;
+    private final Identities identities;
+    private final UsageLog usageLog;
+    private final Settlement settlement;
+    private final BackgroundTasks tasks = new BackgroundTasks();
+    private volatile boolean running;
+
+    GatewayLifecycle(
+            LiveConfig config,
+            PoolTasks pools,
+            Stores stores,
+            Identities identities,
+            UsageLog usageLog,
+            Settlement settlement) {
+        this.config = config;
+        this.pools = pools;
+        this.stores = stores;
+        this.identities = identities;
+        this.usageLog = usageLog;
+        this.settlement = settlement;
+    }
+
+    @Override
+    public void start() {
+        stores.start(tasks);
+        pools.start(tasks);
+        identities.start(tasks);
+        tasks.every(Duration.ofMillis(400), "config", config.watcher()::poll);
+        tasks.every(Duration.ofMillis(50), "usage-log", usageLog::flush);
+        tasks.every(Duration.ofSeconds(2), "usage-log-watch", usageLog::lookForBlock);
+        running = true;
+    }
+
+    @Override
+    public void stop() {
+        running = false;
+        tasks.close();
+        // Calls that the closing listener cut are still ending on their event loops.
+        Flux.interval(Duration.ZERO, Duration.ofMillis(10))
+                .takeWhile(tick -> settlement.openCalls() > 0)
+                .take(LAST_WRITES)
+                .blockLast();
+        stores.stop();
+        // A log that nobody reads must not keep the process alive.
+        CompletableFuture.runAsync(usageLog::flush)
+                .completeOnTimeout(null, LAST_WRITES.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        usageLog.reportUnwritten();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    @Override
+    public int getPhase() {
+        return WebServerApplicationContext.START_STOP_LIFECYCLE_PHASE - 1;
+    }
+}

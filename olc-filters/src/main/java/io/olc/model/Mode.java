@@ -1,8 +1,0 @@
-package io.olc.model;
-
-/** Whether rules refuse calls, only report what they would refuse, or are skipped. */
-public enum Mode {
-    ENFORCE,
-    SHADOW,
-    OFF
-}

@@ -1,9 +1,0 @@
-package io.olc.model;
-
-/** A value that must not reach a log by way of {@code toString}. */
-public record Secret(String value) {
-    @Override
-    public String toString() {
-        return "***";
-    }
-}

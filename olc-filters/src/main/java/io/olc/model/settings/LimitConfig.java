@@ -1,0 +1,41 @@
+package io.olc.model.settings;
+
+import io.olc.model.Unit;
+import java.time.Duration;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One limit of a rule. Amounts lie between 1 and {@link #MAX_AMOUNT}. No two limits of a rule have the same kind, unit
+ * and period, since those name their counters.
+ */
+public sealed interface LimitConfig {
+    /** Leaves room for debt within the integers that a double holds exactly. */
+    long MAX_AMOUNT = 1_000_000_000_000_000L;
+
+    long amount();
+
+    /** Other amounts for some values of the rule's {@code per} tags; the values of several tags are joined by "/". */
+    Map<String, Long> overrides();
+
+    default @Nullable AdaptiveConfig adaptive() {
+        return null;
+    }
+
+    /** A token bucket. An override scales the burst in proportion. */
+    record Rate(
+            Unit unit,
+            long amount,
+            Duration every,
+            long burst,
+            Map<String, Long> overrides,
+            @Nullable AdaptiveConfig adaptive)
+            implements LimitConfig {}
+
+    record Concurrency(
+            long amount,
+            Map<String, Long> overrides,
+            @Nullable AdaptiveConfig adaptive) implements LimitConfig {}
+
+    record Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides) implements LimitConfig {}
+}
