@@ -12,10 +12,10 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.function.Failable;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -97,11 +97,12 @@ class ArchitectureTest {
 
     @Test
     void packagesAreSmallAndNoNameOccursTwice() throws IOException {
-        List<Path> sources;
-        try (Stream<Path> files = Stream.of("olc-filters", "gateway-app", "bench", "test-redis")
-                .flatMap(Failable.asFunction((String module) -> Files.walk(Path.of("..", module, "src"))))) {
-            sources = files.filter(file -> file.toString().matches("\\.\\./.*src/(main|test)/java/.*/[A-Z]\\w*\\.java"))
-                    .toList();
+        List<Path> sources = new ArrayList<>();
+        for (String module : List.of("olc-filters", "gateway-app", "bench", "test-redis")) {
+            try (Stream<Path> files = Files.walk(Path.of("..", module, "src"))) {
+                files.filter(file -> file.getFileName().toString().matches("[A-Z]\\w*\\.java"))
+                        .forEach(sources::add);
+            }
         }
 
         assertThat(sources)

@@ -40,6 +40,9 @@ final class GatewayLifecycle implements SmartLifecycle {
     @Override
     public void start() {
         stores.start(tasks);
+        if (config.get().config().identity().jwt() != null) {
+            stores.restoreTenants();
+        }
         pools.start(tasks);
         identities.start(tasks);
         tasks.every(Duration.ofMillis(400), "config", config.watcher()::poll);

@@ -197,7 +197,7 @@ public class OlcAutoConfiguration {
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */
     @Bean
     @ConditionalOnMissingBean
-    MemoryBudget olcBodyBudget(Clock clock) {
+    MemoryBudget olcBodyMemory(Clock clock) {
         return new MemoryBudget(Resources.heapBytes() / 4, 1, clock);
     }
 

@@ -73,9 +73,9 @@ final class PoolGauges {
         add(Family.IN_FLIGHT, tags, pool::inFlight);
         add(Family.POOL_LIMIT, tags, pool.scheduler()::limit);
         for (Priority priority : Priority.values()) {
-            Tags lane = tags.and("priority", priority.word());
-            add(Family.QUEUED, lane, () -> pool.scheduler().queued(priority));
-            add(Family.POOL_WINDOW, lane, () -> pool.scheduler().window(priority));
+            Tags ofPriority = tags.and("priority", priority.word());
+            add(Family.QUEUED, ofPriority, () -> pool.scheduler().queued(priority));
+            add(Family.POOL_WINDOW, ofPriority, () -> pool.scheduler().window(priority));
         }
         pool.endpoints()
                 .forEach(endpoint -> addEndpoint(

@@ -6,6 +6,8 @@ import io.olc.config.yaml.Spelling;
 import io.olc.decision.RouteRules;
 import io.olc.filter.DefaultRoute;
 import io.olc.filter.OlcGatewayFilterFactory;
+import io.olc.model.Tags;
+import io.olc.model.TextMatcher;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.RouteConfig;
 import java.util.ArrayList;
@@ -81,8 +83,15 @@ public final class RouteCompiler {
 
     private static void checkRule(GatewayConfig config, Route withStep, RouteConfig.Step step, List<Problem> problems) {
         for (String name : RouteRules.namedBy(List.of(withStep))) {
-            if (config.rules().stream().noneMatch(rule -> rule.name().equals(name))) {
-                problems.add(new Problem(config.source(), step.line(), "the filter Olc names no rule of this file"));
+            if (config.rules().stream()
+                    .filter(rule -> rule.name().equals(name))
+                    .noneMatch(rule -> rule.match()
+                            .getOrDefault(Tags.ROUTE, TextMatcher.of("*"))
+                            .matches(withStep.getId()))) {
+                problems.add(new Problem(
+                        config.source(),
+                        step.line(),
+                        "the filter Olc names no rule of this file that can match this route"));
             }
         }
     }

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.cloud.gateway.event.RefreshRoutesResultEvent;
@@ -33,16 +34,26 @@ final class RouteWatcher implements ApplicationListener<RefreshRoutesResultEvent
     public void onApplicationEvent(RefreshRoutesResultEvent event) {
         if (event.isSuccess() && event.getSource() instanceof RouteLocator routes) {
             routes.getRoutes().collectList().subscribe(all -> {
-                routeRules.follow(all);
-                report(all.stream().map(Route::getId).toList());
+                // The file's own routes change with its snapshot.
+                Set<String> ofFile =
+                        config.get().routes().stream().map(Route::getId).collect(Collectors.toSet());
+                routeRules.follow(all.stream()
+                        .filter(route -> !ofFile.contains(route.getId()))
+                        .toList());
+                report(all);
             });
         }
     }
 
-    private synchronized void report(List<String> routes) {
+    private synchronized void report(List<Route> all) {
         Set<String> idle = new HashSet<>();
         matches(config.get().config()).forEach((rule, match) -> {
             TextMatcher route = match.get(Tags.ROUTE);
+            List<Route> naming = all.stream()
+                    .filter(each -> RouteRules.namedBy(List.of(each)).contains(rule))
+                    .toList();
+            List<String> routes =
+                    (naming.isEmpty() ? all : naming).stream().map(Route::getId).toList();
             if (route != null && routes.stream().noneMatch(route::matches)) {
                 idle.add(rule);
                 if (!reported.contains(rule)) {

@@ -22,9 +22,12 @@ import io.olc.tenant.FleetSecret;
 import io.olc.tenant.TokenTenants;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
+import io.olc.usage.Total;
 import io.olc.usage.UsageTotals;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class Stores implements AutoCloseable {
     private static final int HEAP_BYTES_PER_TENANT = 16 * 1024;
 
+    private final Clock clock;
     private final TokenTenants tokenTenants;
     private final LocalLimitStore local;
     private final LocalUsageTotals localTotals;
@@ -49,6 +53,7 @@ public final class Stores implements AutoCloseable {
     private volatile @Nullable StateDirectory state;
 
     Stores(GatewayConfig config, MeterRegistry registry, Clock clock) {
+        this.clock = clock;
         RedisConfig redis = config.redis();
         zone = config.timeZone();
         localTotals = new LocalUsageTotals(() -> zone);
@@ -167,7 +172,7 @@ public final class Stores implements AutoCloseable {
     }
 
     void start(BackgroundTasks tasks) {
-        tokenTenants.restore(localTotals.recentTenants());
+
         tasks.every(Duration.ofMinutes(1), "tenants", tokenTenants::sweep);
         // Apart, since writing a large history afresh can take seconds, and quotas must not wait for that.
         durables.keySet().forEach(name -> tasks.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));
@@ -185,6 +190,17 @@ public final class Stores implements AutoCloseable {
         if (redisMemory != null) {
             tasks.every(RedisMemory.READ_EVERY, "redis-memory", redisMemory::read);
         }
+    }
+
+    /** Tenants that have called of late, through any replica, keep their places. It blocks briefly. */
+    void restoreTenants() {
+        LocalDate today = LocalDate.ofInstant(Instant.ofEpochMilli(clock.epochMillis()), zone);
+        totals().read(today.minusDays(2), today)
+                .doOnNext(rows ->
+                        tokenTenants.restore(rows.stream().map(Total::tenant).toList()))
+                .timeout(Duration.ofSeconds(3))
+                .onErrorComplete()
+                .block();
     }
 
     void stop() {

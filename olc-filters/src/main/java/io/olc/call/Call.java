@@ -6,7 +6,7 @@ import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestHead;
 import io.olc.decision.Snapshot;
 import io.olc.decision.Verdict;
-import io.olc.limit.Decision;
+import io.olc.limit.LimitResult;
 import io.olc.limit.Permit;
 import io.olc.llm.Api;
 import io.olc.llm.request.LlmRequest;
@@ -45,7 +45,7 @@ public final class Call {
     private Verdict verdict;
     private @Nullable Api api;
     private List<String> credentials = List.of();
-    private @Nullable Decision decision;
+    private @Nullable LimitResult limitResult;
     private @Nullable Turn turn;
     private @Nullable BackendAttempt attempt;
     private boolean passedOn;
@@ -54,7 +54,7 @@ public final class Call {
     private boolean ended;
 
     Call(RequestFacts facts, Channel channel, ServerHttpResponse response, long startNanos, Settlement settlement) {
-        this.verdict = Verdict.before(facts, null);
+        this.verdict = Verdict.undecided(facts, null);
         this.api = Api.endingOf(facts.head().path());
         this.channel = channel;
         this.response = response;
@@ -69,11 +69,11 @@ public final class Call {
     }
 
     public void routed(Route route) {
-        verdict = Verdict.before(facts().on(route), null);
+        verdict = Verdict.undecided(facts().withRoute(route), null);
     }
 
     public void identified(Caller caller) {
-        verdict = Verdict.before(facts().from(caller), null);
+        verdict = Verdict.undecided(facts().withCaller(caller), null);
         if (!snapshot().tenants().open()) {
             // A copy, since a route's filter may put the backend's own credentials in their place.
             credentials = new ArrayList<>(head().headers(RequestHead.AUTHORIZATION));
@@ -83,18 +83,23 @@ public final class Call {
 
     /** Its body is about to be read, or read again, as a request to this API. */
     public void reading(Api as, MemoryBudget.Claim room) {
+        giveBackLimits();
         api = as;
         resources.holdBody(room);
     }
 
     /** Any limits that an earlier verdict took go back. */
     public void decided(Verdict given) {
+        giveBackLimits();
+        verdict = given;
+    }
+
+    private void giveBackLimits() {
         Permit permit = permit();
         if (permit != null) {
             permit.refund();
         }
-        decision = null;
-        verdict = given;
+        limitResult = null;
     }
 
     void turnAsked(Turn asked, Verdict enlarged) {
@@ -102,8 +107,8 @@ public final class Call {
         verdict = enlarged;
     }
 
-    void limited(Decision made) {
-        decision = made;
+    void limited(LimitResult made) {
+        limitResult = made;
         Permit permit = made.permit();
         if (ended && permit != null) {
             permit.refund();
@@ -249,12 +254,12 @@ public final class Call {
         return api;
     }
 
-    public @Nullable Decision decision() {
-        return decision;
+    public @Nullable LimitResult limitResult() {
+        return limitResult;
     }
 
     public @Nullable Permit permit() {
-        return decision == null ? null : decision.permit();
+        return limitResult == null ? null : limitResult.permit();
     }
 
     public @Nullable Turn turn() {

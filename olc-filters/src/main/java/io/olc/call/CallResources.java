@@ -10,7 +10,7 @@ public final class CallResources {
     private HistoryStore.@Nullable Lease lease;
     private boolean released;
 
-    public void holdRoom(MemoryBudget.Claim claim) {
+    public void holdCallMemory(MemoryBudget.Claim claim) {
         room = claim;
         releaseIfLate(claim::release);
     }

@@ -33,9 +33,9 @@ public sealed interface Ending {
         STOPPED_AT_WORK,
         /** A timeout with no sign that the backend was writing. */
         BACKEND_SILENT,
-        /** It answered an error, or broke off. */
+        /** It answered 5xx, or broke off. */
         BACKEND_FAILED,
-        /** For a reason of the gateway's own, such as its stopping. */
-        GIVEN_UP
+        /** A 4xx, an error event, or a reason of the gateway's own, such as its stopping. */
+        OTHER
     }
 }

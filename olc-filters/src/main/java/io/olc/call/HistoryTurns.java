@@ -3,7 +3,7 @@ package io.olc.call;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.olc.decision.Decider;
-import io.olc.limit.Decision;
+import io.olc.limit.LimitResult;
 import io.olc.llm.request.Conversation;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Refusal;
@@ -24,7 +24,7 @@ import reactor.core.scheduler.Schedulers;
 public final class HistoryTurns {
     private record Asked(Turn turn, LlmRequest whole) {}
 
-    private record Refused(String configHash, Decision decision, Refusal refusal, long untilNanos) {
+    private record Refused(String configHash, LimitResult decision, Refusal refusal, long untilNanos) {
         boolean standsFor(Call call) {
             return call.startNanos() - untilNanos < 0
                     && configHash.equals(call.snapshot().config().hash());
@@ -92,7 +92,7 @@ public final class HistoryTurns {
     /** Takes note of a call that its limits have refused. */
     public void refused(Call call, Refusal refusal) {
         SessionKey session = call.verdict().session();
-        Decision decision = call.decision();
+        LimitResult decision = call.limitResult();
         Refusal.Overrun overrun = refusal.overrun();
         // Only a refusal for its number of calls holds for whatever the session sends next.
         if (session != null

@@ -4,6 +4,7 @@ import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,7 +29,7 @@ public final class MemoryBudget {
             ErrorCode.REQUEST_TOO_LARGE,
             "The request is too large for this gateway's memory. Send less, or give the gateway a larger heap.");
 
-    /** An upload that has taken this long gives way to any other. */
+    /** An upload that has taken this long gives way to a new one of any size. */
     private static final long SLOW_UPLOAD_NANOS = 10_000_000_000L;
 
     /** A tenant's first claim leaves this fraction of the whole free, or as much as it takes if that is less. */
@@ -64,7 +65,8 @@ public final class MemoryBudget {
         private long bytes;
         private boolean released;
         private @Nullable Runnable letGo;
-        private long yieldsFromNanos;
+        private boolean kept;
+        private long sinceNanos;
 
         private Claim(String tenant, boolean shared) {
             this.tenant = tenant;
@@ -107,11 +109,18 @@ public final class MemoryBudget {
             List<Claim> chosen = new ArrayList<>();
             long freed = 0;
             long freedOfTenant = 0;
-            for (Claim other : yielding) {
+            List<Claim> keptFirst = yielding.stream()
+                    .sorted(Comparator.comparing(claim -> !claim.kept))
+                    .toList();
+            for (Claim other : keptFirst) {
                 boolean sameTenant = other.tenant.equals(tenant);
-                boolean holdsMore = bytesByTenant.getOrDefault(other.tenant, 0L) > ownBytes;
-                if (other.equals(this)
-                        || !(now - other.yieldsFromNanos >= 0 || (sameTenant ? other.bytes > finalBytes : holdsMore))) {
+                boolean slow = now - other.sinceNanos >= SLOW_UPLOAD_NANOS;
+                long theirs = bytesByTenant.getOrDefault(other.tenant, 0L);
+                boolean givesWay = other.kept
+                        || (sameTenant
+                                ? slow || other.bytes > finalBytes
+                                : theirs > (slow ? ownBytes - finalBytes : ownBytes));
+                if (other.equals(this) || !givesWay) {
                     continue;
                 }
                 chosen.add(other);
@@ -137,19 +146,20 @@ public final class MemoryBudget {
 
         /** For bytes that may never be needed: any claim can have their room. The callback runs on any thread. */
         public void keepUntilNeeded(Runnable onReleased) {
-            giveWay(onReleased, 0);
+            giveWay(onReleased, true);
         }
 
         /** For bytes that are still arriving: a smaller claim can have their room, or that of a tenant that holds less. */
         public void uploading(Runnable onReleased) {
-            giveWay(onReleased, SLOW_UPLOAD_NANOS);
+            giveWay(onReleased, false);
         }
 
-        private void giveWay(Runnable onReleased, long toAnyAfterNanos) {
+        private void giveWay(Runnable onReleased, boolean onlyKept) {
             synchronized (MemoryBudget.this) {
                 if (!released) {
                     letGo = onReleased;
-                    yieldsFromNanos = clock.nanos() + toAnyAfterNanos;
+                    kept = onlyKept;
+                    sinceNanos = clock.nanos();
                     yielding.add(this);
                 }
             }

@@ -9,7 +9,7 @@ import io.olc.decision.Routes;
 import io.olc.decision.Snapshot;
 import io.olc.decision.Target;
 import io.olc.decision.Verdict;
-import io.olc.limit.Decision;
+import io.olc.limit.LimitResult;
 import io.olc.limit.Permit;
 import io.olc.limit.Tokens;
 import io.olc.model.Clock;
@@ -58,23 +58,23 @@ public final class Settlement {
         long now = clock.nanos();
         Charges.Charge charge = charge(call, ending, now);
         BackendAttempt attempt = call.attempt();
-        surely(call, () -> settleLimits(call.permit(), charge));
+        runStep(call, () -> settleLimits(call.permit(), charge));
         if (attempt != null) {
-            surely(call, () -> attempt.release(charge.outcome() == Outcome.COMPLETED, charge.usage()));
+            runStep(call, () -> attempt.release(charge.outcome() == Outcome.COMPLETED, charge.usage()));
         }
-        surely(call, call.resources()::releaseMemory);
-        surely(call, call.resources()::releaseTurn);
+        runStep(call, call.resources()::releaseMemory);
+        runStep(call, call.resources()::releaseTurn);
         // With neither, a controller of the host application has answered.
         if (call.facts().routeIfAny() != null || call.refusal() != null) {
-            surely(call, () -> {
+            runStep(call, () -> {
                 UsageRecord record = record(call, ending, status, charge, now);
-                recorders.forEach(recorder -> surely(call, () -> recorder.accept(record)));
+                recorders.forEach(recorder -> runStep(call, () -> recorder.accept(record)));
             });
         }
         if (ending instanceof Ending.Answered answered
                 && !charge.usage().estimated()
                 && call.request().api().costsTokens()) {
-            surely(call, () -> {
+            runStep(call, () -> {
                 demands.learn(
                         call.facts(),
                         call.request(),
@@ -95,7 +95,7 @@ public final class Settlement {
         }
     }
 
-    private static void surely(Call call, Runnable step) {
+    private static void runStep(Call call, Runnable step) {
         try {
             step.run();
         } catch (RuntimeException e) {
@@ -119,7 +119,7 @@ public final class Settlement {
         Target target = attempt != null ? attempt.target() : verdict.target();
         Pool pool = target != null && Routes.toPool(call.facts().route()) ? target.pool() : null;
         Endpoint endpoint = attempt == null ? null : attempt.endpoint();
-        Decision decision = call.decision();
+        LimitResult decision = call.limitResult();
         return new UsageRecord(
                 call.facts().startMillis(),
                 call.id(),

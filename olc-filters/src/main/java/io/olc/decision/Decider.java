@@ -34,24 +34,39 @@ public final class Decider {
 
     /** @param session the call's, if an earlier verdict has given it one */
     public Verdict decide(RequestFacts facts, @Nullable SessionKey session) {
+        Verdict verdict = decide(facts);
+        if (session != null
+                || verdict.refusal() != null
+                || verdict.target() == null
+                || !verdict.demand().metered()) {
+            return verdict.inSession(session);
+        }
+        try {
+            return verdict.inSession(SessionIds.find(verdict.tags(), verdict.tags()));
+        } catch (RefusedException badId) {
+            return verdict.refusedFor(badId.refusal());
+        }
+    }
+
+    private Verdict decide(RequestFacts facts) {
         LlmRequest request = facts.request();
         if (request == null) {
-            return admit(new RequestTags(facts, null, null), false, null, Routes.demand(facts.route()), session);
+            return admit(new RequestTags(facts, null, null), false, null, Routes.demand(facts.route()));
         }
         Pools pools = Routes.pools(facts.route(), facts.snapshot().pools());
         String model = request.model() != null ? request.model() : pools.soleModel();
         if (model == null) {
-            return Verdict.before(facts, Refusal.of(ErrorCode.INVALID_REQUEST, "The request must name a 'model'."));
+            return Verdict.undecided(facts, Refusal.of(ErrorCode.INVALID_REQUEST, "The request must name a 'model'."));
         }
         if (!Routes.toPool(facts.route())) {
-            return decide(facts, model, false, new Target(model, null, null), session);
+            return decide(facts, model, false, new Target(model, null, null));
         }
         AliasConfig alias = facts.snapshot().aliases().find(model, pools);
         boolean exactAlias = alias != null && alias.name().equals(model);
         try {
             Target target =
-                    alias == null ? direct(facts, model, pools) : Target.ofAlias(alias, lot(facts, model), pools);
-            return decide(facts, model, alias == null ? target.known() : exactAlias, target, session);
+                    alias == null ? direct(facts, model, pools) : Target.ofAlias(alias, splitSeed(facts, model), pools);
+            return decide(facts, model, alias == null ? target.known() : exactAlias, target);
         } catch (RefusedException unserved) {
             return Verdict.refused(facts, model, exactAlias, unserved.refusal());
         }
@@ -59,17 +74,17 @@ public final class Decider {
 
     /** The same request under the rules of another model. */
     public Verdict decideFallback(Verdict first, Target fallback) {
-        return decide(
-                first.facts(),
-                Objects.requireNonNull(first.tags().model()),
-                first.modelKnown(),
-                fallback,
-                first.session());
+        Verdict verdict =
+                decide(first.facts(), Objects.requireNonNull(first.tags().model()), first.modelKnown(), fallback);
+        // One that may not be used leaves the call its first target, to which a route may retry it.
+        return verdict.target() == null
+                ? first.refusedFor(Objects.requireNonNull(verdict.refusal()))
+                : verdict.inSession(first.session());
     }
 
     /** The same verdict on a request that has grown, as one does by its history. */
     public Verdict enlarged(Verdict verdict, LlmRequest whole) {
-        RequestFacts facts = verdict.facts().with(whole);
+        RequestFacts facts = verdict.facts().withRequest(whole);
         Target target = Objects.requireNonNull(verdict.target());
         return verdict.with(
                 new RequestTags(facts, verdict.tags().model(), target.model()), demands.of(facts, whole, target));
@@ -87,13 +102,12 @@ public final class Decider {
     }
 
     /** A session keeps to one side of a split. */
-    private static long lot(RequestFacts facts, String model) {
+    private static long splitSeed(RequestFacts facts, String model) {
         long session = SessionIds.hash(new RequestTags(facts, model, model));
         return session != 0 ? session : ThreadLocalRandom.current().nextLong();
     }
 
-    private Verdict decide(
-            RequestFacts facts, String model, boolean modelKnown, Target target, @Nullable SessionKey session) {
+    private Verdict decide(RequestFacts facts, String model, boolean modelKnown, Target target) {
         LlmRequest request = Objects.requireNonNull(facts.request());
         Refusal refusal = forbidden(facts.caller(), model, request.adapter(), target.model());
         refusal = refusal == null ? separation.refusal(facts, request, target.pool()) : refusal;
@@ -103,8 +117,7 @@ public final class Decider {
                         new RequestTags(facts, model, target.model()),
                         modelKnown,
                         target,
-                        demands.of(facts, request, target),
-                        session);
+                        demands.of(facts, request, target));
     }
 
     /** Null if the caller may use the model that it names, any adapter, and the model that is to serve. */
@@ -122,22 +135,13 @@ public final class Decider {
                         "Tenant '" + caller.tenant() + "' may not use the model '" + forbidden + "'.");
     }
 
-    private Verdict admit(
-            RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand, @Nullable SessionKey kept) {
+    private Verdict admit(RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand) {
         RequestFacts facts = tags.facts();
         List<Rule> rules = matching(facts, tags);
         Admissions admissions = Admissions.of(tags, rules, other -> matching(facts, other));
         Refusal refusal = routeRules.missing(facts);
         refusal = refusal == null ? admissions.refusal() : refusal;
-        SessionKey session = kept;
-        if (session == null && refusal == null && target != null && demand.metered()) {
-            try {
-                session = SessionIds.find(tags, tags);
-            } catch (RefusedException badId) {
-                refusal = badId.refusal();
-            }
-        }
-        return new Verdict(tags, modelKnown, target, demand, rules, session, refusal, admissions.shadowRefusal());
+        return new Verdict(tags, modelKnown, target, demand, rules, null, refusal, admissions.shadowRefusal());
     }
 
     /** The rules that a call with these tags would match on this request's route, in the file's order. */

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.olc.limit.Counter;
 import io.olc.limit.CounterStatus;
-import io.olc.limit.Decision;
+import io.olc.limit.LimitResult;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
@@ -64,10 +64,10 @@ public final class Explainer {
         GatewayConfig config = verdict.facts().snapshot().config();
         Tokens reservation = verdict.demand().reservation();
         Refusal refusal =
-                verdict.refusal() != null ? verdict.refusal() : Decision.worstRefusal(readings, reservation, false);
+                verdict.refusal() != null ? verdict.refusal() : LimitResult.worstRefusal(readings, reservation, false);
         Refusal shadowRefusal = verdict.shadowRefusal() != null || refusal != null
                 ? verdict.shadowRefusal()
-                : Decision.worstRefusal(readings, reservation, true);
+                : LimitResult.worstRefusal(readings, reservation, true);
         Pool pool = verdict.target() == null ? null : verdict.target().pool();
         List<String> notes = new ArrayList<>(givenNotes);
         if (verdict.session() != null

@@ -25,15 +25,15 @@ public record RequestFacts(
         return new RequestFacts(snapshot, startMillis, head, null, null, null);
     }
 
-    public RequestFacts on(Route route) {
+    public RequestFacts withRoute(Route route) {
         return new RequestFacts(snapshot, startMillis, head, route, callerIfKnown, request);
     }
 
-    public RequestFacts from(Caller caller) {
+    public RequestFacts withCaller(Caller caller) {
         return new RequestFacts(snapshot, startMillis, head, routeIfAny, caller, request);
     }
 
-    public RequestFacts with(@Nullable LlmRequest read) {
+    public RequestFacts withRequest(@Nullable LlmRequest read) {
         return new RequestFacts(snapshot, startMillis, head, routeIfAny, callerIfKnown, read);
     }
 

@@ -5,22 +5,24 @@ import io.olc.model.Refusal;
 import io.olc.model.settings.Mode;
 import io.olc.rule.Rule;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.filter.GatewayFilter;
 import org.springframework.cloud.gateway.filter.OrderedGatewayFilter;
 import org.springframework.cloud.gateway.route.Route;
 
 /** Keeps a rule that routes name, with the filter {@code Olc=RULE}, to those routes. Thread-safe. */
 public final class RouteRules {
     /** A route's filter that names a rule. */
-    public interface Naming {
+    public interface RuleReference {
         String rule();
     }
 
     private volatile Set<String> namedByHost = Set.of();
 
-    /** Takes all the routes of the application, whenever they change. */
+    /** Takes the application's own routes, whenever they change. */
     public void follow(List<Route> routes) {
         namedByHost = namedBy(routes);
     }
@@ -28,10 +30,14 @@ public final class RouteRules {
     public static Set<String> namedBy(List<Route> routes) {
         return routes.stream()
                 .flatMap(route -> route.getFilters().stream())
-                .map(filter -> filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter)
-                .filter(Naming.class::isInstance)
-                .map(filter -> ((Naming) filter).rule())
+                .map(RouteRules::ruleOf)
+                .filter(Objects::nonNull)
                 .collect(Collectors.toUnmodifiableSet());
+    }
+
+    private static @Nullable String ruleOf(GatewayFilter filter) {
+        GatewayFilter own = filter instanceof OrderedGatewayFilter ordered ? ordered.getDelegate() : filter;
+        return own instanceof RuleReference naming ? naming.rule() : null;
     }
 
     List<Rule> applying(RequestFacts facts, List<Rule> matching) {
@@ -50,15 +56,17 @@ public final class RouteRules {
     /** A route that names a rule which the file lacks serves nothing, or it would silently go unlimited. */
     @Nullable
     Refusal missing(RequestFacts facts) {
-        if (namedByHost.isEmpty() || facts.snapshot().config().mode() == Mode.OFF) {
+        if (facts.route().getFilters().isEmpty() || facts.snapshot().config().mode() == Mode.OFF) {
             return null;
         }
-        return namedBy(List.of(facts.route())).stream()
-                .filter(rule -> facts.snapshot().rules().named(rule) == null)
-                .findAny()
-                .map(rule -> Refusal.of(
+        for (GatewayFilter filter : facts.route().getFilters()) {
+            String rule = ruleOf(filter);
+            if (rule != null && facts.snapshot().rules().named(rule) == null) {
+                return Refusal.of(
                         ErrorCode.UNAVAILABLE,
-                        "The route names the rule '" + rule + "', which the gateway's file lacks."))
-                .orElse(null);
+                        "The route names the rule '" + rule + "', which the gateway's file lacks.");
+            }
+        }
+        return null;
     }
 }

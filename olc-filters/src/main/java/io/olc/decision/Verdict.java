@@ -29,7 +29,7 @@ public record Verdict(
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal) {
     /** For a request that got no further than these facts. */
-    public static Verdict before(RequestFacts facts, @Nullable Refusal refusal) {
+    public static Verdict undecided(RequestFacts facts, @Nullable Refusal refusal) {
         return refused(facts, null, false, refusal);
     }
 
@@ -78,5 +78,13 @@ public record Verdict(
 
     Verdict with(RequestTags otherTags, Demand otherDemand) {
         return new Verdict(otherTags, modelKnown, target, otherDemand, rules, session, refusal, shadowRefusal);
+    }
+
+    Verdict inSession(@Nullable SessionKey key) {
+        return key == null ? this : new Verdict(tags, modelKnown, target, demand, rules, key, refusal, shadowRefusal);
+    }
+
+    Verdict refusedFor(Refusal why) {
+        return new Verdict(tags, modelKnown, target, demand, rules, session, why, shadowRefusal);
     }
 }

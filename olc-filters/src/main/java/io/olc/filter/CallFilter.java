@@ -97,12 +97,10 @@ public final class CallFilter implements WebFilter, Ordered {
     }
 
     private static Mono<Void> answer(Call call, ExchangeHead head, ServerWebExchange exchange, WebFilterChain chain) {
-        if (head.refusal() != null) {
-            return OwnAnswers.refuse(call, head.refusal());
+        if (Cors.isOurPreflight(call, exchange.getRequest()) && head.readable()) {
+            return Cors.answerPreflight(call);
         }
-        return Cors.isOurPreflight(call, exchange.getRequest())
-                ? Cors.answerPreflight(call)
-                : chain.filter(head.putOn(exchange));
+        return head.refusal() != null ? OwnAnswers.refuse(call, head.refusal()) : chain.filter(head.putOn(exchange));
     }
 
     /** HTTP/1.0 has none: a body of unknown length ends with the connection. */

@@ -60,6 +60,7 @@ public final class DecisionFilter extends StageFilter {
     private Mono<Void> from(Caller caller, Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         call.identified(caller);
         if (!call.channel().isActive()) {
+            call.end(true);
             return Mono.empty();
         }
         Refusal noRoom = openCalls.enter(call);
@@ -86,7 +87,7 @@ public final class DecisionFilter extends StageFilter {
     private Mono<Void> proceed(
             Call call, @Nullable LlmRequest read, ServerWebExchange exchange, GatewayFilterChain chain) {
         SessionKey earlier = call.verdict().session();
-        Verdict verdict = decider.decide(call.facts().with(read), earlier);
+        Verdict verdict = decider.decide(call.facts().withRequest(read), earlier);
         call.decided(verdict);
         if (earlier == null && verdict.session() != null) {
             hotSessions.add(SessionIds.shown(verdict.facts(), verdict.session()));

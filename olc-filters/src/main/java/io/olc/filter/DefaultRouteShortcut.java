@@ -25,15 +25,15 @@ public final class DefaultRouteShortcut implements HttpHandlerDecoratorFactory {
     private final WebSessionManager noSessions = exchange -> Mono.empty();
     private final LocaleContextResolver locales = new AcceptHeaderLocaleContextResolver();
     private final Supplier<Snapshot> snapshot;
-    private final CallFilter owner;
+    private final CallFilter calls;
     private final ServerCodecConfigurer codecs;
     private final WebFilterChain stages;
 
     /** @param stages in their order */
     public DefaultRouteShortcut(
-            Supplier<Snapshot> snapshot, CallFilter owner, List<StageFilter> stages, ServerCodecConfigurer codecs) {
+            Supplier<Snapshot> snapshot, CallFilter calls, List<StageFilter> stages, ServerCodecConfigurer codecs) {
         this.snapshot = snapshot;
-        this.owner = owner;
+        this.calls = calls;
         this.codecs = codecs;
         this.stages = chain(stages)::filter;
     }
@@ -58,7 +58,7 @@ public final class DefaultRouteShortcut implements HttpHandlerDecoratorFactory {
             }
             ServerWebExchange exchange = new DefaultServerWebExchange(request, response, noSessions, codecs, locales);
             exchange.getAttributes().put(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR, DefaultRoute.ROUTE);
-            return owner.filter(exchange, stages);
+            return calls.filter(exchange, stages);
         };
     }
 }

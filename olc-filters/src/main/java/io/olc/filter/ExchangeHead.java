@@ -30,6 +30,7 @@ final class ExchangeHead implements RequestHead {
     private String path;
     private String encodedPath;
     private @Nullable Refusal refusal;
+    private boolean readable = true;
     private @Nullable ClientAddress foundAddress;
 
     private ExchangeHead(ServerHttpRequest request, Supplier<ClientAddress> address, Map<String, String> assumedTags) {
@@ -62,6 +63,7 @@ final class ExchangeHead implements RequestHead {
         if (arrived instanceof UnreadableRequests.StandIn unreadable) {
             head.path = unreadable.path();
             head.refusal = unreadable.refusal();
+            head.readable = false;
         }
         return head;
     }
@@ -77,6 +79,11 @@ final class ExchangeHead implements RequestHead {
     @Nullable
     Refusal refusal() {
         return refusal;
+    }
+
+    /** False if the request only stands in for one that the server could not read. */
+    boolean readable() {
+        return readable;
     }
 
     /** The exchange with this head, and with its path spelt in the one way. */

@@ -13,7 +13,7 @@ import reactor.core.publisher.Mono;
 public final class OlcGatewayFilterFactory
         extends AbstractGatewayFilterFactory<AbstractGatewayFilterFactory.NameConfig> {
     /** It only marks its route: the rule is decided with all the others, before any of the route's filters. */
-    private record RuleMark(String rule) implements GatewayFilter, RouteRules.Naming {
+    private record RuleMark(String rule) implements GatewayFilter, RouteRules.RuleReference {
         @Override
         public Mono<Void> filter(ServerWebExchange exchange, GatewayFilterChain chain) {
             return chain.filter(exchange);

@@ -9,7 +9,7 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
 /** Answers that the gateway gives itself. They bypass route filters, which are written for the backend's answers. */
-public final class OwnAnswers {
+final class OwnAnswers {
     private OwnAnswers() {}
 
     static Mono<Void> refuse(Call call, Refusal refusal) {

@@ -31,11 +31,11 @@ final class OwnHeaders {
 
     static void addTo(HttpHeaders headers, Call call) {
         headers.set(Call.ID_HEADER, call.id());
-        if (call.decision() != null) {
-            addLimit(headers, REQUESTS, call.decision().tightest(true));
-            addLimit(headers, TOKENS, call.decision().tightest(false));
+        if (call.limitResult() != null) {
+            addLimit(headers, REQUESTS, call.limitResult().tightest(true));
+            addLimit(headers, TOKENS, call.limitResult().tightest(false));
             if (call.verdict().session() != null) {
-                call.decision().readings().forEach(reading -> addSession(headers, reading));
+                call.limitResult().readings().forEach(reading -> addSession(headers, reading));
             }
         }
     }

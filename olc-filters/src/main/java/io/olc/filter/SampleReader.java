@@ -1,6 +1,7 @@
 package io.olc.filter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.olc.decision.Credentials;
@@ -55,8 +56,10 @@ public final class SampleReader {
             throw new IllegalArgumentException("Give either a key, or a tenant and a key's id.");
         }
         var known = new AtomicReference<>(
-                hasKey ? arrived : arrived.from(NamedCallers.find(snapshot.config(), sample.tenant(), sample.keyId())));
-        return route(known.get(), head, sent)
+                hasKey
+                        ? arrived
+                        : arrived.withCaller(NamedCallers.find(snapshot.config(), sample.tenant(), sample.keyId())));
+        return route(requireNonNull(known.get()), head, sent)
                 .doOnNext(known::set)
                 .flatMap(SampleReader::identify)
                 .doOnNext(known::set)
@@ -64,7 +67,7 @@ public final class SampleReader {
                 .onErrorResume(
                         RefusedException.class,
                         refused -> Mono.just(Explainer.explanation(
-                                Verdict.before(known.get(), refused.refusal()), List.of(), notes)));
+                                Verdict.undecided(requireNonNull(known.get()), refused.refusal()), List.of(), notes)));
     }
 
     private static Mono<RequestFacts> route(RequestFacts facts, ExchangeHead head, ServerWebExchange sent) {
@@ -77,7 +80,7 @@ public final class SampleReader {
                 .filterWhen(route -> route.getPredicate().apply(exchange), 1)
                 .next()
                 .switchIfEmpty(Mono.error(() -> facts.noRoute().toException()))
-                .map(facts::on);
+                .map(facts::withRoute);
     }
 
     private static Mono<RequestFacts> identify(RequestFacts facts) {
@@ -86,7 +89,7 @@ public final class SampleReader {
             return Mono.error(foreignPage.toException());
         }
         Caller caller = facts.callerIfKnown() != null ? facts.caller() : Credentials.known(facts);
-        return (caller != null ? Mono.just(caller) : Credentials.verify(facts)).map(facts::from);
+        return (caller != null ? Mono.just(caller) : Credentials.verify(facts)).map(facts::withCaller);
     }
 
     private static RequestFacts read(RequestFacts facts, ServerWebExchange sent, Sample sample) {
@@ -96,6 +99,8 @@ public final class SampleReader {
         if (Math.max(body.length, sent.getRequest().getHeaders().getContentLength()) > facts.maxBodyBytes()) {
             throw RequestBodies.tooLarge(facts.maxBodyBytes()).toException();
         }
-        return api == null ? facts : facts.with(api.read(body, facts.snapshot().bodyPointers()));
+        return api == null
+                ? facts
+                : facts.withRequest(api.read(body, facts.snapshot().bodyPointers()));
     }
 }

@@ -29,10 +29,21 @@ public record Limit(
         @Nullable WindowConfig window) {
 
     public enum Kind {
-        RATE,
-        CONCURRENCY,
-        QUOTA,
-        WINDOW
+        RATE(true, true),
+        CONCURRENCY(false, false),
+        QUOTA(true, true),
+        WINDOW(false, true);
+
+        /** Whether its counters are kept in {@code state-dir}, and do not end with the process. */
+        public final boolean saved;
+
+        /** Whether the {@code x-ratelimit} headers may show it. */
+        final boolean inHeaders;
+
+        Kind(boolean saved, boolean inHeaders) {
+            this.saved = saved;
+            this.inHeaders = inHeaders;
+        }
     }
 
     /**
@@ -57,7 +68,10 @@ public record Limit(
             String name = "quota:" + quota.unit().word() + ":" + calendar.word();
             return new Limit(owner, name, Kind.QUOTA, quota.unit(), amount, amount, 0, calendar, null);
         }
-        return new Limit(owner, "concurrency", Kind.CONCURRENCY, Unit.REQUESTS, amount, amount, 0, null, null);
+        if (config instanceof LimitConfig.Concurrency) {
+            return new Limit(owner, "concurrency", Kind.CONCURRENCY, Unit.REQUESTS, amount, amount, 0, null, null);
+        }
+        throw new IllegalArgumentException("No limit is made from " + config);
     }
 
     /** A session's limits have one name, since they count on the same calls. The one on requests must be asked first. */
@@ -84,16 +98,13 @@ public record Limit(
     /** As refusals say it: "100 tokens every 1m0s". */
     public String describe() {
         String what = amount + " " + unit.word().replace('-', ' ');
-        if (calendar != null) {
-            return what + (calendar.resets() ? " per " + calendar.word() : " in all");
-        }
-        if (kind == Kind.CONCURRENCY) {
-            return what + " at once";
-        }
-        if (kind == Kind.WINDOW) {
-            return what + " of a session in any " + Durations.format(everyMillis);
-        }
-        String rate = what + " every " + Durations.format(everyMillis);
-        return capacity == amount ? rate : rate + " (burst " + capacity + ")";
+        return switch (kind) {
+            case QUOTA -> what + (calendar != null && calendar.resets() ? " per " + calendar.word() : " in all");
+            case CONCURRENCY -> what + " at once";
+            case WINDOW -> what + " of a session in any " + Durations.format(everyMillis);
+            case RATE ->
+                what + " every " + Durations.format(everyMillis)
+                        + (capacity == amount ? "" : " (burst " + capacity + ")");
+        };
     }
 }

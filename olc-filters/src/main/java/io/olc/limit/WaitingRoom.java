@@ -66,7 +66,7 @@ public final class WaitingRoom {
         this.clock = clock;
     }
 
-    public CompletableFuture<Decision> decide(Applicant call) {
+    public CompletableFuture<LimitResult> decide(Applicant call) {
         return take(call).thenCompose(first -> {
             if (!first.worthWaiting(call.demand)) {
                 return CompletableFuture.completedFuture(first);
@@ -82,14 +82,14 @@ public final class WaitingRoom {
         return waiting;
     }
 
-    private CompletableFuture<Decision> take(Applicant call) {
+    private CompletableFuture<LimitResult> take(Applicant call) {
         CompletableFuture<LimitStore.Result> result = store.take(call.counters, call.demand.reservation());
         return result.isDone()
-                ? CompletableFuture.completedFuture(Decision.of(result.join(), call.demand))
-                : result.thenApplyAsync(taken -> Decision.of(taken, call.demand), call.loop);
+                ? CompletableFuture.completedFuture(LimitResult.of(result.join(), call.demand))
+                : result.thenApplyAsync(taken -> LimitResult.of(taken, call.demand), call.loop);
     }
 
-    private CompletableFuture<Decision> await(Applicant call, Decision last, Patience patience) {
+    private CompletableFuture<LimitResult> await(Applicant call, LimitResult last, Patience patience) {
         if (!last.worthWaiting(call.demand) || call.gone.getAsBoolean() || patience.isOut(clock.nanos())) {
             return CompletableFuture.completedFuture(last);
         }

@@ -70,7 +70,10 @@ public enum Api {
 
     /** Whether vLLM takes {@code cache_salt} on it. */
     public boolean takesCacheSalt() {
-        return costsTokens() && !isOllama();
+        return switch (this) {
+            case CHAT, COMPLETIONS, RESPONSES, MESSAGES, EMBEDDINGS, RERANK, SCORE -> true;
+            case COUNT_TOKENS, OLLAMA_CHAT, OLLAMA_GENERATE, OLLAMA_EMBED -> false;
+        };
     }
 
     public boolean isOllama() {

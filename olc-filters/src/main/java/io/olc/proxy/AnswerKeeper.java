@@ -77,7 +77,7 @@ final class AnswerKeeper {
             turn.commit(
                             recorder,
                             seenBytes,
-                            call.decision() == null ? 0 : call.decision().sessionWindowMillis())
+                            call.limitResult() == null ? 0 : call.limitResult().sessionWindowMillis())
                     .subscribe(
                             null,
                             failure -> call.loop().execute(() -> onFailure.accept(refusal(failure))),

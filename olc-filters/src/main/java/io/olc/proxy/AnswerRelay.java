@@ -345,9 +345,11 @@ final class AnswerRelay implements BackendListener {
             return new Ending.Answered(meter, unseen(), call.refusal() == null);
         }
         boolean gaveError = meter == null ? head != null : meter.failed();
-        Ending.Cause otherwise = gaveError ? Ending.Cause.BACKEND_FAILED : Ending.Cause.GIVEN_UP;
+
         return new Ending.CutShort(
-                clientLeft && !gaveError ? Ending.Cause.CLIENT_LEFT : Objects.requireNonNullElse(cause, otherwise),
+                clientLeft && !gaveError
+                        ? Ending.Cause.CLIENT_LEFT
+                        : Objects.requireNonNullElse(cause, Ending.Cause.OTHER),
                 meter,
                 unseen());
     }

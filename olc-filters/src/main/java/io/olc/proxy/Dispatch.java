@@ -31,7 +31,7 @@ import reactor.core.publisher.MonoSink;
  * Gets an inference call through a pool's queue to an endpoint. It tries another endpoint, or the alias's fallback, only
  * while no backend can have started the work.
  */
-public final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
+final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
     private static final Logger log = LoggerFactory.getLogger(Dispatch.class);
 

@@ -44,6 +44,10 @@ public final class JwtVerifier {
             .weigher((String hash, Verified token) -> token.bytes())
             .build();
     private final Semaphore pending = new Semaphore(MAX_PENDING);
+
+    /** Apart, since anyone can make up a key id, and must not keep tokens of known keys waiting. */
+    private final Semaphore awaitingKeys = new Semaphore(MAX_PENDING);
+
     private final IdentityConfig.Jwt config;
     private final Set<String> claimNames;
     private final IssuerKeys keys;
@@ -89,12 +93,15 @@ public final class JwtVerifier {
 
     /** Fails with the refusal. A token whose key is unknown waits for the next fetch, as the key may be new. */
     Mono<Verified> verify(String text) {
-        return Mono.defer(() -> !pending.tryAcquire()
-                ? Mono.error(BUSY.toException())
-                : attempt(text, false)
-                        .switchIfEmpty(Mono.defer(() -> keys.nextFetch().then(attempt(text, true))))
-                        .timeout(MAX_WAIT, Mono.error(NO_KEYS::toException))
-                        .doFinally(signal -> pending.release()));
+        return within(pending, attempt(text, false))
+                .switchIfEmpty(within(
+                        awaitingKeys, Mono.defer(() -> keys.nextFetch().then(attempt(text, true)))))
+                .timeout(MAX_WAIT, Mono.error(NO_KEYS::toException));
+    }
+
+    private static Mono<Verified> within(Semaphore places, Mono<Verified> work) {
+        return Mono.defer(() ->
+                places.tryAcquire() ? work.doFinally(signal -> places.release()) : Mono.error(BUSY.toException()));
     }
 
     private Mono<Verified> attempt(String text, boolean fetched) {

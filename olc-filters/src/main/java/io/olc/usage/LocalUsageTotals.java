@@ -7,9 +7,7 @@ import java.io.IOException;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -40,15 +38,6 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
                         .flatMap(day -> table.on(day).stream().sorted(Total.ORDER))
                         .toList())
                 .subscribeOn(Schedulers.boundedElastic());
-    }
-
-    /** Those of the last two days that had calls. */
-    public Set<String> recentTenants() {
-        List<LocalDate> days = table.days();
-        return days.subList(Math.max(0, days.size() - 2), days.size()).stream()
-                .flatMap(day -> table.on(day).stream())
-                .map(Total::tenant)
-                .collect(Collectors.toSet());
     }
 
     @Override

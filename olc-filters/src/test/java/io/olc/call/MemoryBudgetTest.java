@@ -95,4 +95,16 @@ class MemoryBudgetTest {
         claims.forEach(MemoryBudget.Claim::release);
         assertThat(mixed.usedBytes()).isZero();
     }
+
+    @Test
+    void whatIsOnlyKeptGivesWayBeforeAnUpload() {
+        upload("slow", 30);
+        clock.advance(Duration.ofSeconds(10));
+        MemoryBudget.Claim kept = budget.open("busy", false);
+        kept.growBy(70);
+        kept.keepUntilNeeded(() -> ousted.add("kept"));
+
+        assertThat(budget.open("busy", false).growBy(20)).isTrue();
+        assertThat(ousted).containsExactly("kept");
+    }
 }

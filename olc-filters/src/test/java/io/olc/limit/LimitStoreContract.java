@@ -56,13 +56,13 @@ public abstract class LimitStoreContract {
     }
 
     private Permit admitted(Demand demand, Counter... counters) {
-        Decision decision = ask(store, demand, counters);
+        LimitResult decision = ask(store, demand, counters);
         assertThat(decision.refusal()).isNull();
         return decision.permit();
     }
 
     private Refusal refused(Demand demand, Counter... counters) {
-        Decision decision = ask(store, demand, counters);
+        LimitResult decision = ask(store, demand, counters);
         assertThat(decision.permit()).isNull();
         return decision.refusal();
     }
@@ -148,7 +148,7 @@ public abstract class LimitStoreContract {
     void aShadowLimitReportsAndCountsAsIfEnforced() {
         Counter[] all = {quota(REQUESTS, 3), shadow(slots(1)), shadow(quota(REQUESTS, 2))};
         Permit first = admitted(REQUEST, all);
-        Decision second = ask(store, REQUEST, all);
+        LimitResult second = ask(store, REQUEST, all);
         assertThat(second.shadowRefusal().code()).isEqualTo(CONCURRENCY_LIMIT_EXCEEDED);
         assertThat(second.tightest(true).limit().shadow()).isFalse();
         first.settle(Tokens.NONE);
@@ -191,7 +191,7 @@ public abstract class LimitStoreContract {
         advance(Duration.ofSeconds(2));
         assertThat(ask(store, call, session).sessionWindowMillis()).isEqualTo(6400);
         advance(Duration.ofSeconds(12));
-        Decision rested = ask(store, call, session);
+        LimitResult rested = ask(store, call, session);
         assertThat(rested.sessionWindowMillis()).isEqualTo(12_500);
         assertThat(rested.tightest(true).capacity()).isEqualTo(10);
         advance(Duration.ofSeconds(60));
@@ -498,7 +498,7 @@ public abstract class LimitStoreContract {
         Callable<Integer> caller = () -> {
             int passed = 0;
             while (!Thread.interrupted()) {
-                Decision decision = ask(store, Demand.ofInput(9), all);
+                LimitResult decision = ask(store, Demand.ofInput(9), all);
                 if (decision.permit() != null) {
                     assertThat(running.incrementAndGet()).isLessThanOrEqualTo(2);
                     running.decrementAndGet();

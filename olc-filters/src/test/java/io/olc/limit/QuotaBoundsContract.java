@@ -103,7 +103,8 @@ public interface QuotaBoundsContract {
                         && random.nextInt(3) == 0
                         && running.stream().filter(it -> it.stream).count() < 4;
                 Demand demand = Demand.ofGeneration(input, choices, cap, stream, 1 + random.nextInt(50), CONTEXT);
-                Decision decision = ask(replicas().get(random.nextInt(replicas().size())), demand, quota);
+                LimitResult decision =
+                        ask(replicas().get(random.nextInt(replicas().size())), demand, quota);
                 if (decision.permit() == null) {
                     assertThat(decision.refusal().code()).isNotEqualTo(REQUEST_TOO_LARGE);
                     continue;
@@ -148,7 +149,7 @@ public interface QuotaBoundsContract {
         ask(last, generation(10, 1, 5000, false), quota).permit().refund();
         Permit stream = ask(last, generation(10, 1, -1, true), quota).permit();
         assertThat(stream.topUp(5000).join()).isEmpty();
-        Decision second = ask(last, generous, quota);
+        LimitResult second = ask(last, generous, quota);
         assertThat(second.refusal().code()).isEqualTo(RATE_LIMIT_EXCEEDED);
         assertThat(second.worthWaiting(generous)).isTrue();
 

@@ -75,8 +75,9 @@ public final class TestLimits {
         return Demand.ofGeneration(input, choices, cap, stream, 1024, 0);
     }
 
-    public static Decision ask(LimitStore store, Demand demand, Counter... counters) {
-        return Decision.of(store.take(List.of(counters), demand.reservation()).join(), demand);
+    public static LimitResult ask(LimitStore store, Demand demand, Counter... counters) {
+        return LimitResult.of(
+                store.take(List.of(counters), demand.reservation()).join(), demand);
     }
 
     /** Reads a counter with a call too large to take from it. Not for limits on requests. */

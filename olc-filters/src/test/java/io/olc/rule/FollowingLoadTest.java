@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.olc.limit.Counter;
-import io.olc.limit.Decision;
 import io.olc.limit.Demand;
 import io.olc.limit.Limit;
+import io.olc.limit.LimitResult;
 import io.olc.limit.LimitStore;
 import io.olc.limit.local.LocalLimitStore;
 import io.olc.model.ErrorCode;
@@ -89,11 +89,11 @@ class FollowingLoadTest {
         return counters("a", CALL).get(0).limit().amount();
     }
 
-    private Decision call(Demand demand) {
+    private LimitResult call(Demand demand) {
         LimitStore.Result result =
                 store.take(counters("a", demand), demand.reservation()).join();
         rule().observe(result.readings(), demand);
-        Decision decision = Decision.of(result, demand);
+        LimitResult decision = LimitResult.of(result, demand);
         if (decision.permit() != null) {
             running.add(new Running(
                     clock.epochMillis() + 4000, () -> decision.permit().settle(demand.reservation())));

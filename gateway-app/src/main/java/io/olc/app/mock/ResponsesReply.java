@@ -72,7 +72,7 @@ final class ResponsesReply implements Reply.Streamable {
                         + partEvent("content_part.done", "part", part(text));
         return contentDone
                 + event("output_item.done", "output_index", 0, "item", finishedItem())
-                + event("completed", "response", whole());
+                + event(status(), "response", whole());
     }
 
     private boolean cut() {

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -65,5 +66,21 @@ class RevocationTest {
         assertThat(gateway.send(chat().key("sk-leaked")).status()).isEqualTo(401);
         assertThat(gateway.send(chat().key("sk-b")).status()).isEqualTo(401);
         assertThat(gateway.send(chat().key("sk-a")).status()).isEqualTo(200);
+    }
+
+    @Test
+    void aRefusedEditThatOnlyMovesKeysRevokesNone(@TempDir Path directory) throws IOException {
+        String pool = "pools: {main: {endpoints: ['%s'], models: [m]}}\n"
+                .formatted(rig.backend().always(call -> call.complete(1, 1)).url());
+        Path keys = Files.writeString(
+                directory.resolve("keys.yaml"), "- {id: k, tenant: a, sha256: " + Digests.sha256Hex("sk-a") + "}");
+        TestGateway gateway = rig.gateway(pool + "tenants: {a: {keys: [sk-a]}, b: {keys: [sk-b]}}");
+
+        assertThat(gateway.tryReload(pool + "tenants: {a: {}}\nb: {keys: [sk-b]}\nkeys-file: " + keys))
+                .isNotEmpty();
+
+        assertThat(Stream.of("sk-a", "sk-b")
+                        .map(key -> gateway.send(chat().key(key)).status()))
+                .containsExactly(200, 200);
     }
 }

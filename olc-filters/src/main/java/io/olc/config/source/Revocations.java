@@ -1,5 +1,7 @@
 package io.olc.config.source;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.olc.config.section.Names;
 import io.olc.config.section.TenantsReader;
 import io.olc.config.yaml.Scalars;
@@ -9,11 +11,14 @@ import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.IdentityConfig;
 import io.olc.model.settings.Secret;
 import io.olc.model.settings.TenantConfig;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -26,12 +31,18 @@ public final class Revocations {
 
     private final Section file;
     private final Set<String> tenants = new HashSet<>();
+    private final Set<String> topLevel = new HashSet<>();
     private final Set<String> hashes = new HashSet<>();
     /** By tenant, the keys that an unreadable entry could stand for. */
     private final Map<String, List<Predicate<TenantConfig.Key>>> unreadable = new HashMap<>();
 
     public Revocations(Value root) {
         file = root.section("admin", "tenants", "keys-file", "jwt");
+        root.read(value -> value.entries().stream()
+                        .map(entry -> entry.key().written())
+                        .toList())
+                .ifPresent(topLevel::addAll);
+        addMisplacedKeys(root);
         for (Value.Entry tenant : file.get("tenants", Value::entries).orElse(List.of())) {
             String name = tenant.key().read(Names::name).orElse("");
             List<Predicate<TenantConfig.Key>> doubts = unreadable.computeIfAbsent(name, absent -> new ArrayList<>());
@@ -39,6 +50,29 @@ public final class Revocations {
             if (!tenant.value().read(value -> readKeys(value, doubts)).orElse(false)) {
                 doubts.add(key -> true);
             }
+        }
+    }
+
+    /** A key that is still anywhere in the file, as after a slip of indentation, has not been removed. */
+    private void addMisplacedKeys(Value value) {
+        value.read(TenantsReader::hashOfEntry).ifPresent(hashes::add);
+        if (value.isMapping()) {
+            value.read(Value::entries).ifPresent(entries -> entries.forEach(entry -> addMisplacedKeys(entry.value())));
+        } else if (!value.isScalar()) {
+            value.read(Value::items).ifPresent(items -> items.forEach(this::addMisplacedKeys));
+        }
+    }
+
+    /** Nor has one that has moved to the keys file. False if a new keys file cannot be read, and so may have any. */
+    private boolean addMovedKeys(GatewayConfig current) {
+        Path path = file.get("keys-file", Scalars::path).orElse(null);
+        try {
+            if (path != null) {
+                hashes.addAll(KeyList.possibleHashes(new String(new FileSource(path).read(), UTF_8)));
+            }
+            return path != null || !file.has("keys-file");
+        } catch (IOException unread) {
+            return Objects.equals(path, current.identity().keysFile());
         }
     }
 
@@ -65,14 +99,15 @@ public final class Revocations {
                 .flatMap(admin -> admin.get("token", Scalars::credential))
                 .filter(next -> !next.value().isEmpty())
                 .orElse(current.adminToken());
-        if (tenants.isEmpty() || current.tenants().isEmpty()) {
+        if (tenants.isEmpty() || current.tenants().isEmpty() || !addMovedKeys(current)) {
             return current.withAccess(token, current.tenants(), current.identity());
         }
         List<TenantConfig> all =
                 current.tenants().stream().map(this::withKeysLeft).toList();
         List<TenantConfig> left = all.stream()
-                .filter(tenant ->
-                        tenants.contains(tenant.name()) || !tenant.keys().isEmpty())
+                .filter(tenant -> tenants.contains(tenant.name())
+                        || topLevel.contains(tenant.name())
+                        || !tenant.keys().isEmpty())
                 .toList();
         IdentityConfig identity = current.identity();
         // With no tenant at all, anyone would be let in.

@@ -85,6 +85,6 @@ public final class CounterGroup {
 
     /** Slots and sessions' windows end with the process. */
     boolean durable() {
-        return kind == Limit.Kind.RATE || kind == Limit.Kind.QUOTA;
+        return kind.saved;
     }
 }

@@ -29,7 +29,7 @@ public class CounterState {
     private @Nullable LowPoints lows;
 
     /** Of a quota, and only while calls run on it. */
-    private @Nullable QuotaReservations holdings;
+    private @Nullable QuotaReservations reservations;
 
     protected int holders;
 
@@ -82,28 +82,28 @@ public class CounterState {
     public final void leave() {
         if (--holders == 0) {
             lows = null;
-            holdings = null;
+            reservations = null;
         }
     }
 
     /** For a call that has joined a quota. */
-    protected final QuotaReservations holdings() {
-        holdings = holdings == null ? new QuotaReservations() : holdings;
-        return holdings;
+    protected final QuotaReservations reservations() {
+        reservations = reservations == null ? new QuotaReservations() : reservations;
+        return reservations;
     }
 
     /** What this process's running calls are charged on a quota. */
     protected final long held() {
-        return holdings == null ? 0 : holdings.charged();
+        return reservations == null ? 0 : reservations.charged();
     }
 
     /** The part of that which they have not yet used. */
     protected final long unspent() {
-        return holdings == null ? 0 : holdings.charged() - holdings.spent();
+        return reservations == null ? 0 : reservations.charged() - reservations.spent();
     }
 
     protected final Bounds ownBounds() {
-        return holdings == null ? Bounds.NONE : holdings.bounds();
+        return reservations == null ? Bounds.NONE : reservations.bounds();
     }
 
     /** Whether a call fits beside this process's running calls, if it and their bounds count so many times over. */

@@ -37,8 +37,8 @@ public class CounterTable {
     private final long maxWeight;
     private final BiFunction<CounterGroup, String, CounterState> maker;
     private final Map<TenantCounters.Id, TenantCounters> countersByTenant = new ConcurrentHashMap<>();
-    /** Every counter is either on the agenda or fresh. One sweep at a time holds the agenda's monitor. */
-    private final SweepSchedule agenda = new SweepSchedule();
+    /** Every counter is either on the schedule or fresh. One sweep at a time holds the schedule's monitor. */
+    private final SweepSchedule schedule = new SweepSchedule();
 
     private List<CounterState> fresh = new ArrayList<>();
     private int size;
@@ -59,7 +59,7 @@ public class CounterTable {
         return Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_COUNTER;
     }
 
-    /** The counter's counter, drained up to now. The caller holds the lock. */
+    /** The counter's state, drained up to now. The caller holds the lock. */
     public CounterState find(Counter counter, long nowMillis) {
         Limit limit = counter.limit();
         QuotaCalendar calendar = limit.calendar();
@@ -155,9 +155,9 @@ public class CounterTable {
 
     /** Drops what holds nothing, or belongs to a period that is over. Debt stays. Looks only at what is new or due. */
     public void sweep() {
-        synchronized (agenda) {
+        synchronized (schedule) {
             long now = clock.epochMillis();
-            List<List<CounterState>> due = agenda.takeDue(now);
+            List<List<CounterState>> due = schedule.takeDue(now);
             due.add(takeFresh());
             for (List<CounterState> states : due) {
                 for (CounterState state : states) {
@@ -175,7 +175,7 @@ public class CounterTable {
 
     private synchronized void dropOrPostpone(CounterState state, long sweepMillis) {
         if (!state.idle(clock.epochMillis()) || periodMayReturn(state)) {
-            agenda.add(state, sweepMillis, millisInUse(state, sweepMillis));
+            schedule.add(state, sweepMillis, millisInUse(state, sweepMillis));
             return;
         }
         TenantCounters tenantCounters = state.group.tenantCounters;

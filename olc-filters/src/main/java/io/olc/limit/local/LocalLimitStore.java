@@ -180,14 +180,14 @@ public final class LocalLimitStore implements LimitStore {
             one.state.drain(nowMillis);
             one.state.change(amount - charged.in(one.limit.unit()), chargedAtMillis);
             if (one.limit.kind() == Limit.Kind.QUOTA) {
-                one.state.holdings().remove(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
+                one.state.reservations().remove(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
             }
             states.changed(one.state);
         }
 
         private static void hold(Held one, Tokens charged, @Nullable Tokens spent) {
             if (one.limit.kind() == Limit.Kind.QUOTA) {
-                one.state.holdings().add(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
+                one.state.reservations().add(one.bounds, charged.in(one.limit.unit()), amountOf(spent, one.limit));
             }
         }
 

@@ -20,14 +20,14 @@ final class Batch {
      *
      * @param follows the receipt of the batch before it, if that is unanswered
      */
-    record Place(Pipeline pipeline, long number, int receipt, int follows) {
+    record Position(Pipeline pipeline, long number, int receipt, int follows) {
         static final int FIRST = -1;
     }
 
     /** A key in a batch. */
     static final class Entry {
         final SharedKey key;
-        final Place place;
+        final Position place;
         /** In {@code KEYS}. */
         final int index;
 
@@ -37,7 +37,7 @@ final class Batch {
 
         boolean answered;
 
-        Entry(SharedKey key, Place place, int index) {
+        Entry(SharedKey key, Position place, int index) {
             this.key = key;
             this.place = place;
             this.index = index;
@@ -53,7 +53,7 @@ final class Batch {
         }
     }
 
-    final Place place;
+    final Position place;
     final List<PendingRequest<?>> asks;
     final Duration timeout;
     final long sentAtNanos = System.nanoTime();
@@ -65,14 +65,14 @@ final class Batch {
     ByteBuffer reply;
 
     private final List<Entry> entries = new ArrayList<>();
-    private final List<SharedKey.News> news = new ArrayList<>();
+    private final List<SharedKey.Update> news = new ArrayList<>();
     private final long sentAtMillis;
     private final List<byte[]> sideKeys = new ArrayList<>();
     private final List<byte[]> args = new ArrayList<>();
     private final ByteArrayOutputStream numbers = new ByteArrayOutputStream(256);
     private final ByteBuffer scratch = ByteBuffer.allocate(Double.BYTES);
 
-    Batch(Place place, List<PendingRequest<?>> asks, long sentAtMillis, Duration timeout) {
+    Batch(Position place, List<PendingRequest<?>> asks, long sentAtMillis, Duration timeout) {
         this.place = place;
         this.asks = asks;
         this.sentAtMillis = sentAtMillis;
@@ -183,7 +183,7 @@ final class Batch {
     /** Redis knows of no run of it. Its keys get their news back, unless its receipt may just have expired. */
     void takeBack(ShardBatchers batchers) {
         boolean receiptGone = System.nanoTime() - sentAtNanos > RECEIPT_KEPT.toNanos();
-        news.forEach(receiptGone ? SharedKey.News::forgotten : SharedKey.News::notApplied);
+        news.forEach(receiptGone ? SharedKey.Update::forgotten : SharedKey.Update::notApplied);
         for (Entry entry : entries) {
             entry.close();
             batchers.tell(entry.key);

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** One call's question to Redis about counters of one batcher. Guarded by the store's lock, but for {@link #deliver}. */
+/** One call's question to Redis about counters of one shard. Guarded by the store's lock, but for {@link #deliver}. */
 abstract class PendingRequest<T> {
     final List<SharedCounter> counters = new ArrayList<>(4);
     final List<Limit> limits = new ArrayList<>(4);

@@ -40,10 +40,10 @@ final class Pipeline {
     }
 
     /** It takes the lowest free receipt, so Redis keeps only as many as were ever on their way together. */
-    Batch.Place nextPlace() {
+    Batch.Position nextPlace() {
         Batch last = batches.peekLast();
         int receipt = Long.numberOfTrailingZeros(~receiptsInUse);
-        return new Batch.Place(this, sent + 1, receipt, last == null ? Batch.Place.FIRST : last.place.receipt());
+        return new Batch.Position(this, sent + 1, receipt, last == null ? Batch.Position.FIRST : last.place.receipt());
     }
 
     void add(Batch batch) {

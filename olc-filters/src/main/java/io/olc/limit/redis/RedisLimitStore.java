@@ -8,7 +8,7 @@ import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
 import io.olc.limit.local.CounterTable;
-import io.olc.limit.redis.SharedCounter.Stake;
+import io.olc.limit.redis.SharedCounter.Reservation;
 import io.olc.model.Clock;
 import io.olc.model.settings.RedisConfig;
 import io.olc.redis.RedisLink;
@@ -254,8 +254,8 @@ public final class RedisLimitStore implements LimitStore {
             return new Result(readings, hold);
         }
 
-        private Stake stake(SharedCounter counter, Limit limit, int localShares, long nowMillis) {
-            Stake stake = new Stake(counter, limit, Bounds.of(limit, reservation), localShares);
+        private Reservation stake(SharedCounter counter, Limit limit, int localShares, long nowMillis) {
+            Reservation stake = new Reservation(counter, limit, Bounds.of(limit, reservation), localShares);
             counter.join();
             counter.taken(stake, amount(limit), nowMillis);
             if (localShares > 0) {

@@ -29,18 +29,18 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    void taken(Stake stake, long amount, long nowMillis) {
+    void taken(Reservation stake, long amount, long nowMillis) {
         super.taken(stake, amount, nowMillis);
         stake.since = nowMillis;
     }
 
     @Override
-    void toppedUp(Stake stake, long nowMillis) {
+    void toppedUp(Reservation stake, long nowMillis) {
         stake.since = nowMillis;
     }
 
     @Override
-    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+    boolean recharge(Reservation stake, long charged, long spent, boolean last, long nowMillis) {
         long more = charged - stake.charged;
         drain(nowMillis);
         change(more * Math.max(1, stake.localShares), stake.since);
@@ -80,7 +80,7 @@ final class SharedBucket extends SharedCounter {
     }
 
     @Override
-    public News writeTo(Batch batch) {
+    public Update writeTo(Batch batch) {
         drainOwed(batch.sentAtMillis());
         double sentCharge = charge + owed;
         List<Refund> sentRefunds = refunds;
@@ -89,7 +89,7 @@ final class SharedBucket extends SharedCounter {
         charge = 0;
         owed = 0;
         refunds = List.of();
-        return new News() {
+        return new Update() {
             @Override
             public void applied(ByteBuffer reply, long nowMillis) {
                 used = reply.getDouble() + owed;

@@ -8,10 +8,9 @@ import io.olc.limit.local.CounterGroup;
 import io.olc.limit.local.CounterState;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.error.Mark;
 
 /**
- * A counter in Redis. As a counter, it is this replica's last view of it. While Redis is away each of N replicas takes
+ * A counter in Redis. Its state here is this replica's last view of it. While Redis is away each of N replicas takes
  * every call from its view N times over, which gives it an Nth of what was left.
  */
 abstract sealed class SharedCounter extends CounterState implements SharedKey
@@ -20,7 +19,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
     private static final long REMEMBER_REFUSAL_MILLIS = 250;
 
     /** What one call has of one counter. */
-    static final class Stake {
+    static final class Reservation {
         final SharedCounter counter;
         final Limit limit;
         final Bounds bounds;
@@ -34,7 +33,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
 
         SharedWindow.@Nullable Turn turn;
 
-        Stake(SharedCounter counter, Limit limit, Bounds bounds, int localShares) {
+        Reservation(SharedCounter counter, Limit limit, Bounds bounds, int localShares) {
             this.counter = counter;
             this.limit = limit;
             this.bounds = bounds;
@@ -42,7 +41,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
         }
     }
 
-    private final Mark mark = new Mark();
+    private final BatchState mark = new BatchState();
     private final int tag;
     private byte @Nullable [] name;
     private long refusedUntilMillis;
@@ -67,7 +66,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
     }
 
     @Override
-    public final Mark mark() {
+    public final BatchState mark() {
         return mark;
     }
 
@@ -79,7 +78,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
     void askedAbout(Limit limit) {}
 
     /** The call is let in: by Redis, in the batch whose answer this counter has just read, or by this replica alone. */
-    void taken(Stake stake, long amount, long nowMillis) {
+    void taken(Reservation stake, long amount, long nowMillis) {
         if (stake.localShares > 0) {
             recharge(stake, amount, 0, false, nowMillis);
         }
@@ -92,7 +91,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
      * @param last whether the call has ended
      * @return whether Redis has to be told
      */
-    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+    boolean recharge(Reservation stake, long charged, long spent, boolean last, long nowMillis) {
         return last;
     }
 
@@ -101,7 +100,7 @@ abstract sealed class SharedCounter extends CounterState implements SharedKey
     }
 
     /** Redis has applied a top-up. */
-    void toppedUp(Stake stake, long nowMillis) {}
+    void toppedUp(Reservation stake, long nowMillis) {}
 
     /** How it stands for a call that this replica has to decide alone, as one of so many. */
     abstract Reading readShare(Limit limit, Tokens reservation, int replicas, long nowMillis);

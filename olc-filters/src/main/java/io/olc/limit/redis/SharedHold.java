@@ -4,21 +4,21 @@ import io.olc.limit.Limit;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
-import io.olc.limit.redis.SharedCounter.Stake;
+import io.olc.limit.redis.SharedCounter.Reservation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** What one call has of the counters of one batcher. Its changes go to Redis with the batcher's next batch. */
+/** What one call has of the counters of one shard. Its changes go to Redis with the batcher's next batch. */
 final class SharedHold implements LimitStore.Hold {
     private final ShardBatchers batchers;
-    private final List<Stake> stakes = new ArrayList<>(4);
+    private final List<Reservation> stakes = new ArrayList<>(4);
 
     SharedHold(ShardBatchers batchers) {
         this.batchers = batchers;
     }
 
-    void add(Stake stake) {
+    void add(Reservation stake) {
         stakes.add(stake);
     }
 
@@ -26,7 +26,7 @@ final class SharedHold implements LimitStore.Hold {
     public CompletableFuture<List<Reading>> extend(Tokens used, Tokens reservation) {
         synchronized (batchers.lock) {
             TopUp topUp = new TopUp();
-            for (Stake stake : stakes) {
+            for (Reservation stake : stakes) {
                 topUp.raises |= reservation.in(stake.limit.unit()) > stake.charged;
                 recharge(stake, reservation.in(stake.limit.unit()), used.in(stake.limit.unit()), false);
                 if (stake.limit.kind() != Limit.Kind.WINDOW) {
@@ -50,7 +50,7 @@ final class SharedHold implements LimitStore.Hold {
     @Override
     public void end(Tokens used, boolean counted) {
         synchronized (batchers.lock) {
-            for (Stake stake : stakes) {
+            for (Reservation stake : stakes) {
                 long charged = counted ? used.in(stake.limit.unit()) : 0;
                 recharge(stake, charged, charged, true);
                 stake.counter.leave();
@@ -58,7 +58,7 @@ final class SharedHold implements LimitStore.Hold {
         }
     }
 
-    private void recharge(Stake stake, long charged, long spent, boolean last) {
+    private void recharge(Reservation stake, long charged, long spent, boolean last) {
         if (stake.counter.recharge(stake, charged, spent, last, batchers.clock.epochMillis())) {
             stake.counter.forgetRefusal();
             batchers.tell(stake.counter);

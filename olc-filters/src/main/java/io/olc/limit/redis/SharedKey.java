@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** A key in Redis, with what this replica has yet to tell it. Guarded by the store's lock. */
 interface SharedKey {
     /** What its batcher keeps on it. */
-    final class Mark {
+    final class BatchState {
         /** Whether it waits for a batch. */
         boolean due;
 
@@ -15,7 +15,7 @@ interface SharedKey {
     }
 
     /** What one batch tells of a key. Several can be on their way, and they are answered in order. */
-    interface News {
+    interface Update {
         /** The batch ran, at this time: reads its kind's answer. */
         void applied(ByteBuffer reply, long nowMillis);
 
@@ -26,7 +26,7 @@ interface SharedKey {
         default void forgotten() {}
     }
 
-    Mark mark();
+    BatchState mark();
 
     int tag();
 
@@ -38,5 +38,5 @@ interface SharedKey {
     }
 
     /** Writes its kind and its news, which are from then on the batch's. */
-    News writeTo(Batch batch);
+    Update writeTo(Batch batch);
 }

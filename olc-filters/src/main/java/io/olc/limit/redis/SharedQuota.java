@@ -30,21 +30,21 @@ final class SharedQuota extends SharedCounter {
     }
 
     @Override
-    void taken(Stake stake, long amount, long nowMillis) {
+    void taken(Reservation stake, long amount, long nowMillis) {
         change(amount * stake.localShares, nowMillis);
         ownChange += stake.localShares > 0 ? amount : 0;
-        holdings().add(stake.bounds, amount, 0);
+        reservations().add(stake.bounds, amount, 0);
     }
 
     @Override
-    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+    boolean recharge(Reservation stake, long charged, long spent, boolean last, long nowMillis) {
         change((charged - stake.charged) * Math.max(1, stake.localShares), nowMillis);
         ownChange += charged - stake.charged;
-        holdings().remove(stake.bounds, stake.charged, stake.spent);
+        reservations().remove(stake.bounds, stake.charged, stake.spent);
         if (last) {
             untold.spent += charged;
         } else {
-            holdings().add(stake.bounds, charged, spent);
+            reservations().add(stake.bounds, charged, spent);
         }
         return true;
     }
@@ -91,7 +91,7 @@ final class SharedQuota extends SharedCounter {
     }
 
     @Override
-    public News writeTo(Batch batch) {
+    public Update writeTo(Batch batch) {
         long sentHeld = held();
         batch.add(KIND).addKey(Keys.leasesOf(name()));
         batch.add((double) untold.spent).add((double) untold.granted);
@@ -100,7 +100,7 @@ final class SharedQuota extends SharedCounter {
         Changes sent = untold;
         long sentChange = ownChange;
         untold = new Changes();
-        return new News() {
+        return new Update() {
             @Override
             public void applied(ByteBuffer reply, long nowMillis) {
                 see(reply, ownChange - sentChange);

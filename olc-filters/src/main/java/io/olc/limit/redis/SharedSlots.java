@@ -24,7 +24,7 @@ final class SharedSlots extends SharedCounter {
     }
 
     @Override
-    public News writeTo(Batch batch) {
+    public Update writeTo(Batch batch) {
         batch.add(KIND).add(holders);
         return (reply, nowMillis) -> used = reply.getDouble();
     }

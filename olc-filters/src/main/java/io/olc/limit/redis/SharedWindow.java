@@ -68,7 +68,7 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    void taken(Stake stake, long amount, long nowMillis) {
+    void taken(Reservation stake, long amount, long nowMillis) {
         if (stake.limit.unit() == Unit.REQUESTS) {
             if (stake.localShares == 0) {
                 seen.arrive(stake.limit.windowConfig(), nowMillis);
@@ -86,7 +86,7 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    boolean recharge(Stake stake, long charged, long spent, boolean last, long nowMillis) {
+    boolean recharge(Reservation stake, long charged, long spent, boolean last, long nowMillis) {
         Turn turn = Objects.requireNonNull(stake.turn);
         seen.recharge(turn.entry, stake.limit, charged);
         if (stake.limit.unit() == Unit.REQUESTS && charged == 0) {
@@ -147,7 +147,7 @@ final class SharedWindow extends SharedCounter {
     }
 
     @Override
-    public News writeTo(Batch batch) {
+    public Update writeTo(Batch batch) {
         WindowConfig window = Objects.requireNonNull(config);
         batch.add(KIND).add((double) window.millis()).add((double) window.shrinkAbove());
         batch.add((double) window.minMillis()).add((double) window.maxMillis());
@@ -160,7 +160,7 @@ final class SharedWindow extends SharedCounter {
         }
         List<Turn> sent = untold;
         untold = new ArrayList<>(0);
-        return new News() {
+        return new Update() {
             @Override
             public void applied(ByteBuffer reply, long nowMillis) {}
 

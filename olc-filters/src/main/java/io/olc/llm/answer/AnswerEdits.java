@@ -35,7 +35,7 @@ final class AnswerEdits {
 
     /** @param sent how much of the body the client has, which can no longer be taken out */
     void endEvent(JsonSkimmer event, long from, long to, long sent) {
-        if (OpenAiDialect.isOnlyUsage(event.facts())) {
+        if (OpenAiDialect.isOnlyUsage(event.values())) {
             if (removesFinalUsage && from >= sent) {
                 splices.replace(from, to, "");
             }

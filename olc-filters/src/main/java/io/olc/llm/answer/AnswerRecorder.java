@@ -1,5 +1,7 @@
 package io.olc.llm.answer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.buffer.ByteBuf;
 import io.olc.llm.Api;
 import java.io.ByteArrayOutputStream;
@@ -59,7 +61,12 @@ public final class AnswerRecorder implements Framing.Listener {
 
     @Override
     public void onDone() {
+        // The marker is no JSON, but the lines before it in its event may be.
+        String text = data.toString(UTF_8);
         data.reset();
+        data.writeBytes(text.substring(0, Math.max(0, text.lastIndexOf("[DONE]")))
+                .strip()
+                .getBytes(UTF_8));
     }
 
     /**

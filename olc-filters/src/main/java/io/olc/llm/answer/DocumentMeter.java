@@ -29,7 +29,7 @@ final class DocumentMeter implements Meter {
     DocumentMeter(LlmRequest request, AnswerEdits edits, @Nullable String metadata) {
         this.request = request;
         this.edits = edits;
-        this.skimmer = new JsonSkimmer(Dialect.of(request).places, edits);
+        this.skimmer = new JsonSkimmer(Dialect.of(request).paths, edits);
         this.binary = metadata != null;
         if (metadata != null) {
             byte[] json = metadata.getBytes(UTF_8);
@@ -54,7 +54,7 @@ final class DocumentMeter implements Meter {
     private TokenCount tokenCount() {
         if (tokenCount == null) {
             Dialect dialect = Dialect.of(request);
-            dialect.readDocument(skimmer.facts(), skimmer.closed());
+            dialect.readDocument(skimmer.values(), skimmer.closed());
             tokenCount = dialect.tokenCount;
         }
         return tokenCount;
@@ -111,7 +111,7 @@ final class DocumentMeter implements Meter {
 
     @Override
     public boolean failed() {
-        return skimmer.facts().has(AnswerField.ERROR);
+        return skimmer.values().has(AnswerField.ERROR);
     }
 
     @Override

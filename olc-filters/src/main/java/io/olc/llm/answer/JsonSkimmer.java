@@ -19,7 +19,7 @@ final class JsonSkimmer {
     private static final int MAX_DEPTH = 12;
 
     private final FieldPath root;
-    private final FieldValues facts = new FieldValues();
+    private final FieldValues values = new FieldValues();
     private final FieldPath[] containers = new FieldPath[MAX_DEPTH];
     private final AnswerEdits edits;
     private final byte[] word;
@@ -44,7 +44,7 @@ final class JsonSkimmer {
     private long skippedDepth;
 
     /** Where the next value is; null if that is not watched. */
-    private @Nullable FieldPath place;
+    private @Nullable FieldPath path;
 
     private boolean atKey;
     private boolean inString;
@@ -59,11 +59,11 @@ final class JsonSkimmer {
         this.edits = edits;
         this.word = new byte[edits.marksIds() ? LlmRequest.MAX_MODEL_BYTES : FieldValues.MAX_WORD_BYTES];
         this.root = root;
-        this.place = root;
+        this.path = root;
     }
 
-    FieldValues facts() {
-        return facts;
+    FieldValues values() {
+        return values;
     }
 
     boolean opened() {
@@ -92,8 +92,8 @@ final class JsonSkimmer {
     void reset() {
         usageFrom = -1;
         inUsage = false;
-        facts.clear();
-        place = root;
+        values.clear();
+        path = root;
         depth = 0;
         arrayBits = 0;
         skippedDepth = 0;
@@ -144,8 +144,8 @@ final class JsonSkimmer {
                 close();
                 return at + 1;
             } else {
-                AnswerField fact = fact();
-                keepsWord = atKey || (fact != null && fact.kind != AnswerField.Kind.SIZE);
+                AnswerField field = field();
+                keepsWord = atKey || (field != null && field.kind != AnswerField.Kind.SIZE);
                 wordSize = 0;
                 inString = next == '"';
                 inLiteral = !inString;
@@ -169,10 +169,10 @@ final class JsonSkimmer {
     }
 
     private void open(boolean array) {
-        FieldPath opened = place;
-        AnswerField fact = fact();
-        if (fact != null && !array) {
-            facts.foundObject(fact);
+        FieldPath opened = path;
+        AnswerField field = field();
+        if (field != null && !array) {
+            values.foundObject(field);
         }
         if (opened == null || (array ? inArray() : !opened.hasChildren()) || depth == MAX_DEPTH) {
             skippedDepth = 1;
@@ -189,7 +189,7 @@ final class JsonSkimmer {
         atKey = false;
         closed = depth == 0;
         stopped = closed;
-        place = inArray() ? containers[depth - 1] : null;
+        path = inArray() ? containers[depth - 1] : null;
     }
 
     private int skip(byte[] bytes, int from, int to) {
@@ -237,17 +237,17 @@ final class JsonSkimmer {
     private void endString(int closingQuote) {
         if (atKey) {
             atKey = false;
-            place = containers[depth - 1].child(word, (int) Math.min(wordSize, word.length));
-            inUsage |= depth == 1 && fact() == AnswerField.USAGE;
+            path = containers[depth - 1].child(word, (int) Math.min(wordSize, word.length));
+            inUsage |= depth == 1 && field() == AnswerField.USAGE;
             return;
         }
-        AnswerField fact = fact();
-        if (fact == AnswerField.RESPONSE_ID) {
+        AnswerField field = field();
+        if (field == AnswerField.RESPONSE_ID) {
             if (wordSize <= word.length) {
                 edits.foundId(new String(word, 0, (int) wordSize, UTF_8), origin + closingQuote);
             }
-        } else if (fact != null) {
-            facts.foundString(fact, word, wordSize);
+        } else if (field != null) {
+            values.foundString(field, word, wordSize);
         }
     }
 
@@ -259,9 +259,9 @@ final class JsonSkimmer {
         collect(bytes, from, stop);
         if (stop < to) {
             inLiteral = false;
-            AnswerField fact = fact();
-            if (fact != null) {
-                facts.foundLiteral(fact, word, wordSize);
+            AnswerField field = field();
+            if (field != null) {
+                values.foundLiteral(field, word, wordSize);
             }
         }
         return stop;
@@ -274,8 +274,8 @@ final class JsonSkimmer {
         wordSize += to - from;
     }
 
-    private @Nullable AnswerField fact() {
-        return place == null ? null : place.fact();
+    private @Nullable AnswerField field() {
+        return path == null ? null : path.field();
     }
 
     private boolean inArray() {

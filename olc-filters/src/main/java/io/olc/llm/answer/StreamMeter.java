@@ -33,7 +33,7 @@ final class StreamMeter implements Meter, Framing.Listener {
     StreamMeter(Dialect dialect, Framing framing, AnswerEdits edits) {
         this.dialect = dialect;
         this.framing = framing;
-        this.skimmer = new JsonSkimmer(dialect.places, edits);
+        this.skimmer = new JsonSkimmer(dialect.paths, edits);
         this.edits = edits;
     }
 
@@ -69,7 +69,7 @@ final class StreamMeter implements Meter, Framing.Listener {
     public void onEventEnd(int inWindow) {
         long end = received + inWindow;
         if (skimmer.closed()) {
-            dialect.readEvent(skimmer.facts());
+            dialect.readEvent(skimmer.values());
             edits.endEvent(skimmer, eventStart, end, sent);
         }
         skimmer.reset();

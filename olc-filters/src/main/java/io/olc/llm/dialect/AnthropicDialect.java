@@ -6,7 +6,7 @@ import io.olc.llm.request.LlmRequest;
 
 /** Anthropic's Messages. Usage is cumulative, field by field, and {@code input_tokens} leaves out the cache's part. */
 final class AnthropicDialect extends Dialect {
-    private static final FieldPath PLACES = FieldPath.root()
+    private static final FieldPath PATHS = FieldPath.root()
             .watch(AnswerField.TYPE, "type")
             .watch(
                     AnswerField.TEXT,
@@ -30,7 +30,7 @@ final class AnthropicDialect extends Dialect {
     private long cacheWrite;
 
     AnthropicDialect(LlmRequest request) {
-        super(request, PLACES);
+        super(request, PATHS);
     }
 
     @Override
@@ -48,12 +48,12 @@ final class AnthropicDialect extends Dialect {
     }
 
     /** Returns whether the backend has counted the input. */
-    private boolean read(FieldValues facts) {
-        tokenCount.addText(facts.textBytes());
-        tokenCount.reportOutput(facts.number(AnswerField.OUTPUT), true);
-        uncached = latest(facts, AnswerField.INPUT, uncached);
-        cacheRead = latest(facts, AnswerField.CACHE_READ, cacheRead);
-        cacheWrite = latest(facts, AnswerField.CACHE_WRITE, cacheWrite);
+    private boolean read(FieldValues values) {
+        tokenCount.addText(values.textBytes());
+        tokenCount.reportOutput(values.number(AnswerField.OUTPUT), true);
+        uncached = latest(values, AnswerField.INPUT, uncached);
+        cacheRead = latest(values, AnswerField.CACHE_READ, cacheRead);
+        cacheWrite = latest(values, AnswerField.CACHE_WRITE, cacheWrite);
         long input = uncached + cacheRead + cacheWrite;
         // No prompt is empty: a zero comes from a server that has not counted yet.
         if (uncached == UNKNOWN || input == 0) {
@@ -63,7 +63,7 @@ final class AnthropicDialect extends Dialect {
         return true;
     }
 
-    private static long latest(FieldValues facts, AnswerField fact, long earlier) {
-        return facts.number(fact) == UNKNOWN ? earlier : facts.number(fact);
+    private static long latest(FieldValues values, AnswerField field, long earlier) {
+        return values.number(field) == UNKNOWN ? earlier : values.number(field);
     }
 }

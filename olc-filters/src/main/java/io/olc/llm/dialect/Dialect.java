@@ -8,17 +8,24 @@ import io.olc.model.Refusal;
 /** What one API's responses mean. An instance follows one response. */
 public abstract class Dialect {
     /** Where this API's events and documents say what matters. */
-    public final FieldPath places;
+    public final FieldPath paths;
 
     public final LlmRequest request;
     public final TokenCount tokenCount;
+
+    /** Set by the first event that shows the model at work. */
     public boolean sawOutput;
+
+    /** Set by the event that properly ends a stream. */
     public boolean terminated;
+
+    /** Set by an error inside the answer. */
     public boolean failed;
+
     public long finishedChoices;
 
-    Dialect(LlmRequest request, FieldPath places) {
-        this.places = places;
+    Dialect(LlmRequest request, FieldPath paths) {
+        this.paths = paths;
         this.request = request;
         this.tokenCount = new TokenCount(request);
     }

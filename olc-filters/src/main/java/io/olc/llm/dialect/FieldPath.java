@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** A tree of the places in a response that a dialect watches. An array's elements are at the place of the array. */
 public final class FieldPath {
     private final String key;
-    private @Nullable AnswerField fact;
+    private @Nullable AnswerField field;
     private FieldPath[] children = {};
 
     private FieldPath(String key) {
@@ -25,7 +25,7 @@ public final class FieldPath {
             for (String step : path.split("\\.", -1)) {
                 place = place.childNamed(step);
             }
-            place.fact = what;
+            place.field = what;
         }
         return this;
     }
@@ -57,7 +57,7 @@ public final class FieldPath {
     }
 
     @Nullable
-    public AnswerField fact() {
-        return fact;
+    public AnswerField field() {
+        return field;
     }
 }

@@ -25,17 +25,17 @@ public final class FieldValues {
         choicesAtCap = 0;
     }
 
-    public boolean has(AnswerField fact) {
-        return (found & 1 << fact.slot) != 0;
+    public boolean has(AnswerField field) {
+        return (found & 1 << field.slot) != 0;
     }
 
-    public long number(AnswerField fact) {
-        return has(fact) ? values[fact.slot] : UNKNOWN;
+    public long number(AnswerField field) {
+        return has(field) ? values[field.slot] : UNKNOWN;
     }
 
     /** A size or a count; or a number that is left out when it is zero. */
-    long orZero(AnswerField fact) {
-        return has(fact) ? values[fact.slot] : 0;
+    long orZero(AnswerField field) {
+        return has(field) ? values[field.slot] : 0;
     }
 
     long textBytes() {
@@ -61,37 +61,37 @@ public final class FieldValues {
         return Bytes.startWith(type, (int) orZero(AnswerField.TYPE), prefix);
     }
 
-    public void foundObject(AnswerField fact) {
-        if (fact == AnswerField.CHOICE && orZero(fact) == 1) {
+    public void foundObject(AnswerField field) {
+        if (field == AnswerField.CHOICE && orZero(field) == 1) {
             firstChoiceBytes = textBytes();
         }
-        if (fact.kind == AnswerField.Kind.COUNT) {
-            add(fact, 1);
+        if (field.kind == AnswerField.Kind.COUNT) {
+            add(field, 1);
         }
     }
 
     /** {@code word} holds the string's first bytes, unless only its size is wanted. */
-    public void foundString(AnswerField fact, byte[] word, long size) {
+    public void foundString(AnswerField field, byte[] word, long size) {
         int kept = (int) Math.min(size, MAX_WORD_BYTES);
-        if (fact.kind == AnswerField.Kind.SIZE) {
-            add(fact, size);
-        } else if (fact.kind == AnswerField.Kind.WORD) {
+        if (field.kind == AnswerField.Kind.SIZE) {
+            add(field, size);
+        } else if (field.kind == AnswerField.Kind.WORD) {
             System.arraycopy(word, 0, type, 0, kept);
-            set(fact, kept);
-        } else if (fact.kind == AnswerField.Kind.NUMBER) {
-            set(fact, UNKNOWN);
+            set(field, kept);
+        } else if (field.kind == AnswerField.Kind.NUMBER) {
+            set(field, UNKNOWN);
         } else if (size > 0) {
-            add(fact, 1);
-            choicesAtCap += fact == AnswerField.FINISH && Bytes.spell(word, kept, "length") ? 1 : 0;
+            add(field, 1);
+            choicesAtCap += field == AnswerField.FINISH && Bytes.spell(word, kept, "length") ? 1 : 0;
         }
     }
 
     /** A number, true, false or null. */
-    public void foundLiteral(AnswerField fact, byte[] word, long size) {
-        if (fact.kind == AnswerField.Kind.NUMBER && word[0] != 'n') {
-            set(fact, size > MAX_WORD_BYTES ? UNKNOWN : believableCount(word, (int) size));
-        } else if (fact.kind == AnswerField.Kind.COUNT && word[0] == 't') {
-            add(fact, 1);
+    public void foundLiteral(AnswerField field, byte[] word, long size) {
+        if (field.kind == AnswerField.Kind.NUMBER && word[0] != 'n') {
+            set(field, size > MAX_WORD_BYTES ? UNKNOWN : believableCount(word, (int) size));
+        } else if (field.kind == AnswerField.Kind.COUNT && word[0] == 't') {
+            add(field, 1);
         }
     }
 
@@ -112,12 +112,12 @@ public final class FieldValues {
         return count;
     }
 
-    private void add(AnswerField fact, long amount) {
-        set(fact, orZero(fact) + amount);
+    private void add(AnswerField field, long amount) {
+        set(field, orZero(field) + amount);
     }
 
-    private void set(AnswerField fact, long value) {
-        values[fact.slot] = value;
-        found |= 1 << fact.slot;
+    private void set(AnswerField field, long value) {
+        values[field.slot] = value;
+        found |= 1 << field.slot;
     }
 }

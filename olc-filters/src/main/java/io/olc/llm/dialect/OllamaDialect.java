@@ -4,7 +4,7 @@ import io.olc.llm.request.LlmRequest;
 
 /** Ollama's own API. The line with {@code done: true} has the counts, and leaves out those that are zero. */
 final class OllamaDialect extends Dialect {
-    private static final FieldPath PLACES = FieldPath.root()
+    private static final FieldPath PATHS = FieldPath.root()
             .watch(AnswerField.TEXT, "message.content", "message.thinking", "response", "thinking")
             .watch(AnswerField.TOOL_CALL, "message.tool_calls")
             .watch(AnswerField.FINISH, "done")
@@ -14,7 +14,7 @@ final class OllamaDialect extends Dialect {
             .watch(AnswerField.ERROR, "error");
 
     OllamaDialect(LlmRequest request) {
-        super(request, PLACES);
+        super(request, PATHS);
     }
 
     @Override
@@ -34,11 +34,11 @@ final class OllamaDialect extends Dialect {
         read(document, closed && done && !document.has(AnswerField.ERROR));
     }
 
-    private void read(FieldValues facts, boolean done) {
-        tokenCount.addText(facts.textBytes() + facts.orZero(AnswerField.TOOL_CALL));
+    private void read(FieldValues values, boolean done) {
+        tokenCount.addText(values.textBytes() + values.orZero(AnswerField.TOOL_CALL));
         if (done) {
-            tokenCount.reportInput(facts.orZero(AnswerField.INPUT), facts.orZero(AnswerField.CACHE_READ), true);
-            tokenCount.reportOutput(facts.orZero(AnswerField.OUTPUT), true);
+            tokenCount.reportInput(values.orZero(AnswerField.INPUT), values.orZero(AnswerField.CACHE_READ), true);
+            tokenCount.reportOutput(values.orZero(AnswerField.OUTPUT), true);
         }
     }
 }

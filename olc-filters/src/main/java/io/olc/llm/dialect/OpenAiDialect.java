@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * llama.cpp). Usage without one is the call's total, except that llama.cpp reports each choice on its own.
  */
 public final class OpenAiDialect extends Dialect {
-    private static final FieldPath PLACES = FieldPath.root()
+    private static final FieldPath PATHS = FieldPath.root()
             .watch(AnswerField.CHOICE, "choices")
             .watch(AnswerField.INDEX, "choices.index")
             .watch(AnswerField.FINISH, "choices.finish_reason")
@@ -28,11 +28,7 @@ public final class OpenAiDialect extends Dialect {
 
     static {
         for (String message : new String[] {"choices.delta.", "choices.message."}) {
-            PLACES.watch(
-                            AnswerField.TEXT,
-                            message + "content",
-                            message + "refusal",
-                            message + "function_call.arguments")
+            PATHS.watch(AnswerField.TEXT, message + "content", message + "refusal", message + "function_call.arguments")
                     .watch(
                             AnswerField.TEXT,
                             message + "tool_calls.function.name",
@@ -49,7 +45,7 @@ public final class OpenAiDialect extends Dialect {
     private long choicesSeen;
 
     OpenAiDialect(LlmRequest request) {
-        super(request, PLACES);
+        super(request, PATHS);
     }
 
     /** Whether an event is the one that {@code include_usage} adds. */
@@ -109,9 +105,9 @@ public final class OpenAiDialect extends Dialect {
         }
     }
 
-    private void reportTotal(FieldValues facts) {
-        tokenCount.reportInput(input(facts), cached(facts), true);
-        tokenCount.reportOutput(output(facts), true);
+    private void reportTotal(FieldValues values) {
+        tokenCount.reportInput(input(values), cached(values), true);
+        tokenCount.reportOutput(output(values), true);
     }
 
     private void reportLatestChoice(FieldValues event) {
@@ -131,24 +127,24 @@ public final class OpenAiDialect extends Dialect {
     }
 
     /** llama.cpp's {@code timings} are always one choice's, and so is usage that agrees with them. */
-    private static boolean coversOneChoice(FieldValues facts) {
-        return facts.number(AnswerField.TIMED_OUTPUT) != UNKNOWN
-                && facts.number(AnswerField.TIMED_OUTPUT) == output(facts);
+    private static boolean coversOneChoice(FieldValues values) {
+        return values.number(AnswerField.TIMED_OUTPUT) != UNKNOWN
+                && values.number(AnswerField.TIMED_OUTPUT) == output(values);
     }
 
-    private static long input(FieldValues facts) {
-        if (facts.has(AnswerField.INPUT)) {
-            return facts.number(AnswerField.INPUT);
+    private static long input(FieldValues values) {
+        if (values.has(AnswerField.INPUT)) {
+            return values.number(AnswerField.INPUT);
         }
-        long fresh = facts.number(AnswerField.TIMED_INPUT);
-        return fresh == UNKNOWN ? UNKNOWN : fresh + Math.max(0, facts.number(AnswerField.TIMED_CACHE));
+        long fresh = values.number(AnswerField.TIMED_INPUT);
+        return fresh == UNKNOWN ? UNKNOWN : fresh + Math.max(0, values.number(AnswerField.TIMED_CACHE));
     }
 
-    private static long cached(FieldValues facts) {
-        return facts.number(facts.has(AnswerField.CACHE_READ) ? AnswerField.CACHE_READ : AnswerField.TIMED_CACHE);
+    private static long cached(FieldValues values) {
+        return values.number(values.has(AnswerField.CACHE_READ) ? AnswerField.CACHE_READ : AnswerField.TIMED_CACHE);
     }
 
-    private static long output(FieldValues facts) {
-        return facts.number(facts.has(AnswerField.OUTPUT) ? AnswerField.OUTPUT : AnswerField.TIMED_OUTPUT);
+    private static long output(FieldValues values) {
+        return values.number(values.has(AnswerField.OUTPUT) ? AnswerField.OUTPUT : AnswerField.TIMED_OUTPUT);
     }
 }

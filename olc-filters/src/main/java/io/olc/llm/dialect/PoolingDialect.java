@@ -4,14 +4,14 @@ import io.olc.llm.request.LlmRequest;
 
 /** Embeddings, rerank, score and token counting, which have only input. Some servers give it as the total alone. */
 final class PoolingDialect extends Dialect {
-    private static final FieldPath PLACES = FieldPath.root()
+    private static final FieldPath PATHS = FieldPath.root()
             .watch(AnswerField.INPUT, "usage.prompt_tokens")
             .watch(AnswerField.TOTAL, "usage.total_tokens")
             .watch(AnswerField.CACHE_READ, "usage.prompt_tokens_details.cached_tokens")
             .watch(AnswerField.ERROR, "error");
 
     PoolingDialect(LlmRequest request) {
-        super(request, PLACES);
+        super(request, PATHS);
     }
 
     /** These APIs do not stream, so an event can only be the whole answer. */

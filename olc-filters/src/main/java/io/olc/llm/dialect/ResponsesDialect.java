@@ -7,7 +7,7 @@ import io.olc.model.Refusal;
 
 /** OpenAI's Responses. A stream's last event holds the whole response, with its usage. */
 final class ResponsesDialect extends Dialect {
-    private static final FieldPath PLACES = FieldPath.root()
+    private static final FieldPath PATHS = FieldPath.root()
             .watch(AnswerField.TYPE, "type")
             .watch(
                     AnswerField.RESPONSE_ID,
@@ -30,7 +30,7 @@ final class ResponsesDialect extends Dialect {
     private long nextSequenceNumber;
 
     ResponsesDialect(LlmRequest request) {
-        super(request, PLACES);
+        super(request, PATHS);
     }
 
     @Override
@@ -62,9 +62,9 @@ final class ResponsesDialect extends Dialect {
         report(document);
     }
 
-    private void report(FieldValues facts) {
-        tokenCount.reportInput(facts.number(AnswerField.INPUT), facts.number(AnswerField.CACHE_READ), true);
-        tokenCount.reportOutput(facts.number(AnswerField.OUTPUT), true);
+    private void report(FieldValues values) {
+        tokenCount.reportInput(values.number(AnswerField.INPUT), values.number(AnswerField.CACHE_READ), true);
+        tokenCount.reportOutput(values.number(AnswerField.OUTPUT), true);
     }
 
     /** The API's own error event, which the SDKs only hand on, with the {@code error} member that makes them raise. */

@@ -9,7 +9,7 @@ final class TenantQueue<E> {
     /** A queue that has stood this long is served newest first. */
     private static final double STANDING_NANOS = 500e6;
 
-    // The baseline of a shorter backlog says too little to refuse a call by.
+    // The pace of a shorter backlog says too little to refuse a call by.
     private static final int PACE_MIN_CALLS = 8;
     private static final double PACE_MIN_NANOS = 3e9;
     private static final double PACE_MEMORY_NANOS = 20e9;
@@ -63,7 +63,7 @@ final class TenantQueue<E> {
         }
     }
 
-    /** How long its waiting calls will take to start at the baseline of this backlog; 0 while that is unknown. */
+    /** How long its waiting calls will take to start at the pace of this backlog; 0 while that is unknown. */
     double drainNanos() {
         return served < PACE_MIN_CALLS || backlogNanos < PACE_MIN_NANOS ? 0 : waiting.size() * backlogNanos / served;
     }

@@ -18,7 +18,7 @@ public interface Ticket {
     /** A stream's output so far, told on each read from its first token on, so it has to be cheap. */
     void output(long tokensSoFar);
 
-    /** While the client is behind, the stream's baseline says nothing about the backend. */
+    /** While the client is behind, the stream's pace says nothing about the backend. */
     void paused(boolean paused);
 
     /** The endpoint never got the call: frees its place there, and starts it on one not yet tried, within the same deadline. */

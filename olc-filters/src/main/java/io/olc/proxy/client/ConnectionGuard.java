@@ -29,7 +29,7 @@ import reactor.netty.channel.ChannelOperations;
  * nothing of its answer, or which has long been idle. It looks now and then, because a timer for each request or write
  * would cost more than the write.
  */
-public final class ConnectionGuard extends ChannelInboundHandlerAdapter {
+final class ConnectionGuard extends ChannelInboundHandlerAdapter {
     private static final int LOOKS_PER_TIMEOUT = 4;
     private static final int MIN_UPLOAD_BYTES_PER_TIMEOUT = 1024;
 
@@ -42,6 +42,11 @@ public final class ConnectionGuard extends ChannelInboundHandlerAdapter {
     private static final long UNREAD_ANSWER_BYTES = 48 * 1024;
 
     private static final long TLS_BYTES = 32 * 1024;
+    private static final long NEW_NANOS = 10_000_000_000L;
+
+    /** What an ordinary head comes to. */
+    private static final long LIGHT_BYTES = 8 * 1024;
+
     private static final long GONE = -1;
     private static final AttributeKey<ConnectionGuard> KEY = AttributeKey.valueOf(ConnectionGuard.class, "guard");
     private static final Refusal NO_ROOM =
@@ -87,7 +92,7 @@ public final class ConnectionGuard extends ChannelInboundHandlerAdapter {
     }
 
     /** Hands the current request over to its caller's account, and returns the memory that it takes. */
-    public static long handOver(Channel channel, String tenant) {
+    static long handOver(Channel channel, String tenant) {
         ConnectionGuard guard = channel.attr(KEY).get();
         if (guard == null) {
             return 0;
@@ -151,6 +156,11 @@ public final class ConnectionGuard extends ChannelInboundHandlerAdapter {
 
     long heldBytes() {
         return Math.max(0, heldBytes.get());
+    }
+
+    boolean isNewAndLight(long nowNanos) {
+        return nowNanos - heldSinceNanos < NEW_NANOS
+                && heldBytes() <= connections.bytesPerConnection + (secure ? TLS_BYTES : 0) + LIGHT_BYTES;
     }
 
     double byteNanos(long nowNanos) {

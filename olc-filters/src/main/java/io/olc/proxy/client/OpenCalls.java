@@ -32,7 +32,7 @@ public final class OpenCalls {
         if (!claim.growBy(bytesPerCall + ConnectionGuard.handOver(call.channel(), tenant))) {
             return NO_ROOM;
         }
-        call.resources().holdRoom(claim);
+        call.resources().holdCallMemory(claim);
         return null;
     }
 }

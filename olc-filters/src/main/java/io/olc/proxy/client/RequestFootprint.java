@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpMessageDecoderResult;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpUtil;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -24,6 +25,7 @@ final class RequestFootprint {
     private long undecodedBytes;
     private long undecodedLines;
     private int readBytes;
+    private boolean chunked;
 
     /** Whether a read has come that completed nothing, so that what is left is not just the framing of chunks. */
     private boolean beganSinceLast;
@@ -47,6 +49,7 @@ final class RequestFootprint {
     }
 
     void decoded(HttpRequest head) {
+        chunked = HttpUtil.isTransferEncodingChunked(head);
         int lines = head.headers().size();
         long text = head.decoderResult() instanceof HttpMessageDecoderResult sizes ? sizes.totalSize() : undecodedBytes;
         consumed(text + (long) LINE_END_BYTES * (lines + 2));
@@ -58,14 +61,14 @@ final class RequestFootprint {
 
     void decoded(HttpContent content) {
         int bytes = content.content().readableBytes();
-        consumed(bytes);
+        consumed(bytes + (chunked ? Integer.toHexString(bytes).length() + 2L * LINE_END_BYTES : 0));
         if (requests.size() > 1) {
             requests.getLast()[0] += bytes;
             queuedBytes += bytes;
         }
     }
 
-    /** What is left can only have come with this read. The framing of chunks makes it a little too much. */
+    /** What is left can only have come with this read. Chunks that have extensions make it a little too much. */
     private void consumed(long bytes) {
         undecodedBytes = Math.max(0, Math.min(undecodedBytes - bytes, readBytes));
         undecodedLines = 0;

@@ -131,4 +131,14 @@ class AnswerRecorderTest {
         assertThat(messages).hasSize(1);
         return messages.iterator().next();
     }
+
+    @Test
+    void theLastEventCountsThoughNoBlankLineComesBeforeDone() {
+        AnswerRecorder recorder = AnswerRecorder.of(Api.CHAT, true, 1000);
+
+        recorder.see(Unpooled.wrappedBuffer(
+                "data: {\"choices\":[{\"delta\":{\"content\":\"A\"}}]}\ndata: [DONE]\n\n".getBytes(UTF_8)));
+
+        assertThat(recorder.message()).asString(UTF_8).contains("\"A\"");
+    }
 }

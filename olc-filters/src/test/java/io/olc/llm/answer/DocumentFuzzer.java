@@ -40,7 +40,7 @@ public final class DocumentFuzzer {
             Replay.Result result = StreamFuzzer.passUnchanged(request, Replay.JSON, body);
             if (comparable) {
                 assertTrue(result.complete());
-                compare(Dialect.of(request).places, body, text);
+                compare(Dialect.of(request).paths, body, text);
             }
         }
     }
@@ -56,7 +56,7 @@ public final class DocumentFuzzer {
         for (AnswerField fact : AnswerField.values()) {
             assertEquals(
                     expected.get(fact),
-                    skimmer.facts().has(fact) ? (Long) skimmer.facts().number(fact) : null,
+                    skimmer.values().has(fact) ? (Long) skimmer.values().number(fact) : null,
                     fact.name());
         }
     }
@@ -70,8 +70,8 @@ public final class DocumentFuzzer {
                 visit(json, place, true, found);
             }
         } else {
-            if (place.fact() != null) {
-                note(place.fact(), token, json.getString(), found);
+            if (place.field() != null) {
+                note(place.field(), token, json.getString(), found);
             }
             while (token == JsonToken.START_OBJECT && json.nextName() != null) {
                 byte[] key = json.currentName().getBytes(UTF_8);

@@ -61,7 +61,10 @@ class IsolationTest {
     @Test
     void connectionsThatNoCallOwnsGiveWayAndRunningCallsDoNot() {
         TestGateway gateway = start("");
-        RawClient streaming = gateway.open(stream().key("good"));
+        Request chunked =
+                stream("'user':'" + "x".repeat(5000) + "'").key("good").header("Transfer-Encoding", "chunked");
+        RawClient streaming = gateway.connect()
+                .write(chunked.head() + chunked.body().replaceAll("(?s)(.)", "1\r\n$0\r\n") + "0\r\n\r\n");
         BackendCall running = backend.next().beginStream().chunk(BackendCall.token("a"));
         String afterARequest = Request.get("/").head();
 
@@ -71,7 +74,13 @@ class IsolationTest {
         assertThat(secondHead.response().status()).isEqualTo(404);
         assertThat(secondHead.response().status()).isEqualTo(429);
 
-        List<RawClient> silent = Stream.generate(gateway::connect).limit(120).toList();
+        List<RawClient> burst = Stream.generate(gateway::connect).limit(150).toList();
+        assertThat(burst)
+                .allMatch(client -> client.write(Request.get("/v1/models").key("good"))
+                                .response()
+                                .status()
+                        == 200);
+        List<RawClient> silent = Stream.generate(gateway::connect).limit(400).toList();
         silent.get(0).awaitClose();
 
         assertServed(gateway, chat());

@@ -106,7 +106,7 @@ class SdkTest {
                 .isNotEmpty()
                 .allSatisfy(chunk -> assertThat(chunk.choices()).hasSize(1));
         assertThat(openAi.responses().create(RESPONSE).output()).hasSize(1);
-        assertThat(readResponseStream()).last().matches(event -> event.isCompleted());
+        assertThat(readResponseStream()).last().matches(event -> event.isIncomplete());
         assertThat(anthropic.messages().create(MESSAGE).content()).hasSize(1);
         assertThat(readMessageStream(MESSAGE)).isEqualTo(5);
         assertThat(gateway.charges()).hasSize(6).containsOnly("200 completed 6+5");

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shadowRefusal what a shadow rule would have told a call that passed
  */
-public record Decision(
+public record LimitResult(
         @Nullable Permit permit,
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
@@ -24,12 +24,12 @@ public record Decision(
             null,
             1000);
 
-    public static Decision of(LimitStore.Result result, Demand demand) {
+    public static LimitResult of(LimitStore.Result result, Demand demand) {
         LimitStore.Hold hold = result.hold();
         Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
         return hold == null
-                ? new Decision(null, worst == null ? UNDECIDED : worst, null, result.readings())
-                : new Decision(new Permit(hold, demand, result.readings()), null, worst, result.readings());
+                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings())
+                : new LimitResult(new Permit(hold, demand, result.readings()), null, worst, result.readings());
     }
 
     /** The one with the longest wait, so that a retry at the advertised time can pass them all. */
@@ -66,7 +66,7 @@ public record Decision(
         for (Reading reading : readings) {
             Limit limit = reading.limit();
             if (!limit.shadow()
-                    && limit.kind() != Limit.Kind.CONCURRENCY
+                    && limit.kind().inHeaders
                     && (limit.unit() == Unit.REQUESTS) == ofRequests
                     && (tightest == null || reading.remaining() < tightest.remaining())) {
                 tightest = reading;
