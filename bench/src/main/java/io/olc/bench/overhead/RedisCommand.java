@@ -7,14 +7,17 @@ import io.olc.bench.rig.Machine;
 import io.olc.bench.rig.Redis;
 import io.olc.bench.rig.Runs;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** {@code bin/bench redis}. */
 @Command(
@@ -30,6 +33,12 @@ public final class RedisCommand implements Callable<Integer> {
 
     @Mixin
     private Runs runs = new Runs(32, 3, 2);
+
+    @Option(
+            names = "--baseline",
+            paramLabel = "JAR",
+            description = "Another build of the gateway, to run as one more peer.")
+    private @Nullable Path baseline;
 
     /** One peer's measured runs for one set of callers. */
     private record Series(
@@ -62,9 +71,10 @@ public final class RedisCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException, ExecutionException {
         List<Integer> cpus = OverheadCommand.prerequisites(runs, Redis.PROGRAMS);
-        try (var rig = new BenchRig(OverheadCommand.JVM_OPTIONS)) {
+        try (var rig = new BenchRig(OverheadCommand.JVM_OPTIONS);
+                var other = baseline == null ? null : BenchRig.ofJar(OverheadCommand.JVM_OPTIONS, baseline)) {
             var calls = new WrkLoad(rig, Workload.CALLS, cpus.get(0));
-            compare(rig, calls, cpus);
+            compare(rig, other, calls, cpus);
             System.err.println("Filling a Cluster");
             System.out.println(new Footprint(rig, calls, new WrkLoad(rig, Workload.STREAMS, cpus.get(0))).measure());
             System.out.println("Counters for each user of 1,000 tenants. Bytes are Redis's MEMORY USAGE of the key.");
@@ -72,7 +82,8 @@ public final class RedisCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    private void compare(BenchRig rig, WrkLoad load, List<Integer> cpus) throws IOException, InterruptedException {
+    private void compare(BenchRig rig, @Nullable BenchRig other, WrkLoad load, List<Integer> cpus)
+            throws IOException, InterruptedException {
         Redis stockRedis = Redis.start(rig);
         Redis ownRedis = Redis.start(rig);
         stockRedis.process().pin(rig, cpus.get(0));
@@ -80,7 +91,10 @@ public final class RedisCommand implements Callable<Integer> {
         System.err.println("Starting and warming both proxies");
         Proxy stock = PlainProxy.limitedStock(rig, load.backend, stockRedis);
         var gateway = new SharingProxy(rig, load.backend, ownRedis, MANY.tenants());
-        for (Proxy proxy : List.of(stock, gateway)) {
+        Redis otherRedis = other == null ? ownRedis : Redis.start(rig);
+        otherRedis.process().pin(rig, cpus.get(0));
+        SharingProxy before = other == null ? null : new SharingProxy(other, load.backend, otherRedis, MANY.tenants());
+        for (Proxy proxy : before == null ? List.of(stock, gateway) : List.of(stock, gateway, before)) {
             for (CallerKeys callers : CROWDS) {
                 load.run(proxy, Math.max(1, runs.warmupSeconds / CROWDS.size()), callers, Integer.MAX_VALUE);
             }
@@ -93,6 +107,7 @@ public final class RedisCommand implements Callable<Integer> {
             System.err.println("Measuring with tenants: " + callers.tenants());
             var ofStock = new Series(stock, stockRedis, callers);
             var ofGateway = new Series(gateway, ownRedis, callers);
+            Series ofBefore = before == null ? null : new Series(before, otherRedis, callers);
             for (int round = 0; round < runs.rounds; round++) {
                 long scriptsBefore = stockRedis.scriptsRun();
                 if (ofStock.measure(load, runs.seconds) > stockRedis.scriptsRun() - scriptsBefore) {
@@ -100,9 +115,15 @@ public final class RedisCommand implements Callable<Integer> {
                 }
                 ofGateway.measure(load, runs.seconds);
                 gateway.checkNeverDegraded();
+                if (ofBefore != null) {
+                    ofBefore.measure(load, runs.seconds);
+                }
             }
             ofStock.addTo(table, "stock Spring Cloud Gateway with one RequestRateLimiter bucket", ofStock);
             ofGateway.addTo(table, "OLC Gateway with three limits and token settlement", ofStock);
+            if (ofBefore != null) {
+                ofBefore.addTo(table, "the baseline jar", ofStock);
+            }
         }
         gateway.checkQuotas(load.backend);
         System.out.println(table);

@@ -7,7 +7,7 @@ package io.olc.llm.request;
 final class TextMix {
     private static final int MIN_SAMPLES = 16;
     private static final int MAX_SAMPLES = 256;
-    private static final int MIN_STRIDE = 7;
+    private static final int MIN_STRIDE = 31;
     private static final int ESCAPE_BYTES = 6;
 
     private final byte[] body;
