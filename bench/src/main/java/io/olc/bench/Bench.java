@@ -1,6 +1,7 @@
 package io.olc.bench;
 
 import io.olc.bench.abuse.AbuseCommand;
+import io.olc.bench.agents.AgentsCommand;
 import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
@@ -30,6 +31,7 @@ import picocli.CommandLine.ScopeType;
         showDefaultValues = true,
         subcommands = {
             AbuseCommand.class,
+            AgentsCommand.class,
             OverheadCommand.class,
             OverloadCommand.class,
             RedisCommand.class,

@@ -19,7 +19,6 @@ import io.olc.pool.http.BackendConnection;
 import io.olc.pool.http.Deadline;
 import io.olc.pool.schedule.PoolScheduler;
 import io.olc.pool.schedule.Ticket;
-import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -82,8 +81,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         if (overdue == null) {
             overdue = new Deadline(call.loop(), this::tickIfWaiting);
         }
-        Duration maxWait = pool().config().queue().maxWait().get(call.verdict().priority());
-        overdue.setIn(PoolScheduler.TICK.plus(Objects.requireNonNull(maxWait)));
+        overdue.setIn(PoolScheduler.TICK.plus(
+                pool().config().queue().usualWait(call.verdict().priority())));
     }
 
     private void tickIfWaiting() {

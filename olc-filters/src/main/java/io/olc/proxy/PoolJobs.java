@@ -4,7 +4,7 @@ import io.olc.call.Call;
 import io.olc.decision.SessionIds;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.RunningHash;
-import io.olc.pool.schedule.Affinity;
+import io.olc.pool.cache.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.tenant.Caller;
 import java.util.ArrayList;
@@ -31,6 +31,8 @@ final class PoolJobs {
                 call.verdict().demand().inputTokens(),
                 request.stream(),
                 body.length,
+                false,
+                false,
                 () -> new Affinity(session, prefixes(sharesCache ? model : model + "\0" + caller.tenant(), request)));
     }
 

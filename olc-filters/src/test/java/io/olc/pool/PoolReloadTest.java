@@ -10,7 +10,7 @@ import io.olc.model.settings.BackendTls;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.PoolConfig;
 import io.olc.model.settings.QueueConfig;
-import io.olc.pool.schedule.Affinity;
+import io.olc.pool.cache.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.Ticket;
 import java.net.URI;
@@ -20,6 +20,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -49,7 +50,7 @@ class PoolReloadTest {
                 null,
                 PoolConfig.Timeouts.DEFAULT,
                 true,
-                new QueueConfig(new QueueConfig.Fixed(CONCURRENCY), QueueConfig.DEFAULT_MAX_WAIT),
+                new QueueConfig(new QueueConfig.Fixed(CONCURRENCY), Map.of()),
                 null,
                 BackendTls.DEFAULT,
                 Set.of(),
@@ -70,7 +71,7 @@ class PoolReloadTest {
 
     private void call(Pool pool) {
         waiting++;
-        Job job = new Job("t", 1, Priority.STANDARD, 10, true, 40, () -> Affinity.NONE);
+        Job job = new Job("t", 1, Priority.STANDARD, 10, true, 40, false, false, () -> Affinity.NONE);
         pool.scheduler().submit(job, new Ticket.Listener<>() {
             @Override
             public void start(Ticket ticket, Endpoint endpoint) {

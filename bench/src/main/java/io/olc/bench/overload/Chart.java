@@ -1,5 +1,12 @@
 package io.olc.bench.overload;
 
+import io.olc.bench.simulation.CallMix;
+import io.olc.bench.simulation.FixedCap;
+import io.olc.bench.simulation.Flow;
+import io.olc.bench.simulation.Front;
+import io.olc.bench.simulation.Replica;
+import io.olc.bench.simulation.Setup;
+import io.olc.bench.simulation.Simulation;
 import java.util.List;
 import java.util.stream.Collectors;
 

@@ -1,5 +1,6 @@
 package io.olc.bench.overload;
 
+import io.olc.bench.simulation.RunOutcome;
 import java.util.function.ToDoubleFunction;
 
 /** The same calls through the gateway, through a fixed cap, and direct. */

@@ -3,13 +3,20 @@ package io.olc.bench.overload;
 import static io.olc.bench.overload.Targets.ofBestCap;
 
 import io.olc.app.mock.engine.EngineSettings;
-import io.olc.bench.overload.Setup.Scrapes;
 import io.olc.bench.report.Finding;
+import io.olc.bench.simulation.CallMix;
+import io.olc.bench.simulation.Flow;
+import io.olc.bench.simulation.Setup;
+import io.olc.bench.simulation.Setup.Scrapes;
+import io.olc.bench.simulation.Timeline;
+import io.olc.bench.simulation.Workers;
 import io.olc.model.Priority;
+import io.olc.model.settings.QueueConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
 
 /** The benchmark's rows. Unless its name says otherwise, a row is conversation at twice capacity, all streamed. */
@@ -57,33 +64,44 @@ final class Scenarios {
                         Flow.of(code, 2).timed(new Flow.During(0.5, 1))));
         hardConditions();
         belowCapacity();
+        edges();
         fairness();
         balancing();
+        otherEngines();
         return List.copyOf(rows);
     }
 
     /** Workloads and engines that no tuning has seen. */
     List<Scenario> heldOut() {
         rows.clear();
-        CallMix retrieval = CallMix.madeUp(5_000, 250, 0.5);
-        CallMix reasoning = CallMix.madeUp(250, 900, 0.7);
-        var small = new EngineSettings(1_024, 48, 120_000, 0.7);
-        var large = new EngineSettings(8_192, 512, 1_500_000, 3);
-        for (var engine : List.of(Map.entry("small", small), Map.entry("large", large))) {
-            String on = " on a " + engine.getKey() + " engine";
-            for (var workload : List.of(Map.entry("retrieval", retrieval), Map.entry("reasoning", reasoning))) {
-                overload(workload.getKey() + on, workload.getValue(), engine.getValue());
-                add(
-                        workload.getKey() + on + " at 70%",
-                        Targets::fewRefused,
-                        new Setup(Flow.of(workload.getValue(), 0.7)).engine(engine.getValue()));
-                beside(
-                        "unstreamed " + workload.getKey() + on,
-                        Flow.of(workload.getValue(), 3).streaming(0),
-                        engine.getValue());
-            }
-        }
+        eachOnEach(
+                Map.of("summaries", CallMix.madeUp(3_000, 120, 0.6), "drafts", CallMix.madeUp(700, 500, 0.8)),
+                Map.of(
+                        "narrow",
+                        new EngineSettings(4_096, 32, 200_000, 1.5),
+                        "wide",
+                        new EngineSettings(2_048, 384, 800_000, 2)));
         return List.copyOf(rows);
+    }
+
+    private void otherEngines() {
+        eachOnEach(
+                Map.of("retrieval", CallMix.madeUp(5_000, 250, 0.5), "reasoning", CallMix.madeUp(250, 900, 0.7)),
+                Map.of(
+                        "small",
+                        new EngineSettings(1_024, 48, 120_000, 0.7),
+                        "large",
+                        new EngineSettings(8_192, 512, 1_500_000, 3)));
+    }
+
+    private void eachOnEach(Map<String, CallMix> workloads, Map<String, EngineSettings> engines) {
+        new TreeMap<>(engines)
+                .forEach((size, engine) -> new TreeMap<>(workloads).forEach((kind, workload) -> {
+                    String name = kind + " on a " + size + " engine";
+                    overload(name, workload, engine);
+                    add(name + " at 70%", Targets::fewRefused, new Setup(Flow.of(workload, 0.7)).engine(engine));
+                    beside("unstreamed " + name, Flow.of(workload, 3).streaming(0), engine);
+                }));
     }
 
     private void overload(String name, CallMix workload, EngineSettings engine) {
@@ -106,6 +124,7 @@ final class Scenarios {
             }
             add("500 ms scrape lag" + of, ofBestCap(0.95), new Setup(flow).scrapes(Scrapes.LAGGING));
             add("metrics 500 ms stale" + of, ofBestCap(0.95), new Setup(flow).scrapes(Scrapes.STALE));
+            add("nothing streamed" + of, ofBestCap(0.95), new Setup(flow.streaming(0)));
             add("half unstreamed" + of, ofBestCap(0.95), new Setup(flow.streaming(0.5)));
             add("no metrics" + of, ofBestCap(0.95), new Setup(flow).scrapes(Scrapes.NONE));
             add("backend slows 3× and recovers" + of, ofBestCap(0.95), new Setup(flow).mishap((timeline, server) -> {
@@ -124,6 +143,12 @@ final class Scenarios {
     }
 
     private void belowCapacity() {
+        add(
+                "70% load, 30× slower hardware",
+                Targets::fewRefused,
+                new Setup(Flow.of(conversation, 0.7))
+                        .engine(ENGINE.withSpeed(1 / 30.0))
+                        .seconds(2_000));
         add("70% load", Targets::fewRefused, new Setup(Flow.of(conversation, 0.7)));
         add("70% load, code", Targets::fewRefused, new Setup(Flow.of(code, 0.7)));
         add("70% load, Mooncake prompts", Targets::fewRefused, new Setup(Flow.of(mooncake, 0.7)));
@@ -138,7 +163,67 @@ final class Scenarios {
                 new Setup(Flow.burst(conversation, 25).at(Priority.INTERACTIVE)));
     }
 
+    private void edges() {
+        add("conversation at 1.2×", ofBestCap(0.95), new Setup(Flow.of(conversation, 1.2)));
+        add(
+                "4-slot server at 1.2×",
+                ofBestCap(0.9),
+                new Setup(Flow.of(conversation, 1.2)).engine(ENGINE.withMaxSequences(4)));
+        add("open flood at 3×", Targets::shedQuickly, new Setup(Flow.of(conversation, 3)));
+        Flow chat = Flow.of(conversation, 2 / conversation.capacity(ENGINE)).at(Priority.INTERACTIVE);
+        for (int streamed : List.of(0, 1)) {
+            String how = streamed == 0 ? ", unstreamed" : "";
+            Flow batch = Flow.of(code, 0).at(Priority.BATCH).streaming(streamed);
+            add(
+                    "2 chats a second, 160 batch calls at once" + how,
+                    Targets::chatOnly,
+                    new Setup(chat, batch.timed(new Workers(160, 160, 10, 10))).seconds(60));
+            add(
+                    "160 batch calls at once, then chat" + how,
+                    Targets::chatOnly,
+                    new Setup(chat.timed(new Flow.During(0.02, 1)), batch.timed(new Workers(160, 160, 0, 0)))
+                            .seconds(60));
+            EngineSettings slots = ENGINE.withMaxSequences(64);
+            Flow writers = Flow.of(CallMix.madeUp(300, 4_300, 0.12), 0)
+                    .at(Priority.BATCH)
+                    .streaming(streamed)
+                    .timed(Workers.endless(200, 20));
+            add(
+                    "2 chats a second, 200 workers with long outputs, 64 slots" + how,
+                    Targets::chatOnly,
+                    new Setup(
+                                    Flow.of(conversation, 2 / conversation.capacity(slots))
+                                            .at(Priority.INTERACTIVE),
+                                    writers)
+                            .engine(slots)
+                            .seconds(600));
+        }
+        for (int rampSeconds : List.of(0, 20)) {
+            for (int streamed : List.of(0, 1)) {
+                add(
+                        "1,000 items, 500 workers starting in " + rampSeconds + " s"
+                                + (streamed == 0 ? ", unstreamed" : ""),
+                        Targets::noItemLost,
+                        new Setup(Flow.of(conversation, 0)
+                                        .streaming(streamed)
+                                        .timed(new Workers(500, 1_000, 0, rampSeconds)))
+                                .engine(ENGINE.withMaxSequences(64)));
+            }
+        }
+    }
+
     private void fairness() {
+        add(
+                "one huge call at a time beside twelve small ones",
+                Targets::weightedShares,
+                new Setup(
+                                Flow.of(CallMix.madeUp(20_000, 20, 0), 0)
+                                        .from("huge", 1)
+                                        .timed(Workers.endless(1, 0)),
+                                Flow.of(CallMix.madeUp(1_000, 20, 0), 0)
+                                        .from("small", 1)
+                                        .timed(Workers.endless(12, 0)))
+                        .queue(new QueueConfig(new QueueConfig.Fixed(1), Map.of())));
         Flow heavy = Flow.of(conversation, 1.5).from("heavy", 2);
         add("tenants weighted 2:1", Targets::weightedShares, new Setup(heavy, heavy.from("light", 1)));
         add(

@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.TokenTotals;
+import io.olc.bench.simulation.RunOutcome;
+import io.olc.bench.simulation.Setup;
+import io.olc.bench.simulation.SimulatedCall;
+import io.olc.bench.simulation.Timeline;
 import io.olc.model.Priority;
 import java.net.URI;
 import java.time.Duration;
@@ -52,7 +56,7 @@ final class SocketPath {
     }
 
     RunOutcome outcome() {
-        return new RunOutcome(calls, List.of(), setup.seconds, 1);
+        return new RunOutcome(calls, List.of(), List.of(), setup.seconds, 1);
     }
 
     /** In nanoseconds, how long after its time each call was sent. */

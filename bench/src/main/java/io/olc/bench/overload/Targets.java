@@ -1,6 +1,9 @@
 package io.olc.bench.overload;
 
 import io.olc.bench.report.Finding;
+import io.olc.bench.simulation.RunOutcome;
+import io.olc.bench.simulation.SimulatedCall;
+import io.olc.bench.simulation.Timeline;
 import io.olc.model.Priority;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -41,6 +44,26 @@ final class Targets {
         return outcome.of(call -> call.flow.priority() == Priority.INTERACTIVE).percent(SimulatedCall::inTime);
     }
 
+    static List<Finding> chatOnly(Trial trial) {
+        return List.of(
+                Finding.atLeast("chat in time", chatInTime(trial.adaptive()), 98, "%"),
+                noItemLost(trial).get(0));
+    }
+
+    static List<Finding> noItemLost(Trial trial) {
+        return List.of(Finding.none("items lost", trial.adaptive().count(call -> call.lost)));
+    }
+
+    static List<Finding> shedQuickly(Trial trial) {
+        double seconds = trial.adaptive().calls().stream()
+                        .filter(SimulatedCall::refused)
+                        .mapToDouble(call -> call.endedAt - call.arrivedAt)
+                        .average()
+                        .orElse(Double.NaN)
+                / Timeline.SECOND;
+        return List.of(Finding.atMost("mean wait for a refusal", seconds, 2, " s"));
+    }
+
     static List<Finding> fewRefused(Trial trial) {
         return List.of(Finding.atMost("refused", trial.adaptive().percent(call -> !call.served()), 1, "%"));
     }
@@ -52,11 +75,7 @@ final class Targets {
     }
 
     static List<Finding> weightedShares(Trial trial) {
-        double[] perWeight = trial.setup.flows.stream()
-                .mapToDouble(flow -> trial.adaptive().of(flow).rate(call -> call.inputTokens + 2.0 * call.outputTokens)
-                        / flow.weight())
-                .toArray();
-        double error = 100 * Math.abs(perWeight[0] / perWeight[1] - 1);
+        double error = trial.adaptive().shareErrorPercent(trial.setup.flows.get(0), trial.setup.flows.get(1));
         return List.of(Finding.atMost("error in the ratio of input + 2 × output tokens", error, 5, "%"));
     }
 

@@ -2,6 +2,12 @@ package io.olc.bench.overload;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.olc.bench.simulation.FixedCap;
+import io.olc.bench.simulation.Front;
+import io.olc.bench.simulation.Replica;
+import io.olc.bench.simulation.RunOutcome;
+import io.olc.bench.simulation.Setup;
+import io.olc.bench.simulation.Simulation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

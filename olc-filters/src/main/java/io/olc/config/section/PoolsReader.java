@@ -70,7 +70,7 @@ public final class PoolsReader {
                 pool.get("stream-usage", Scalars::bool).orElse(true),
                 new QueueConfig(
                         pool.get("concurrency", PoolsReader::concurrency).orElse(QueueConfig.DEFAULT.concurrency()),
-                        pool.get("max-wait", PoolsReader::maxWait).orElse(QueueConfig.DEFAULT_MAX_WAIT)),
+                        pool.get("max-wait", PoolsReader::maxWait).orElse(Map.of())),
                 pool.get("heartbeat", Quantities::duration).orElse(null),
                 pool.get("tls", tls -> TlsReader.backend(tls, endpoints)).orElse(BackendTls.DEFAULT),
                 Set.copyOf(pool.list("allow-fields", field -> Scalars.word(field, RequestField.guardedKeys()))),
@@ -89,7 +89,7 @@ public final class PoolsReader {
     private static Map<Priority, Duration> maxWait(Value value) {
         Section waits = value.section(
                 Arrays.stream(Priority.values()).map(Priority::word).toArray(String[]::new));
-        Map<Priority, Duration> result = new EnumMap<>(QueueConfig.DEFAULT_MAX_WAIT);
+        Map<Priority, Duration> result = new EnumMap<>(Priority.class);
         for (Priority priority : Priority.values()) {
             waits.get(priority.word(), wait -> Quantities.duration(wait, 0))
                     .ifPresent(wait -> result.put(priority, wait));

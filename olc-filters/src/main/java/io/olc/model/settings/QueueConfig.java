@@ -3,20 +3,49 @@ package io.olc.model.settings;
 import io.olc.model.Priority;
 import java.time.Duration;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How much a pool sends to its endpoints at once, and how long the rest may wait.
  *
- * @param maxWait has every priority
+ * @param maxWait only those that the file states
+ * @param kvTokens the size of an endpoint's KV cache; null to read it from the backend
  */
-public record QueueConfig(Concurrency concurrency, Map<Priority, Duration> maxWait) {
-    public static final Map<Priority, Duration> DEFAULT_MAX_WAIT = Map.of(
-            Priority.INTERACTIVE, Duration.ofSeconds(2),
-            Priority.STANDARD, Duration.ofSeconds(10),
-            Priority.BATCH, Duration.ofMinutes(2));
+public record QueueConfig(
+        Concurrency concurrency,
+        Map<Priority, Duration> maxWait,
+        LatencyTargets targets,
+        @Nullable Long kvTokens) {
+    /** With no {@code max-wait}, how long a call may wait for its turn, or as one of a fixed crowd. */
+    public static final Duration LONGEST_WAIT = Duration.ofMinutes(5);
 
-    public static final QueueConfig DEFAULT = new QueueConfig(new Adaptive(), DEFAULT_MAX_WAIT);
-    public static final QueueConfig UNLIMITED = new QueueConfig(new Unlimited(), DEFAULT_MAX_WAIT);
+    public static final QueueConfig DEFAULT = new QueueConfig(new Adaptive(), Map.of());
+    public static final QueueConfig UNLIMITED = new QueueConfig(new Unlimited(), Map.of());
+
+    public QueueConfig(Concurrency concurrency, Map<Priority, Duration> maxWait) {
+        this(concurrency, maxWait, LatencyTargets.DEFAULT, null);
+    }
+
+    /** The stated wait, or the default for a call that has no reason to wait longer. */
+    public Duration usualWait(Priority priority) {
+        Duration stated = maxWait.get(priority);
+        return stated != null
+                ? stated
+                : switch (priority) {
+                    case INTERACTIVE -> Duration.ofSeconds(2);
+                    case STANDARD -> Duration.ofSeconds(10);
+                    case BATCH -> Duration.ofMinutes(2);
+                };
+    }
+
+    public Duration longestWait(Priority priority) {
+        return priority == Priority.INTERACTIVE || maxWait.containsKey(priority) ? usualWait(priority) : LONGEST_WAIT;
+    }
+
+    /** What "in time" means: the wait for the first token, and the mean gap between the others. */
+    public record LatencyTargets(Duration firstToken, Duration tokenGap) {
+        public static final LatencyTargets DEFAULT = new LatencyTargets(Duration.ofSeconds(3), Duration.ofMillis(200));
+    }
 
     public sealed interface Concurrency {}
 

@@ -8,21 +8,21 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses the endpoint with the least outstanding work, less what its cache would save. */
+/**
+ * Chooses the endpoint at which a call does the least harm: the tokens to read there, its own included, times the calls
+ * that this holds up.
+ */
 final class Balancer<E> {
-    /** The load bound: a warm endpoint may have this many tokens more work for each token that it saves. */
-    private static final double WORK_PER_SAVED_TOKEN = 4;
-    /** A session also stays through this much imbalance, however short its prompt. */
-    private static final double SESSION_WORK = 1_000;
-    /** Caches are guessed at, so this part of a known prefix still counts as work. */
-    private static final double CACHE_DOUBT = 0.1;
-
     private static final int FAILING_AFTER = 3;
     private static final long FAILING_TRIAL_NANOS = 1_000_000_000;
+    // Of the hashes that the endpoints' cache models remember.
+    private static final int POOLS_HASHES = 65_536;
+    private static final int LEAST_HASHES = 4_096;
 
     private Map<E, EndpointState<E>> byEndpoint = Map.of();
     private List<EndpointState<E>> endpointStates = List.of();
     private long picks;
+    private WaitReason objection = WaitReason.BACKEND_QUEUE;
 
     List<EndpointState<E>> endpointStates() {
         return endpointStates;
@@ -41,68 +41,75 @@ final class Balancer<E> {
         }
         byEndpoint = next;
         endpointStates = List.copyOf(next.values());
+        endpointStates.forEach(state -> state.cache.bound(Math.max(LEAST_HASHES, POOLS_HASHES / next.size())));
     }
 
-    boolean hasUntried(ScheduledCall<E> entry) {
-        return !entry.tried.containsAll(endpointStates);
+    boolean hasUntried(ScheduledCall<E> call) {
+        return !call.tried.containsAll(endpointStates);
     }
 
-    /** Null if no endpoint that the call may use has room for this priority. */
+    /** Why {@link #choose} last found no room. */
+    WaitReason objection() {
+        return objection;
+    }
+
+    /**
+     * Null if no endpoint that the call may use has room for this priority. While any has, a conversation may also go to
+     * its place in the cache of one that has not: reading it anew costs far more, and waiting would block the queue.
+     */
     @Nullable
-    EndpointState<E> choose(ScheduledCall<E> entry, QueueConfig.Concurrency concurrency, Priority priority, long now) {
-        EndpointState<E> best = null;
-        double bestCost = 0;
+    EndpointState<E> choose(ScheduledCall<E> call, QueueConfig.Concurrency concurrency, Priority priority, long now) {
         boolean anyHealthy = false;
         boolean anySound = false;
-        for (EndpointState<E> endpointState : endpointStates) {
-            if (endpointState.healthy && !entry.tried.contains(endpointState)) {
+        for (EndpointState<E> state : endpointStates) {
+            if (state.healthy && !call.tried.contains(state)) {
                 anyHealthy = true;
-                anySound |= endpointState.failures < FAILING_AFTER;
+                anySound |= state.failures < FAILING_AFTER;
             }
         }
-        for (EndpointState<E> endpointState : endpointStates) {
-            if (entry.tried.contains(endpointState)
-                    || (anyHealthy && !endpointState.healthy)
-                    || (anySound && hasHadItsTrial(endpointState, now))
-                    || !endpointState.admits(concurrency, priority, now)) {
+        EndpointState<E> best = null;
+        double bestCost = 0;
+        boolean room = false;
+        for (EndpointState<E> state : endpointStates) {
+            if (call.tried.contains(state)
+                    || (anyHealthy && !state.healthy)
+                    || (anySound && hasHadItsTrial(state, now))) {
                 continue;
             }
-            double cost = endpointState.work() - saving(endpointState, entry);
-            if (best == null || cost < bestCost || (cost == bestCost && endpointState.lastPick < best.lastPick)) {
-                best = endpointState;
-                bestCost = cost;
+            WaitReason against = state.objection(concurrency, priority, call.job.stream(), now);
+            room |= against == null;
+            objection = against == null ? objection : against;
+            if (against == null || (against != WaitReason.CONCURRENCY && state.equals(call.home))) {
+                double cost = endpointStates.size() == 1 || state.equals(call.home) ? 0 : cost(call, state);
+                if (best == null || cost < bestCost || (cost == bestCost && state.lastPick < best.lastPick)) {
+                    best = state;
+                    bestCost = cost;
+                }
             }
         }
-        return best;
+        return room ? best : null;
     }
 
-    void send(ScheduledCall<E> entry, EndpointState<E> endpointState, long now) {
-        double cached = 0;
-        Affinity affinity = entry.affinity;
-        if (affinity != null) {
-            cached = (1 - CACHE_DOUBT) * endpointState.prefixIndex.share(affinity);
-            endpointStates.forEach(other -> other.prefixIndex.forget(affinity.session()));
-            endpointState.prefixIndex.remember(affinity);
+    void send(ScheduledCall<E> call, EndpointState<E> state, boolean owed, long now) {
+        if (call.affinity.session() != 0) {
+            endpointStates.forEach(other -> other.cache.forgetSession(call.affinity.session()));
         }
-        entry.freshTokens = Math.max(1, Math.round(entry.job.inputTokens() * (1 - cached)));
-        endpointState.lastPick = ++picks;
-        endpointState.lastPickAt = now;
-        endpointState.send(entry, now);
+        state.lastPick = ++picks;
+        state.lastPickAt = now;
+        state.send(call, owed, now);
+    }
+
+    static <E> double cost(ScheduledCall<E> call, EndpointState<E> state) {
+        long cached = state.match(call).cachedTokens();
+
+        long fresh = state.cache.hasSession(call.affinity.session()) ? 0 : call.job.inputTokens() - cached;
+        return (1.0 + state.unanswered.tokens(Priority.BATCH) + fresh) * (state.running.size() + 1);
     }
 
     /** An endpoint that fails at once always looks idle, so it gets no more than an even share. */
-    private boolean hasHadItsTrial(EndpointState<E> endpointState, long now) {
-        return endpointState.failures >= FAILING_AFTER
-                && picks - endpointState.lastPick < endpointStates.size() - 1
-                && now - endpointState.lastPickAt < FAILING_TRIAL_NANOS;
-    }
-
-    private double saving(EndpointState<E> endpointState, ScheduledCall<E> entry) {
-        Affinity affinity = entry.affinity;
-        if (affinity == null) {
-            return 0;
-        }
-        return WORK_PER_SAVED_TOKEN * endpointState.prefixIndex.share(affinity) * entry.job.inputTokens()
-                + (endpointState.prefixIndex.holds(affinity.session()) ? SESSION_WORK : 0);
+    private boolean hasHadItsTrial(EndpointState<E> state, long now) {
+        return state.failures >= FAILING_AFTER
+                && picks - state.lastPick < endpointStates.size() - 1
+                && now - state.lastPickAt < FAILING_TRIAL_NANOS;
     }
 }

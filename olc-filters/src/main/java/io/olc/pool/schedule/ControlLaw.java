@@ -1,76 +1,243 @@
 package io.olc.pool.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import io.olc.adaptive.BackendLoad;
+import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
+import io.olc.model.settings.QueueConfig;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Steers one endpoint's windows by its signals, to keep the backend's own queue nearly empty but never starved. */
-final class ControlLaw {
-    private static final long STEP_NANOS = 250_000_000;
-    /** Batch feels this much more pressure, which leaves room for the other priorities. */
-    private static final double BATCH_QUEUE = 2;
+/**
+ * Decides whether one endpoint takes another call. It keeps the backend's own queue nearly empty but never starved, its
+ * cache from overflowing, its streams at the target's pace, and room for higher priorities.
+ */
+final class ControlLaw<E> {
+    // Shares of the first token's target: what the backend's queue should hold, and the wait at which a call is in
+    // danger.
+    static final double SHORT_WAIT = 0.15;
+    static final double LONG_WAIT = 0.5;
+    /** How near to its limit the gap between tokens, or the KV cache, may come. Headroom in the cache is as much again. */
+    private static final double NEARLY = 0.9;
 
-    private static final double BATCH_MEMORY = 2;
-    private static final double BATCH_SLOTS = 0.85;
-    private static final double MODESTY = 0.15;
-    /** Room is left for so long after the last call that was not batch. */
-    private static final long HEADROOM_NANOS = 60_000_000_000L;
+    private final Collection<ScheduledCall<E>> running;
+    private final UnansweredCalls<E> unanswered;
+    private final Map<Priority, Headroom> headrooms = new EnumMap<>(Priority.class);
+    private final LeastLatency leastWait = new LeastLatency();
+    private final LeastLatency leastGap = new LeastLatency();
+    private final SlotEstimate slots = new SlotEstimate();
+    private final TokenGap gap;
+    // Of calls that showed nothing until their end.
+    private final RecentMean wholeNanos = new RecentMean();
+    private final RecentMean wholeOutput = new RecentMean();
 
-    private final UnansweredCalls unansweredCalls;
-    private final LoadPressures signals;
-    private final AdmissionWindow urgent = new AdmissionWindow();
-    private final AdmissionWindow batch = new AdmissionWindow();
+    private double firstTokenTarget;
+    private double gapTarget;
+    private BackendLoad load = BackendLoad.UNKNOWN;
+    /** Calls at the backend that this scheduler did not send. */
+    private double foreignCalls;
+    /** A pause after each answer. With many senders, even one call each makes too long a queue. */
+    private double restNanos;
 
-    private long steppedAt;
-    private long urgentAt;
-    private boolean batchStopped;
-    private double meanTokens;
+    private long answeredAt;
+    private long loadAt;
+    private long progressAt;
+    private long overloadedAt;
 
-    ControlLaw(UnansweredCalls unansweredCalls, LoadPressures signals, long now) {
-        this.unansweredCalls = unansweredCalls;
-        this.signals = signals;
-        steppedAt = now;
-        urgentAt = now - HEADROOM_NANOS;
-    }
-
-    double window(Priority priority) {
-        return (priority == Priority.BATCH ? batch : urgent).tokens();
-    }
-
-    boolean admits(Priority priority, long now) {
-        return priority == Priority.BATCH
-                ? batch.admits(unansweredCalls.tokens(), now) && !batchStopped
-                : urgent.admits(unansweredCalls.tokens(), now);
-    }
-
-    void sent(ScheduledCall<?> entry, long now) {
-        meanTokens += (meanTokens == 0 ? 1 : 0.05) * (entry.freshTokens - meanTokens);
-        if (entry.job.priority() == Priority.BATCH) {
-            batch.sent(entry.freshTokens, now);
-        } else {
-            urgent.sent(entry.freshTokens, now);
-            urgentAt = now;
+    ControlLaw(Collection<ScheduledCall<E>> running, UnansweredCalls<E> unanswered, long now) {
+        this.running = running;
+        this.unanswered = unanswered;
+        gap = new TokenGap(now);
+        answeredAt = loadAt = progressAt = now;
+        overloadedAt = now - Horizon.PRESENT_NANOS;
+        for (Priority priority : Priority.values()) {
+            headrooms.put(priority, new Headroom(priority, now));
         }
     }
 
-    void stepIfDue(long now) {
-        // Samples come a step apart, give or take, so half a step early is on time.
-        if (now - steppedAt < STEP_NANOS * (signals.slowness() - 0.5)) {
+    void aimFor(QueueConfig.LatencyTargets targets) {
+        firstTokenTarget = targets.firstToken().toNanos();
+        gapTarget = targets.tokenGap().toNanos();
+    }
+
+    /** Null if the endpoint has room for a call of this priority. */
+    @Nullable
+    WaitReason objection(Priority priority, boolean stream, long now) {
+        Headroom headroom = headroom(priority);
+        boolean yields = headroom.wanted(now);
+        // With neither a stream nor metrics, news of a call comes too late to pace a start by.
+        boolean paced = overloaded(now) || (yields && (stream || !Double.isNaN(load.waiting())));
+        if (paced && (unanswered.backlogNanos(priority) >= windowNanos() || now - answeredAt < restNanos)) {
+            overloadedAt = overloaded(now) ? now : overloadedAt;
+            return WaitReason.BACKEND_QUEUE;
+        }
+        if (yields
+                ? needsHeadroom(priority, stream, now)
+                : headroom.claimedSlots(foreignCalls, SHORT_WAIT * firstTokenTarget, now) + 1 > slots.slotsToTry(now)) {
+            return yields ? WaitReason.HEADROOM : WaitReason.BACKEND_QUEUE;
+        }
+        if (headroom.lowerStarts(now)) {
+            return null;
+        }
+        if (load.kvUsage() > NEARLY) {
+            return WaitReason.KV_CACHE;
+        }
+        return loaded() && gap.nanos() > longestGapNanos() ? WaitReason.TOKEN_GAP : null;
+    }
+
+    /** The input tokens that may be unanswered; infinite while there is no bound. */
+    double window(Priority priority, long now) {
+        return overloaded(now) || headroom(priority).wanted(now)
+                ? windowNanos() / unanswered.nanosPerToken()
+                : Double.POSITIVE_INFINITY;
+    }
+
+    /** How many running batch calls are too many, if a call that waits at the backend needs one to end. */
+    double slotsToFree(long now) {
+        return load.running() >= slots.slots()
+                ? headroom(Priority.BATCH).claimedSlots(foreignCalls, LONG_WAIT * firstTokenTarget, now) - slots.slots()
+                : load.kvUsage() > NEARLY ? 1 : 0;
+    }
+
+    /** A share of the first token's target, or more on hardware that cannot meet that. */
+    double waitNanos(double share) {
+        return leastWait.stretch(share * firstTokenTarget);
+    }
+
+    /** When the backend last showed that it works. */
+    long progressAt() {
+        return progressAt;
+    }
+
+    void observe(BackendLoad scraped, long askedAt, long now) {
+        if (askedAt - loadAt < 0 && !load.equals(BackendLoad.UNKNOWN)) {
             return;
         }
-        steppedAt = now;
-        double queue = signals.queuePressure();
-        double memory = signals.memoryPressure();
-        double gap = Math.max(signals.gapPressure(), signals.latenessPressure());
-        double inUse = Math.max((double) unansweredCalls.tokens(), meanTokens);
-        double pressure = Math.max(gap, Math.max(queue, memory));
-        // Replicas see the same signals. One with a small window feels them less, so that their windows converge.
-        double modesty = Math.pow(Math.min(1, urgent.tokens() / Math.max(1, meanTokens)), MODESTY);
-        urgent.step(Math.max(gap, Math.max(queue * modesty, memory)), inUse, now);
-        boolean shared = now - urgentAt < HEADROOM_NANOS;
-        if (shared) {
-            pressure = Math.max(gap, Math.max(BATCH_QUEUE * queue, BATCH_MEMORY * memory));
-            pressure = Math.max(pressure, signals.slotUsage() / BATCH_SLOTS);
+        // A cache that fills is the only sign of life while no call is streamed.
+        progressAt = scraped.kvUsage() > load.kvUsage() ? now : progressAt;
+        load = scraped;
+        loadAt = askedAt;
+        double calls = scraped.waiting() + scraped.running();
+        foreignCalls = calls > running.size() ? calls - running.size() : 0;
+        if (!Double.isNaN(scraped.waiting())) {
+            unanswered.reconcile(scraped.waiting(), askedAt, now);
+            slots.observe(scraped, now);
+            overloadedAt = scraped.waiting() > 0 ? now : overloadedAt;
         }
-        batch.step(pressure, inUse, now);
-        batchStopped = shared && pressure > 1;
+    }
+
+    void sent(ScheduledCall<E> call, boolean owed, long now) {
+        headrooms.values().forEach(headroom -> headroom.sent(call.priority(), owed, now));
+    }
+
+    void firstToken(ScheduledCall<E> call, long now) {
+        call.sampledAt = now;
+        call.sampledOutput = call.output;
+        answer(call, 0, now);
+    }
+
+    void ended(ScheduledCall<E> call, boolean completed, long outputTokens, long now) {
+        headrooms.values().forEach(headroom -> headroom.ended(call, completed, now));
+        if (completed && call.output == 0) {
+            completedUnseen(call, outputTokens, now);
+        }
+    }
+
+    /** Reads the streams' progress, and lets old evidence fade. */
+    void sample(long now) {
+        if (now - loadAt > Horizon.PRESENT_NANOS) {
+            load = BackendLoad.UNKNOWN;
+            foreignCalls = 0;
+        }
+        if (gap.sample(running, waitNanos(LONG_WAIT), now)) {
+            progressAt = now;
+            if (!Double.isNaN(gap.nanos())) {
+                leastGap.add(gap.nanos(), loaded());
+            }
+        }
+        headrooms.values().forEach(headroom -> headroom.sample(now));
+        overloadedAt = excessWaitNanos() > waitNanos(LONG_WAIT) ? now : overloadedAt;
+    }
+
+    /**
+     * How long the oldest unanswered stream has waited, beyond what it would alone. Time counts only while the backend
+     * answers others: one that is silent may be loading its model. One call alone is not a queue.
+     */
+    double excessWaitNanos() {
+        return unanswered.calls().size() < 2
+                ? 0
+                : unanswered.calls().stream()
+                        .filter(call -> call.job.stream())
+                        .findFirst()
+                        .map(oldest -> progressAt - oldest.sentAt - leastWait.nanos())
+                        .orElse(0.0);
+    }
+
+    private boolean needsHeadroom(Priority priority, boolean stream, long now) {
+        Headroom headroom = headroom(priority);
+        // A stream cannot be taken back once it has begun, so batch must not find the last slot by taking it too soon.
+        boolean slowStart = priority == Priority.BATCH
+                && stream
+                && Double.isInfinite(slots.slots())
+                && !Double.isNaN(load.running());
+        return load.kvUsage() > NEARLY * NEARLY
+                || (slowStart && headroom.atSlowStartsLimit())
+                || headroom.claimedSlots(foreignCalls, LONG_WAIT * firstTokenTarget, now) >= slots.slots();
+    }
+
+    /** The last resort: what a whole call took beyond the time for its output, it spent waiting. */
+    private void completedUnseen(ScheduledCall<E> call, long outputTokens, long now) {
+        double latency = now - call.sentAt;
+        wholeNanos.add(latency);
+        wholeOutput.add(outputTokens);
+        double generating = 0;
+        if (outputTokens > 0) {
+            leastGap.add(latency / outputTokens, true);
+            generating = Math.min(
+                    latency, outputTokens * Math.min(longestGapNanos(), wholeNanos.value() / wholeOutput.value()));
+        }
+        if (loaded()
+                && unanswered.calls().contains(call)
+                && latency > waitNanos(1) + outputTokens * longestGapNanos()) {
+            overloadedAt = now;
+        }
+        answer(call, generating, now);
+    }
+
+    private void answer(ScheduledCall<E> call, double generatingNanos, long now) {
+        progressAt = now;
+        if (unanswered.calls().contains(call)) {
+            double waited = now - call.sentAt - generatingNanos;
+            leastWait.add(waited, loaded());
+            restNanos = foreignCalls == 0
+                    ? 0
+                    : Math.max(0, Math.min(firstTokenTarget, restNanos + waited - waitNanos(2 * SHORT_WAIT)));
+            answeredAt = now;
+            unanswered.answer(call, leastWait.nanos() + generatingNanos, now);
+        }
+    }
+
+    private double windowNanos() {
+        return waitNanos(SHORT_WAIT) + unanswered.lagNanos();
+    }
+
+    private double longestGapNanos() {
+        return leastGap.stretch(NEARLY * gapTarget);
+    }
+
+    private boolean overloaded(long now) {
+        return now - overloadedAt < Horizon.PRESENT_NANOS;
+    }
+
+    /** With one call, slowness is the hardware's doing, and holding calls back would not help. */
+    private boolean loaded() {
+        return running.size() + foreignCalls > 1;
+    }
+
+    private Headroom headroom(Priority priority) {
+        return requireNonNull(headrooms.get(priority));
     }
 }

@@ -1,87 +1,107 @@
 package io.olc.pool.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
+import io.olc.model.Usage;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.CacheModel;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One endpoint, and the calls that this replica has there. */
 final class EndpointState<E> {
-    // Next to a prompt token still to be read, what a running call and each token of its context weigh.
-    private static final double CALL_WORK = 100;
-    private static final double CONTEXT_WORK = 0.05;
-
     final E endpoint;
     final Occupancy occupancy;
     final Set<ScheduledCall<E>> running = new LinkedHashSet<>();
-    final UnansweredCalls unansweredCalls = new UnansweredCalls();
-    final LoadPressures signals;
-    final ControlLaw law;
-    final PrefixIndex prefixIndex = new PrefixIndex();
-
+    final UnansweredCalls<E> unanswered = new UnansweredCalls<>();
+    final ControlLaw<E> law;
+    final CacheModel cache = new CacheModel();
     boolean healthy = true;
     /** Calls in a row that ended with no answer. */
     int failures;
 
     long lastPick;
     long lastPickAt;
+    /** The last call that was given a place in the cache here. */
+    @Nullable
+    ScheduledCall<E> grantee;
 
-    private long contextTokens;
-    private double meanCallNanos;
+    long contextTokens;
+    private final RecentMean callNanos = new RecentMean();
 
     EndpointState(E endpoint, Occupancy occupancy, long now) {
         this.occupancy = occupancy;
         this.endpoint = endpoint;
-        signals = new LoadPressures(unansweredCalls, running, now);
-        law = new ControlLaw(unansweredCalls, signals, now);
+        law = new ControlLaw<>(running, unanswered, now);
     }
 
-    double work() {
-        return unansweredCalls.tokens() + CALL_WORK * running.size() + CONTEXT_WORK * contextTokens;
+    void configure(QueueConfig config) {
+        law.aimFor(config.targets());
+        cache.capacity().configure(config.kvTokens());
     }
 
-    boolean admits(QueueConfig.Concurrency concurrency, Priority priority, long now) {
+    CacheModel.Match match(ScheduledCall<E> call) {
+        return cache.match(call.affinity, call.job.inputTokens());
+    }
+
+    /** Null if it has room. */
+    @Nullable
+    WaitReason objection(QueueConfig.Concurrency concurrency, Priority priority, boolean stream, long now) {
         if (concurrency instanceof QueueConfig.Fixed fixed) {
-            return occupancy.calls() < fixed.calls();
+            return occupancy.calls() < fixed.calls() ? null : WaitReason.CONCURRENCY;
         }
-        return concurrency instanceof QueueConfig.Unlimited || running.isEmpty() || law.admits(priority, now);
+        return concurrency instanceof QueueConfig.Unlimited || running.isEmpty()
+                ? null
+                : law.objection(priority, stream, now);
     }
 
     /** How long a call would have waited for the calls here that a queue would have held back. */
     double backlogNanos(QueueConfig.Concurrency concurrency) {
         return concurrency instanceof QueueConfig.Fixed fixed
-                ? (running.size() + 1 - fixed.calls()) * meanCallNanos / fixed.calls()
-                : signals.waitNanos();
+                ? (running.size() + 1 - fixed.calls()) * callNanos.value() / fixed.calls()
+                : Math.max(0, law.excessWaitNanos());
     }
 
-    void send(ScheduledCall<E> entry, long now) {
-        entry.endpointState = this;
-        entry.sentAt = now;
-        running.add(entry);
-        contextTokens += entry.job.inputTokens();
-        unansweredCalls.add(entry);
-        law.sent(entry, now);
+    void send(ScheduledCall<E> call, boolean owed, long now) {
+        CacheModel.Match match = match(call);
+        call.prompt = cache.begin(call.affinity, call.job.inputTokens(), match, call.conversation);
+        // The model has all of a prompt that was taken back, and the backend only what it had read.
+        if (call.timesTakenBack == 0) {
+            call.freshTokens = Math.max(1, call.job.inputTokens() - match.cachedTokens());
+        }
+
+        call.home = null;
+        call.endpointState = this;
+        call.sentAt = call.blockedSince = now;
+        running.add(call);
+        contextTokens += call.job.inputTokens();
+        unanswered.add(call, now);
+        law.sent(call, owed, now);
     }
 
-    void firstToken(ScheduledCall<E> entry, long now) {
+    void firstToken(ScheduledCall<E> call, long now) {
         failures = 0;
-        signals.firstToken(entry, now);
+
+        law.firstToken(call, now);
     }
 
-    void release(ScheduledCall<E> entry, boolean completed, long outputTokens, long now) {
+    void release(ScheduledCall<E> call, boolean completed, Usage usage, long now) {
         if (completed) {
             failures = 0;
-            meanCallNanos += (meanCallNanos == 0 ? 1 : 0.05) * ((double) (now - entry.sentAt) - meanCallNanos);
-            if (entry.output == 0) {
-                signals.completed(entry, outputTokens, now);
-            }
-        } else if (entry.output == 0) {
+            callNanos.add(now - call.sentAt);
+        } else if (call.output == 0 && !call.askedBack) {
             failures++;
         }
-        entry.endpointState = null;
-        running.remove(entry);
+        law.ended(call, completed, usage.outputTokens(), now);
+        cache.end(requireNonNull(call.prompt), usage.inputTokens(), usage.outputTokens(), now);
+        call.endpointState = null;
+        call.prompt = null;
+        running.remove(call);
         occupancy.leave();
-        contextTokens -= entry.job.inputTokens();
-        unansweredCalls.remove(entry);
+        contextTokens -= call.job.inputTokens();
+        unanswered.remove(call);
     }
 }

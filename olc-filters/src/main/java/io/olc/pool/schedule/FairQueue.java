@@ -1,7 +1,5 @@
 package io.olc.pool.schedule;
 
-import static java.util.Objects.requireNonNull;
-
 import io.olc.model.ErrorCode;
 import io.olc.model.Priority;
 import io.olc.model.Refusal;
@@ -9,7 +7,6 @@ import io.olc.model.settings.QueueConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +17,9 @@ final class FairQueue<E> {
 
     /** What a waiting priority earns of the input tokens that go ahead of it. */
     private static final double GUARANTEED_SHARE = 0.02;
-    /** A forecast has to miss the deadline by this factor, since a wrong refusal costs more than a late one. */
-    private static final double FORECAST_MARGIN = 1.5;
 
-    /** In a lasting overload a call that was passed over seldom starts, so it waits this part of its max-wait. */
+    /** In a lasting overload a call waits this share of its max-wait, or half of the first token's target if that is more. */
     private static final double OVERLOAD_WAIT_SHARE = 0.15;
-
-    private static final double OVERLOAD_MIN_WAIT_NANOS = 1.5e9;
 
     private static final long MIN_RETRY_MILLIS = 1_000;
     /** Clients are told not to retry after a longer wait. */
@@ -34,26 +27,24 @@ final class FairQueue<E> {
 
     private static final List<Priority> PRIORITIES = List.of(Priority.values());
 
-    private final List<PriorityClassQueue<E>> classQueues =
-            PRIORITIES.stream().map(PriorityClassQueue<E>::new).toList();
+    private final List<PriorityClassQueue<E>> classQueues;
     private final double[] earned = new double[PRIORITIES.size()];
     private final BiConsumer<ScheduledCall<E>, Refusal> shed;
-    private Map<Priority, Duration> maxWait = QueueConfig.DEFAULT_MAX_WAIT;
+    private QueueConfig config = QueueConfig.DEFAULT;
     private long sequence;
     private int size;
     private long bytes;
 
     /** @param shed has to {@link #close} the call */
-    FairQueue(BiConsumer<ScheduledCall<E>, Refusal> shed) {
+    FairQueue(BiConsumer<ScheduledCall<E>, Refusal> shed, long now) {
         this.shed = shed;
+        classQueues = PRIORITIES.stream()
+                .map(priority -> new PriorityClassQueue<E>(priority, now))
+                .toList();
     }
 
-    void setMaxWait(Map<Priority, Duration> maxWait) {
-        this.maxWait = maxWait;
-    }
-
-    long maxWaitNanos(Priority priority) {
-        return requireNonNull(maxWait.get(priority)).toNanos();
+    void configure(QueueConfig config) {
+        this.config = config;
     }
 
     boolean isEmpty() {
@@ -65,29 +56,30 @@ final class FairQueue<E> {
     }
 
     /** Every call is opened and closed, whether or not it waits, so that its tenant is charged for it. */
-    void open(ScheduledCall<E> entry) {
-        entry.sequence = sequence++;
-        entry.share = classQueue(entry.job.priority()).open(entry.job);
+    void open(ScheduledCall<E> call, long now) {
+        call.sequence = sequence++;
+        call.tenant = classQueue(call.priority()).open(call.job, now);
     }
 
-    void close(ScheduledCall<E> entry) {
-        remove(entry);
-        classQueue(entry.job.priority()).close(share(entry));
+    void close(ScheduledCall<E> call, boolean overloaded, long now) {
+        remove(call);
+        classQueue(call.priority()).close(call.tenant(), overloaded, now);
     }
 
     /** Brings what the call has cost its tenant up to date. */
-    void charge(ScheduledCall<E> entry, long inputTokens, long outputTokens) {
+    void charge(ScheduledCall<E> call, long inputTokens, long outputTokens) {
         double cost = inputTokens + 2.0 * outputTokens;
-        if (cost != entry.charged) {
-            classQueue(entry.job.priority()).charge(share(entry), cost - entry.charged);
-            entry.charged = cost;
+        if (cost != call.charged) {
+            classQueue(call.priority()).charge(call.tenant(), cost - call.charged);
+            call.charged = cost;
         }
     }
 
-    void add(ScheduledCall<E> entry, long now) {
-        classQueue(entry.job.priority()).add(share(entry), entry, bulk(entry), now);
+    void add(ScheduledCall<E> call, long now) {
+        call.queuedAt = now;
+        classQueue(call.priority()).add(call.tenant(), call, bulk(call), now);
         size++;
-        bytes += entry.job.bodyBytes();
+        bytes += call.job.bodyBytes();
     }
 
     /** The call of the highest priority whose turn it is. */
@@ -95,7 +87,7 @@ final class FairQueue<E> {
     ScheduledCall<E> next(long now) {
         for (PriorityClassQueue<E> classQueue : classQueues) {
             if (classQueue.size() > 0) {
-                return classQueue.neediest().next(now);
+                return next(classQueue, now);
             }
         }
         return null;
@@ -106,19 +98,28 @@ final class FairQueue<E> {
     ScheduledCall<E> owed(long now) {
         for (int i = 1; i < earned.length; i++) {
             if (earned[i] > 0 && classQueues.get(i).size() > 0) {
-                return classQueues.get(i).neediest().next(now);
+                return next(classQueues.get(i), now);
             }
         }
         return null;
     }
 
-    void started(ScheduledCall<E> entry, long now) {
-        int rank = PRIORITIES.indexOf(entry.job.priority());
-        if (remove(entry)) {
-            share(entry).served(now);
+    /** Whether calls of a higher priority are being shed. */
+    boolean sheddingAbove(Priority priority, long now) {
+        for (int i = PRIORITIES.indexOf(priority) - 1; i >= 0; i--) {
+            if (classQueues.get(i).growth.shedding(now)) {
+                return true;
+            }
         }
-        classQueues.get(rank).count(share(entry), false);
-        double tokens = (double) Math.max(1, entry.job.inputTokens());
+        return false;
+    }
+
+    void started(ScheduledCall<E> call, long now) {
+        int rank = PRIORITIES.indexOf(call.priority());
+        if (remove(call)) {
+            call.tenant().served(now);
+        }
+        double tokens = (double) Math.max(1, call.job.inputTokens());
         // A turn is paid for afterwards, so that a large call gets one as soon as a small call does.
         earned[rank] = Math.min(earned[rank], 0) - (earned[rank] > 0 ? tokens : 0);
         for (int i = rank + 1; i < earned.length; i++) {
@@ -126,19 +127,23 @@ final class FairQueue<E> {
                 earned[i] += GUARANTEED_SHARE * tokens;
             }
         }
-        classQueues.get(rank).started(share(entry));
-        charge(entry, entry.job.inputTokens(), 0);
+        classQueues.get(rank).started(call.tenant());
+        charge(call, call.job.inputTokens(), 0);
     }
 
     /** Sheds a call that has just joined if it is hopeless, and then whatever is over the bounds. */
     void trim(ScheduledCall<E> newcomer, long now) {
-        TenantQueue<E> share = share(newcomer);
-        if (share.waiting.contains(newcomer)) {
-            long allowed = maxWaitNanos(share.priority);
-            if (allowed == 0 || (share.priority == Priority.BATCH && share.drainNanos() > FORECAST_MARGIN * allowed)) {
-                shed.accept(newcomer, late(newcomer, now));
-            } else if (share.waiting.size() == 1 && classQueue(share.priority).size() == 1) {
-                owesFirstTurn(newcomer);
+        TenantQueue<E> tenant = newcomer.tenant();
+        if (tenant.waiting.contains(newcomer)) {
+            long allowed = config.usualWait(tenant.priority).toNanos();
+            boolean strict = !mayWaitLonger(tenant.priority)
+                    || (!newcomer.job.retry() && classQueue(tenant.priority).flooding(tenant, now));
+            if (allowed == 0 || (strict && tenant.priority == Priority.BATCH && tenant.drainNanos() > allowed)) {
+                shedLate(newcomer, now);
+            } else if (classQueue(tenant.priority).size() == 1) {
+                // A priority that begins to wait starts in debt by one call, so that a short queue is served in strict
+                // order.
+                earned[PRIORITIES.indexOf(tenant.priority)] = (double) -Math.max(1, newcomer.job.inputTokens());
             }
         }
         for (int i = classQueues.size() - 1; i >= 0; i--) {
@@ -151,86 +156,96 @@ final class FairQueue<E> {
         }
     }
 
-    /** Sheds what has waited too long, and what is buried under more newer calls than can start in its time. */
-    void expire(long now) {
-        List<TenantQueue<E>> overdue = new ArrayList<>();
+    /**
+     * Sheds what has waited too long.
+     *
+     * @param stalledNanos how long no healthy endpoint has shown progress
+     */
+    void expire(double stalledNanos, long now) {
+        List<ScheduledCall<E>> late = new ArrayList<>();
         for (PriorityClassQueue<E> classQueue : classQueues) {
-            for (TenantQueue<E> share : classQueue.backlogged()) {
-                if (oldestIsHopeless(share, now)) {
-                    overdue.add(share);
+            for (TenantQueue<E> tenant : classQueue.backlogged()) {
+                long usual = config.usualWait(tenant.priority).toNanos();
+                // A lone call behind one that does not end is no crowd.
+                boolean moving = stalledNanos < usual && (tenant.moved || classQueue.size() > 1);
+                boolean patient = mayWaitLonger(tenant.priority) && moving && !classQueue.flooding(tenant, now);
+                double first =
+                        patient ? config.longestWait(tenant.priority).toNanos() : firstAttemptsWait(tenant, usual);
+                for (ScheduledCall<E> call : tenant.waiting) {
+                    if (now - call.submittedAt < first) {
+                        break;
+                    }
+                    if (overdue(call, now) || now - call.queuedAt >= (call.job.retry() && !patient ? usual : first)) {
+                        late.add(call);
+                    }
                 }
             }
         }
-        for (TenantQueue<E> share : overdue) {
-            while (!share.waiting.isEmpty() && oldestIsHopeless(share, now)) {
-                shedLate(share.waiting.first(), now);
-            }
-        }
+        late.forEach(call -> shedLate(call, now));
     }
 
-    void shedLate(ScheduledCall<E> entry, long now) {
-        classQueue(entry.job.priority()).count(share(entry), true);
-        shed.accept(entry, late(entry, now));
+    void shedLate(ScheduledCall<E> call, long now) {
+        shed.accept(call, late(call, call.tenant().drainNanos(), now));
     }
 
-    boolean overdue(ScheduledCall<E> entry, long now) {
-        return now - entry.submittedAt > maxWaitNanos(entry.job.priority());
+    /** A stated max-wait includes any wait for a turn. Without one, a call is not refused for having waited its turn. */
+    boolean overdue(ScheduledCall<E> call, long now) {
+        return now - (mayWaitLonger(call.priority()) ? call.queuedAt : call.submittedAt)
+                > config.longestWait(call.priority()).toNanos();
     }
 
-    Refusal late(ScheduledCall<E> entry, long now) {
-        return late(entry, share(entry).drainNanos(), now);
-    }
-
-    Refusal late(ScheduledCall<E> entry, double forecastNanos, long now) {
-        long allowed = maxWaitNanos(entry.job.priority()) / 1_000_000;
+    Refusal late(ScheduledCall<E> call, double forecastNanos, long now) {
+        Duration allowed = overdue(call, now) ? config.longestWait(call.priority()) : config.usualWait(call.priority());
         return refusal(
-                entry, "it is not expected to start within its max-wait of " + allowed + " ms", forecastNanos, now);
+                call,
+                "it is not expected to start within its max-wait of " + allowed.toMillis() + " ms",
+                forecastNanos,
+                now);
     }
 
-    private Refusal refusal(ScheduledCall<E> entry, String cause, double forecastNanos, long now) {
-        Priority priority = entry.job.priority();
-        long waited = (now - entry.submittedAt) / 1_000_000;
+    private Refusal refusal(ScheduledCall<E> call, String cause, double forecastNanos, long now) {
+        long waited = (now - call.submittedAt) / 1_000_000;
         long forecast = forecastNanos > 0 ? (long) (forecastNanos / 1e6) : waited;
         long retry = Math.max(MIN_RETRY_MILLIS, Math.min(MAX_RETRY_MILLIS, forecast));
-        String message = "This " + priority.word() + " call was shed after " + waited + " ms because " + cause
+        String message = "This " + call.priority().word() + " call was shed after " + waited + " ms because " + cause
                 + " (queue length " + size + "). Retry in " + retry + " ms.";
         return new Refusal(ErrorCode.OVERLOADED, message, null, null, retry);
     }
 
-    private boolean oldestIsHopeless(TenantQueue<E> share, long now) {
-        ScheduledCall<E> oldest = share.waiting.first();
-        long allowed = maxWaitNanos(share.priority);
-        double waited = (double) (now - oldest.submittedAt);
-        if (share.priority != Priority.BATCH
-                && share.shedRate.lasting()
-                && waited > Math.max(OVERLOAD_MIN_WAIT_NANOS, OVERLOAD_WAIT_SHARE * allowed)) {
-            return true;
-        }
-        double left = allowed - waited;
-        return left <= 0 || (share.next(now) != oldest && share.drainNanos() > FORECAST_MARGIN * left);
+    /** A retry keeps the usual wait, so that a crowd that is still gathering does not use up its retries. */
+    private double firstAttemptsWait(TenantQueue<E> tenant, long usual) {
+        return tenant.priority == Priority.BATCH || !tenant.growth.lasting()
+                ? usual
+                : Math.min(
+                        usual,
+                        Math.max(
+                                ControlLaw.LONG_WAIT
+                                        * config.targets().firstToken().toNanos(),
+                                OVERLOAD_WAIT_SHARE * usual));
     }
 
-    /** A priority that begins to wait starts in debt by one call, so that a short queue is served in strict order. */
-    private void owesFirstTurn(ScheduledCall<E> entry) {
-        earned[PRIORITIES.indexOf(entry.job.priority())] = (double) -Math.max(1, entry.job.inputTokens());
+    private boolean mayWaitLonger(Priority priority) {
+        return !config.longestWait(priority).equals(config.usualWait(priority));
     }
 
-    private boolean remove(ScheduledCall<E> entry) {
-        boolean removed = size > 0 && classQueue(entry.job.priority()).remove(share(entry), entry, bulk(entry));
+    private ScheduledCall<E> next(PriorityClassQueue<E> classQueue, long now) {
+        return classQueue
+                .neediest()
+                .next(ControlLaw.SHORT_WAIT * config.targets().firstToken().toNanos(), now);
+    }
+
+    private boolean remove(ScheduledCall<E> call) {
+        boolean removed = size > 0 && classQueue(call.priority()).remove(call.tenant(), call, bulk(call));
         if (removed) {
             size--;
-            bytes -= entry.job.bodyBytes();
+            bytes -= call.job.bodyBytes();
         }
         return removed;
     }
 
     /** Weighs a place in the queue against bytes as the two bounds do. */
-    private static long bulk(ScheduledCall<?> entry) {
-        return MAX_BYTES / MAX_CALLS + entry.job.bodyBytes();
-    }
-
-    private TenantQueue<E> share(ScheduledCall<E> entry) {
-        return requireNonNull(entry.share);
+    private static long bulk(ScheduledCall<?> call) {
+        return MAX_BYTES / MAX_CALLS + call.job.bodyBytes();
     }
 
     private PriorityClassQueue<E> classQueue(Priority priority) {

@@ -1,6 +1,7 @@
 package io.olc.pool.schedule;
 
 import io.olc.model.Priority;
+import io.olc.pool.cache.Affinity;
 import java.util.function.Supplier;
 
 /**
@@ -8,14 +9,17 @@ import java.util.function.Supplier;
  *
  * @param weight the tenant's share of a busy pool within the priority
  * @param inputTokens an estimate
- * @param affinity asked only when there are endpoints to choose between
+ * @param retry whether its client says that it has sent it before
+ * @param repeatable whether running it again has no effect but its cost, so that it may be taken back
+ * @param affinity asked only when the answer can matter
  */
 public record Job(
         String tenant,
         double weight,
         Priority priority,
         long inputTokens,
-
         boolean stream,
         long bodyBytes,
+        boolean retry,
+        boolean repeatable,
         Supplier<Affinity> affinity) {}

@@ -37,6 +37,10 @@ final class Outbox {
         lines.get().notices.add(() -> entry.listener.shed(refusal));
     }
 
+    void takeBack(ScheduledCall<?> call) {
+        lines.get().notices.add(() -> call.listener.takeBack(call));
+    }
+
     void deliver() {
         Line line = lines.get();
         if (line.delivering) {

@@ -1,5 +1,8 @@
 package io.olc.pool.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
@@ -8,48 +11,63 @@ import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.Affinity;
+import io.olc.pool.cache.CacheStatus;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
-/** One pool's queue, controller and balancer in one replica. Thread-safe; no method blocks for long. */
+/**
+ * One pool's queues, controller and balancer in one replica. A call waits for its {@linkplain TurnQueue turn} if it must,
+ * and then in the {@link FairQueue} until an endpoint has room. Thread-safe; no method blocks for long.
+ */
 public final class PoolScheduler<E> {
     /** How often {@link #tick} must be called. */
     public static final Duration TICK = Duration.ofMillis(50);
-
     /** How often each endpoint's load should be scraped. */
     public static final Duration SCRAPE_EVERY = Duration.ofMillis(250);
 
-    private static final long SAMPLE_NANOS = 250_000_000;
     private static final int MAX_RETRYING = 256;
     private static final QueueConfig.Concurrency UNLIMITED = new QueueConfig.Unlimited();
 
     private final Clock clock;
     private final Outbox outbox = new Outbox();
     private final Balancer<E> balancer = new Balancer<>();
-    private final FairQueue<E> queue = new FairQueue<>(this::shed);
-    /** Calls that have had their turn, and wait for room at an endpoint that they have not tried. */
+    private final TurnQueue<E> turns = new TurnQueue<>(balancer, this::afterTurn);
+    private final FairQueue<E> queue;
+    /** Calls that have left the queue, and wait for room at an endpoint that they have not tried. */
     private final List<ScheduledCall<E>> retrying = new ArrayList<>();
 
-    private QueueConfig.Concurrency concurrency = QueueConfig.DEFAULT.concurrency();
+    private final Map<WaitReason, Long> waits = new EnumMap<>(WaitReason.class);
+    private QueueConfig config = QueueConfig.DEFAULT;
     private Mode mode = Mode.ENFORCE;
+    private WaitReason heldBy = WaitReason.BACKEND_QUEUE;
     private int inFlight;
+    private long takenBack;
     private long sampledAt;
-    private volatile boolean severalEndpoints;
+    /** Prompts of this many tokens and more are hashed. */
+    private volatile long hashedFrom = Long.MAX_VALUE;
 
     public PoolScheduler(Clock clock) {
         this.clock = clock;
         sampledAt = clock.nanos();
+        queue = new FairQueue<>(this::shed, sampledAt);
     }
 
     /** Keeps what is queued and what was learnt. In shadow and off modes nothing is held back. */
     public void configure(QueueConfig config, Mode mode) {
         change(now -> {
-            this.concurrency = config.concurrency();
+            this.config = config;
             this.mode = mode;
-            queue.setMaxWait(config.maxWait());
+            queue.configure(config);
+            turns.configure(config, mode);
+            configureEndpoints();
         });
     }
 
@@ -62,60 +80,63 @@ public final class PoolScheduler<E> {
     public void setEndpoints(List<E> endpoints, Function<E, Occupancy> occupancy) {
         change(now -> {
             balancer.setEndpoints(endpoints, occupancy, now);
-            severalEndpoints = endpoints.size() > 1;
+            configureEndpoints();
         });
     }
 
     /** An unhealthy endpoint gets calls only when no healthy one is left to try. */
     public void setHealthy(E endpoint, boolean healthy) {
-        change(now -> {
-            EndpointState<E> endpointState = balancer.endpointState(endpoint);
-            if (endpointState != null) {
-                endpointState.healthy = healthy;
-            }
-        });
+        change(endpoint, state -> state.healthy = healthy);
     }
 
     /** @param askedAtNanos when the scrape was sent. Without fresh ones, the endpoint's load is unknown. */
     public void observe(E endpoint, BackendLoad load, long askedAtNanos) {
-        change(now -> {
-            EndpointState<E> endpointState = balancer.endpointState(endpoint);
-            if (endpointState != null) {
-                endpointState.signals.observe(load, askedAtNanos);
-            }
-        });
+        change(endpoint, state -> state.law.observe(load, askedAtNanos, clock.nanos()));
+    }
+
+    /** For each scrape that a collector could read. What it says holds until the next. */
+    public void observe(E endpoint, BackendCache cache) {
+        change(endpoint, state -> state.cache.capacity().observe(cache));
     }
 
     public Ticket submit(Job job, Ticket.Listener<E> listener) {
         // Hashing a prompt takes too long to do under the lock.
-        Affinity affinity = severalEndpoints ? job.affinity().get() : null;
-        ScheduledCall<E> entry;
+        Affinity affinity = job.inputTokens() >= hashedFrom ? job.affinity().get() : Affinity.NONE;
+        ScheduledCall<E> call;
         synchronized (this) {
             long now = clock.nanos();
-            entry = new ScheduledCall<>(this, job, listener, now);
-            entry.affinity = affinity;
-            queue.open(entry);
+            call = new ScheduledCall<>(this, job, listener, now);
+            call.affinity = affinity;
+            queue.open(call, now);
             if (mode == Mode.SHADOW) {
-                forecastShedding(entry, now);
+                forecastShedding(call, now);
             }
-            if (!queue.isEmpty() || !retrying.isEmpty() || !place(entry, job.priority(), now)) {
-                queue.add(entry, now);
+            if (turns.hold(call, now)) {
+                noteWait(call, WaitReason.TURN);
+            } else if (!queue.isEmpty() || !retrying.isEmpty() || !place(call, false, now)) {
+                queue.add(call, now);
                 dispatch(now);
-                queue.trim(entry, now);
+                if (call.endpointState == null) {
+                    noteWait(call, heldBy);
+                }
+                queue.trim(call, now);
             }
         }
         outbox.deliver();
-        return entry;
+        return call;
     }
 
-    /** Runs the controller when it is due, and sheds what has waited too long. */
+    /** Runs the controller when it is due, gives turns, and sheds what has waited too long. */
     public void tick() {
         change(now -> {
-            if (now - sampledAt >= SAMPLE_NANOS - TICK.toNanos() / 2) {
+            if (now - sampledAt >= SCRAPE_EVERY.toNanos() - TICK.toNanos() / 2) {
                 sampledAt = now;
-                balancer.endpointStates().forEach(endpointState -> sample(endpointState, now));
+                balancer.endpointStates().forEach(state -> sample(state, now));
             }
-            queue.expire(now);
+            turns.rotate(now);
+            if (!queue.isEmpty()) {
+                queue.expire(stalledNanos(now), now);
+            }
         });
     }
 
@@ -124,70 +145,131 @@ public final class PoolScheduler<E> {
     }
 
     public synchronized int inFlight(E endpoint) {
-        EndpointState<E> endpointState = balancer.endpointState(endpoint);
-        return endpointState == null ? 0 : endpointState.running.size();
+        EndpointState<E> state = balancer.endpointState(endpoint);
+        return state == null ? 0 : state.running.size();
     }
 
+    /** Leaves out the calls that are {@link #waitingForTurn}. */
     public synchronized int queued(Priority priority) {
         return queue.size(priority)
                 + (int) retrying.stream()
-                        .filter(entry -> entry.job.priority() == priority)
+                        .filter(call -> call.priority() == priority)
                         .count();
+    }
+
+    public synchronized int waitingForTurn() {
+        return turns.size();
+    }
+
+    /** What holds the queued calls back; null if there are none. */
+    public synchronized @Nullable WaitReason heldBy() {
+        return queue.isEmpty() ? null : heldBy;
+    }
+
+    /** A running total of the calls that had to wait, by what first held them back. */
+    public synchronized long waits(WaitReason reason) {
+        return waits.getOrDefault(reason, 0L);
+    }
+
+    /** A running total of the calls that were taken back from a backend. */
+    public synchronized long takenBack() {
+        return takenBack;
+    }
+
+    public synchronized CacheStatus cache(E endpoint) {
+        EndpointState<E> state = balancer.endpointState(endpoint);
+        return state == null ? CacheStatus.UNKNOWN : state.cache.status();
     }
 
     /** Summed over the endpoints: calls if fixed; if adaptive, the window in unanswered input tokens; else infinite. */
     public synchronized double limit() {
-        return concurrency instanceof QueueConfig.Fixed fixed
+        return config.concurrency() instanceof QueueConfig.Fixed fixed
                 ? (double) fixed.calls() * balancer.endpointStates().size()
                 : window(Priority.STANDARD);
     }
 
-    /** The adaptive window of one priority, summed over the endpoints; infinite unless adaptive and overloaded. */
+    /** The adaptive window of one priority, summed over the endpoints; infinite while nothing bounds it. */
     public synchronized double window(Priority priority) {
-        return concurrency instanceof QueueConfig.Adaptive
+        long now = clock.nanos();
+        return config.concurrency() instanceof QueueConfig.Adaptive
                 ? balancer.endpointStates().stream()
-                        .mapToDouble(endpointState -> endpointState.law.window(priority))
+                        .mapToDouble(state -> state.law.window(priority, now))
                         .sum()
                 : Double.POSITIVE_INFINITY;
     }
 
-    void firstToken(ScheduledCall<E> entry, long tokens) {
+    void firstToken(ScheduledCall<E> call, long tokens) {
         change(now -> {
-            EndpointState<E> endpointState = entry.endpointState;
-            boolean first = entry.output == 0;
-            entry.output = tokens;
-            if (endpointState != null && first) {
-                endpointState.firstToken(entry, now);
+            EndpointState<E> state = call.endpointState;
+            boolean first = call.output == 0;
+            call.output = tokens;
+            if (state != null && first) {
+                state.firstToken(call, now);
             }
         });
     }
 
-    void retry(ScheduledCall<E> entry) {
+    void retry(ScheduledCall<E> call) {
         change(now -> {
-            EndpointState<E> endpointState = entry.endpointState;
-            if (endpointState == null) {
+            EndpointState<E> state = call.endpointState;
+            if (state == null) {
                 return;
             }
-            release(entry, false, 0, now);
-            entry.tried = new ArrayList<>(entry.tried);
-            entry.tried.add(endpointState);
-            if (place(entry, entry.job.priority(), now)) {
+            release(call, false, Usage.NONE, now);
+            call.tried = new ArrayList<>(call.tried);
+            call.tried.add(state);
+            if (place(call, false, now)) {
                 return;
             }
             if (retrying.size() < MAX_RETRYING) {
-                retrying.add(entry);
+                retrying.add(call);
             } else {
-                shed(entry, queue.late(entry, now));
+                queue.shedLate(call, now);
             }
         });
     }
 
-    void end(ScheduledCall<E> entry, boolean completed, Usage usage) {
+    void requeue(ScheduledCall<E> call) {
         change(now -> {
-            if (!entry.ended) {
-                release(entry, completed, usage.outputTokens(), now);
-                retrying.remove(entry);
-                close(entry, usage);
+            EndpointState<E> state = call.endpointState;
+            if (state != null) {
+                release(call, false, new Usage(call.job.inputTokens(), 0, 0, true), now);
+                takenBack++;
+                call.timesTakenBack++;
+                call.askedBack = false;
+                call.tried = List.of();
+                call.home = call.conversation ? state : null;
+                call.warm = call.conversation;
+                call.submittedAt = now;
+                call.waitReason = WaitReason.HEADROOM;
+                queue.add(call, now);
+            }
+        });
+    }
+
+    void end(ScheduledCall<E> call, boolean completed, Usage usage) {
+        change(now -> {
+            if (!call.ended) {
+                release(call, completed, usage, now);
+                retrying.remove(call);
+                turns.remove(call);
+                close(call, usage, false, now);
+            }
+        });
+    }
+
+    private void configureEndpoints() {
+        balancer.endpointStates().forEach(state -> state.configure(config));
+        hashedFrom = balancer.endpointStates().size() > 1
+                ? 0
+                : config.concurrency() instanceof QueueConfig.Adaptive ? TurnQueue.SHORT_TOKENS : Long.MAX_VALUE;
+    }
+
+    private void change(E endpoint, Consumer<EndpointState<E>> change) {
+        change(now -> {
+            EndpointState<E> state = balancer.endpointState(endpoint);
+            if (state != null) {
+                change.accept(state);
             }
         });
     }
@@ -202,92 +284,122 @@ public final class PoolScheduler<E> {
         outbox.deliver();
     }
 
+    private void afterTurn(ScheduledCall<E> call) {
+        queue.add(call, clock.nanos());
+    }
+
+    private void noteWait(ScheduledCall<E> call, WaitReason reason) {
+        call.waitReason = reason;
+        waits.merge(reason, 1L, Long::sum);
+    }
+
     private void dispatch(long now) {
         if (!retrying.isEmpty()) {
-            retrying.removeIf(entry -> shedIfOverdue(entry, now) || place(entry, entry.job.priority(), now));
+            retrying.removeIf(call -> shedIfOverdue(call, now) || place(call, false, now));
         }
         while (!queue.isEmpty()) {
             ScheduledCall<E> owed = queue.owed(now);
             ScheduledCall<E> next = owed == null ? queue.next(now) : owed;
-            if (next == null
-                    || !(shedIfOverdue(next, now)
-                            || place(next, owed == null ? next.job.priority() : Priority.STANDARD, now))) {
+            if (next == null || !(shedIfOverdue(next, now) || place(next, owed != null, now))) {
                 return;
             }
         }
     }
 
-    private boolean shedIfOverdue(ScheduledCall<E> entry, long now) {
-        boolean overdue = mode == Mode.ENFORCE && queue.overdue(entry, now);
+    private boolean shedIfOverdue(ScheduledCall<E> call, long now) {
+        boolean overdue = mode == Mode.ENFORCE && queue.overdue(call, now);
         if (overdue) {
-            queue.shedLate(entry, now);
+            queue.shedLate(call, now);
         }
         return overdue;
     }
 
-    /** Starts the call, or sheds it if it has nowhere to go. False if it has to wait for room. */
-    private boolean place(ScheduledCall<E> entry, Priority window, long now) {
-        QueueConfig.Concurrency enforced = mode == Mode.ENFORCE ? concurrency : UNLIMITED;
-        EndpointState<E> endpointState = balancer.choose(entry, enforced, window, now);
-        if (endpointState != null) {
-            if (!endpointState.occupancy.enter(
-                    enforced instanceof QueueConfig.Fixed fixed ? fixed.calls() : Long.MAX_VALUE)) {
+    /**
+     * Starts the call, or sheds it if it has nowhere to go. False if it has to wait for room.
+     *
+     * @param owed whether its priority has earned this turn, so that it goes wherever the highest waiting one would
+     */
+    private boolean place(ScheduledCall<E> call, boolean owed, long now) {
+        QueueConfig.Concurrency enforced = mode == Mode.ENFORCE ? config.concurrency() : UNLIMITED;
+        if (!owed
+                && inFlight > 0
+                && !(enforced instanceof QueueConfig.Unlimited)
+                && call.tried.isEmpty()
+                && queue.sheddingAbove(call.priority(), now)) {
+            heldBy = WaitReason.HEADROOM;
+            return false;
+        }
+        EndpointState<E> state = balancer.choose(
+                call, enforced, owed ? requireNonNull(queue.next(now)).priority() : call.priority(), now);
+        if (state != null) {
+            if (!state.occupancy.enter(enforced instanceof QueueConfig.Fixed fixed ? fixed.calls() : Long.MAX_VALUE)) {
+                heldBy = WaitReason.CONCURRENCY;
                 return false;
             }
-            if (entry.tried.isEmpty()) {
-                queue.started(entry, now);
+            if (call.tried.isEmpty()) {
+                queue.started(call, now);
             }
-            balancer.send(entry, endpointState, now);
+            balancer.send(call, state, owed, now);
             inFlight++;
-            outbox.start(entry, endpointState.endpoint);
-        } else if (balancer.hasUntried(entry)) {
+            outbox.start(call, state.endpoint);
+        } else if (balancer.hasUntried(call)) {
+            heldBy = balancer.objection();
             return false;
-        } else if (entry.tried.isEmpty()) {
-            shed(entry, Refusal.of(ErrorCode.UNAVAILABLE, "The pool has no endpoints."));
+        } else if (call.tried.isEmpty()) {
+            shed(call, Refusal.of(ErrorCode.UNAVAILABLE, "The pool has no endpoints."));
         } else {
-            shed(entry, Refusal.of(ErrorCode.UPSTREAM_ERROR, "No endpoint could be reached."));
+            shed(call, Refusal.of(ErrorCode.UPSTREAM_ERROR, "No endpoint could be reached."));
         }
         return true;
     }
 
-    private void forecastShedding(ScheduledCall<E> entry, long now) {
-        Priority priority = entry.job.priority();
-        if (balancer.hasUntried(entry) && balancer.choose(entry, concurrency, priority, now) == null) {
+    private void forecastShedding(ScheduledCall<E> call, long now) {
+        if (balancer.hasUntried(call) && balancer.choose(call, config.concurrency(), call.priority(), now) == null) {
             double wait = balancer.endpointStates().stream()
-                    .filter(endpointState -> endpointState.healthy)
-                    .mapToDouble(endpointState -> endpointState.backlogNanos(concurrency))
+                    .filter(state -> state.healthy)
+                    .mapToDouble(state -> state.backlogNanos(config.concurrency()))
                     .min()
                     .orElse(0);
-            if (wait >= queue.maxWaitNanos(priority)) {
-                entry.shadowRefusal = queue.late(entry, wait, now);
+            if (wait >= config.usualWait(call.priority()).toNanos()) {
+                call.shadowRefusal = queue.late(call, wait, now);
             }
         }
     }
 
-    private void sample(EndpointState<E> endpointState, long now) {
-        for (ScheduledCall<E> entry : endpointState.running) {
-            queue.charge(entry, entry.job.inputTokens(), entry.output);
-        }
-        endpointState.signals.sample(now);
-        endpointState.law.stepIfDue(now);
+    private double stalledNanos(long now) {
+        return balancer.endpointStates().stream()
+                .filter(state -> state.healthy)
+                .mapToDouble(state -> now - state.law.progressAt())
+                .min()
+                .orElse(Double.POSITIVE_INFINITY);
     }
 
-    private void release(ScheduledCall<E> entry, boolean completed, long outputTokens, long now) {
-        EndpointState<E> endpointState = entry.endpointState;
-        if (endpointState != null) {
-            endpointState.release(entry, completed, outputTokens, now);
+    private void sample(EndpointState<E> state, long now) {
+        for (ScheduledCall<E> call : state.running) {
+            queue.charge(call, call.job.inputTokens(), call.output);
+        }
+        state.law.sample(now);
+        if (mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Adaptive) {
+            TakeBacks.due(state, now).forEach(outbox::takeBack);
+        }
+    }
+
+    private void release(ScheduledCall<E> call, boolean completed, Usage usage, long now) {
+        EndpointState<E> state = call.endpointState;
+        if (state != null) {
+            state.release(call, completed, usage, now);
             inFlight--;
         }
     }
 
-    private void shed(ScheduledCall<E> entry, Refusal refusal) {
-        close(entry, Usage.NONE);
-        outbox.shed(entry, refusal);
+    private void shed(ScheduledCall<E> call, Refusal refusal) {
+        close(call, Usage.NONE, refusal.code() == ErrorCode.OVERLOADED, clock.nanos());
+        outbox.shed(call, refusal);
     }
 
-    private void close(ScheduledCall<E> entry, Usage usage) {
-        entry.ended = true;
-        queue.charge(entry, usage.inputTokens(), usage.outputTokens());
-        queue.close(entry);
+    private void close(ScheduledCall<E> call, Usage usage, boolean overloaded, long now) {
+        call.ended = true;
+        queue.charge(call, usage.inputTokens(), usage.outputTokens());
+        queue.close(call, overloaded, now);
     }
 }

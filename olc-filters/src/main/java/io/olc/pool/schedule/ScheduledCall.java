@@ -1,7 +1,12 @@
 package io.olc.pool.schedule;
 
+import static java.util.Objects.requireNonNull;
+
+import io.olc.model.Priority;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.pool.cache.Affinity;
+import io.olc.pool.cache.CachedPrompt;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,30 +15,47 @@ final class ScheduledCall<E> implements Ticket {
     private final PoolScheduler<E> scheduler;
     final Job job;
     final Listener<E> listener;
-    final long submittedAt;
+    long submittedAt;
+    /** After any wait for a turn. */
+    long queuedAt;
 
     long sequence;
-
     List<EndpointState<E>> tried = List.of();
+    Affinity affinity = Affinity.NONE;
+    /** Whether it continues a long conversation that an endpoint has seen. */
+    boolean conversation;
+    /** Whether that conversation is still cached, which it may cease to be while it waits. */
+    boolean warm;
 
     @Nullable
-    Affinity affinity;
-
-    @Nullable
-    TenantQueue<E> share;
+    TenantQueue<E> tenant;
     /** The service that its tenant has been charged for it so far. */
     double charged;
 
+    /** Where its conversation has a place in the cache, or was given one, until it is sent. */
+    @Nullable
+    EndpointState<E> home;
+
     @Nullable
     EndpointState<E> endpointState;
+
+    @Nullable
+    CachedPrompt prompt;
 
     long sentAt;
     /** The input that its endpoint has to read, which leaves out what is thought to be cached there. */
     long freshTokens;
 
+    /** When it was sent, or last had others taken back for it. */
+    long blockedSince;
+
+    int timesTakenBack;
+    boolean askedBack;
+
     long sampledAt;
     long sampledOutput;
 
+    volatile @Nullable WaitReason waitReason;
     volatile long output;
     volatile boolean ended;
     volatile boolean paused;
@@ -45,6 +67,29 @@ final class ScheduledCall<E> implements Ticket {
         this.job = job;
         this.listener = listener;
         this.submittedAt = submittedAt;
+        queuedAt = submittedAt;
+    }
+
+    Priority priority() {
+        return job.priority();
+    }
+
+    boolean outranks(ScheduledCall<?> other) {
+        return priority().compareTo(other.priority()) < 0;
+    }
+
+    TenantQueue<E> tenant() {
+        return requireNonNull(tenant);
+    }
+
+    @Override
+    public void requeue() {
+        scheduler.requeue(this);
+    }
+
+    @Override
+    public @Nullable WaitReason waitReason() {
+        return waitReason;
     }
 
     @Override

@@ -4,28 +4,32 @@ import io.olc.adaptive.BackendLoad;
 
 /** Learns how many calls a backend runs at most: the number at which {@code running} stands still while calls wait. */
 final class SlotEstimate {
-    private static final int CONFIRMATIONS = 3;
-    /** The backend may have been restarted with more. */
-    private static final long MEMORY_NANOS = 600_000_000_000L;
 
     private double most;
-    private int confirmations;
-    private long seenAt;
+    private boolean full;
+    private boolean confirmed;
+    private long confirmedAt;
 
     void observe(BackendLoad load, long now) {
-        if (load.running() > most || (load.running() >= 0 && now - seenAt > MEMORY_NANOS)) {
+        boolean stoodStill = full && load.running() == most;
+        if (load.running() > most) {
             most = load.running();
-            confirmations = 0;
-            seenAt = now;
+            confirmed = false;
         }
-        if (load.running() == most && load.waiting() > 0) {
-            confirmations = Math.min(CONFIRMATIONS, confirmations + 1);
-            seenAt = now;
+        full = most > 0 && load.running() == most && load.waiting() > 0;
+        if (full && stoodStill) {
+            confirmed = true;
+            confirmedAt = now;
         }
     }
 
-    /** From 0 to 1; 0 while the number of slots is unknown. */
-    double usage(double running) {
-        return confirmations == CONFIRMATIONS && most > 0 ? running / most : 0;
+    /** Infinite while unknown. It is kept through idle spells. */
+    double slots() {
+        return confirmed ? most : Double.POSITIVE_INFINITY;
+    }
+
+    /** One more than {@link #slots} now and then, to find out whether the backend has more by now. */
+    double slotsToTry(long now) {
+        return slots() + (now - confirmedAt < Horizon.RECENT_NANOS ? 0 : 1);
     }
 }

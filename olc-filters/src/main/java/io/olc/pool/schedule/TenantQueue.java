@@ -1,70 +1,72 @@
 package io.olc.pool.schedule;
 
+import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.TreeSet;
 
-/** One tenant's account within a priority. It lasts while the tenant has a call there, waiting or running. */
+/** One tenant's account and waiting calls, within a priority. */
 final class TenantQueue<E> {
-    /** A queue that has stood this long is served newest first. */
-    private static final double STANDING_NANOS = 500e6;
-
-    // The pace of a shorter backlog says too little to refuse a call by.
-    private static final int PACE_MIN_CALLS = 8;
-    private static final double PACE_MIN_NANOS = 3e9;
-    private static final double PACE_MEMORY_NANOS = 20e9;
-
-    final String tenant;
+    final String name;
     final Priority priority;
-    final TreeSet<ScheduledCall<E>> waiting = new TreeSet<>(Comparator.comparingLong(entry -> entry.sequence));
+    final TreeSet<ScheduledCall<E>> waiting = new TreeSet<>(Comparator.comparingLong(call -> call.sequence));
+    /** Those of them that are cached, and so cost little now and much later. */
+    final Set<ScheduledCall<E>> warm = new LinkedHashSet<>();
 
-    final ShedRate shedRate = new ShedRate();
-
+    final QueueGrowth growth;
     double weight = 1;
     /** Input and twice the output, divided by the weight. */
     double service;
-
     /** Decides between tenants of equal service. */
     long place;
 
     int calls;
+    int waitingForTurn;
     /** How much of the queue's bounds its waiting calls take. */
     long bulk;
+    /** Whether a call has started since its queue was last empty. */
+    boolean moved;
 
-    private long lastServedAt;
-    private double backlogNanos;
-    private double served;
+    private RecentMean startGapNanos = new RecentMean();
+    private long lastStartAt;
 
-    TenantQueue(String tenant, Priority priority) {
-        this.tenant = tenant;
+    TenantQueue(String name, Priority priority, long now) {
+        this.name = name;
         this.priority = priority;
+        growth = new QueueGrowth(now);
     }
 
-    /** Oldest first under a standing queue would make every call late. Batch calls are in no hurry. */
-    ScheduledCall<E> next(long now) {
+    /**
+     * Oldest first under a standing queue would make every call late, so then the newest goes, until the oldest has waited
+     * long. Batch calls are in no hurry.
+     */
+    ScheduledCall<E> next(double standingNanos, long now) {
+        if (!warm.isEmpty()) {
+            return warm.iterator().next();
+        }
         ScheduledCall<E> oldest = waiting.first();
-        boolean standing = shedRate.lasting() || (double) (now - oldest.submittedAt) > STANDING_NANOS;
-        return standing && priority != Priority.BATCH ? waiting.last() : oldest;
+        long waited = now - oldest.submittedAt;
+        boolean overdue = waited > Horizon.RECENT_NANOS && !growth.flooding(waiting.size(), now);
+        boolean standing = growth.lasting() || waited > standingNanos;
+        return standing && !overdue && priority != Priority.BATCH ? waiting.last() : oldest;
     }
 
     void backlogBegan(long now) {
-        lastServedAt = now;
-        backlogNanos = 0;
-        served = 0;
+        lastStartAt = now;
+        moved = false;
+        startGapNanos = new RecentMean();
     }
 
     void served(long now) {
-        backlogNanos += (double) (now - lastServedAt);
-        lastServedAt = now;
-        served++;
-        if (backlogNanos > PACE_MEMORY_NANOS && served > 2 * PACE_MIN_CALLS) {
-            backlogNanos /= 2;
-            served /= 2;
-        }
+        startGapNanos.add(now - lastStartAt);
+        lastStartAt = now;
+        moved = true;
     }
 
     /** How long its waiting calls will take to start at the pace of this backlog; 0 while that is unknown. */
     double drainNanos() {
-        return served < PACE_MIN_CALLS || backlogNanos < PACE_MIN_NANOS ? 0 : waiting.size() * backlogNanos / served;
+        return startGapNanos.settled() ? waiting.size() * startGapNanos.value() : 0;
     }
 }

@@ -8,11 +8,17 @@ import org.jspecify.annotations.Nullable;
 public interface Ticket {
     /** Is told the job's fate, on any thread and under no lock; perhaps before {@code submit} has returned. */
     interface Listener<E> {
-        /** Called again after each {@link Ticket#retry}. */
+        /** Called again after each {@link Ticket#retry} and {@link Ticket#requeue}. */
         void start(Ticket ticket, E endpoint);
 
         /** The ticket has ended. The code is {@code OVERLOADED}, or {@code UPSTREAM_ERROR} if no endpoint is left to try. */
         void shed(Refusal refusal);
+
+        /**
+         * A call of a higher priority needs its place. If the client has seen nothing of the answer, close the backend's
+         * connection and call {@link Ticket#requeue}; otherwise do nothing.
+         */
+        default void takeBack(Ticket ticket) {}
     }
 
     /** A stream's output so far, told on each read from its first token on, so it has to be cheap. */
@@ -23,6 +29,13 @@ public interface Ticket {
 
     /** The endpoint never got the call: frees its place there, and starts it on one not yet tried, within the same deadline. */
     void retry();
+
+    /** The call was {@linkplain Listener#takeBack taken back}: frees its place, and queues it with a new deadline. */
+    void requeue();
+
+    /** What last held it back; null if nothing has. */
+    @Nullable
+    WaitReason waitReason();
 
     /**
      * Leaves the queue or the endpoint. Only the first call counts.

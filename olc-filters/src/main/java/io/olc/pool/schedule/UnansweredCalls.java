@@ -1,75 +1,98 @@
 package io.olc.pool.schedule;
 
-import java.util.Iterator;
+import io.olc.adaptive.RecentMean;
+import io.olc.model.Priority;
+import java.util.Collection;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The calls sent to one endpoint that it has not begun to answer, oldest first. Backends start calls in order of
- * arrival, so an answer to one call vouches for all that were sent before it.
+ * The calls sent to one endpoint that it has not begun to answer, oldest first, and the pace at which it gets through
+ * them. Backends start calls in order of arrival, so an answer to one call vouches for all that were sent before it.
  */
-final class UnansweredCalls {
+final class UnansweredCalls<E> {
     /** A call sent this shortly before a scrape may not have reached the backend's gauges. */
-    private static final long TRANSIT_NANOS = 150_000_000;
+    private static final long TRANSIT_NANOS = PoolScheduler.SCRAPE_EVERY.toNanos() / 2;
 
-    private final Set<ScheduledCall<?>> calls = new LinkedHashSet<>();
-    private long tokens;
+    private final Set<ScheduledCall<E>> calls = new LinkedHashSet<>();
+    private final Map<Priority, Long> tokens = new EnumMap<>(Priority.class);
 
-    long tokens() {
-        return tokens;
+    // For each piece of news: the time since the last, the tokens that it answered, and how old it was.
+    private final RecentMean turnNanos = new RecentMean();
+    private final RecentMean turnTokens = new RecentMean();
+    private final RecentMean lagNanos = new RecentMean();
+    private long turnBeganAt;
+
+    Collection<ScheduledCall<E>> calls() {
+        return calls;
     }
 
-    int size() {
-        return calls.size();
+    /** Of this priority and those above it. */
+    long tokens(Priority lowest) {
+        long sum = 0;
+        for (Map.Entry<Priority, Long> entry : tokens.entrySet()) {
+            sum += entry.getKey().compareTo(lowest) <= 0 ? entry.getValue() : 0;
+        }
+        return sum;
     }
 
-    void add(ScheduledCall<?> entry) {
-        calls.add(entry);
-        tokens += entry.freshTokens;
+    void add(ScheduledCall<E> call, long now) {
+        turnBeganAt = calls.isEmpty() ? now : turnBeganAt;
+        calls.add(call);
+        tokens.merge(call.priority(), call.freshTokens, Long::sum);
     }
 
-    void remove(ScheduledCall<?> entry) {
-        if (calls.remove(entry)) {
-            tokens -= entry.freshTokens;
+    void remove(ScheduledCall<E> call) {
+        if (calls.remove(call)) {
+            tokens.merge(call.priority(), -call.freshTokens, Long::sum);
         }
     }
 
-    /** Returns the tokens that this answers; 0 if a later call has vouched for it already. */
-    long answer(ScheduledCall<?> entry) {
-        long before = tokens;
-        while (calls.contains(entry)) {
-            remove(calls.iterator().next());
+    /** @param lag how long ago the backend began to answer it, had it been alone */
+    void answer(ScheduledCall<E> call, double lag, long now) {
+        long answered = 0;
+        while (calls.contains(call)) {
+            ScheduledCall<E> oldest = calls.iterator().next();
+            answered += oldest.freshTokens;
+            remove(oldest);
         }
-        return before - tokens;
+        if (answered > 0) {
+            turnNanos.add(now - turnBeganAt);
+            turnTokens.add(answered);
+            lagNanos.add(lag);
+            turnBeganAt = now;
+        }
     }
 
     /** All but the newest {@code waiting} calls have started. A stream is left to show that by its first token. */
-    void reconcile(double waiting, long askedAt) {
-        int arrived = 0;
-        for (ScheduledCall<?> entry : calls) {
-            if (askedAt - entry.sentAt < TRANSIT_NANOS) {
-                break;
-            }
-            arrived++;
-        }
-        for (Iterator<ScheduledCall<?>> oldest = calls.iterator(); arrived > waiting; arrived--) {
-            ScheduledCall<?> entry = oldest.next();
-            if (entry.job.stream()) {
-                return;
-            }
-            oldest.remove();
-            tokens -= entry.freshTokens;
-        }
+    void reconcile(double waiting, long askedAt, long now) {
+        long arrived = calls.stream()
+                .takeWhile(call -> askedAt - call.sentAt >= TRANSIT_NANOS)
+                .count();
+        calls.stream()
+                .limit((long) Math.max(0, arrived - waiting))
+                .takeWhile(call -> !call.job.stream())
+                .reduce((earlier, later) -> later)
+                .ifPresent(last -> answer(last, now - askedAt + PoolScheduler.SCRAPE_EVERY.toNanos(), now));
     }
 
-    @Nullable
-    ScheduledCall<?> oldestStream() {
-        for (ScheduledCall<?> entry : calls) {
-            if (entry.job.stream()) {
-                return entry;
-            }
-        }
-        return null;
+    /** The backend's time for each token of a prompt, waits for a slot included; 0 before its first answer. */
+    double nanosPerToken() {
+        return turnTokens.value() == 0 ? 0 : turnNanos.value() / turnTokens.value();
+    }
+
+    /** How long a call is thought unanswered after the backend has begun it. */
+    double lagNanos() {
+        return lagNanos.value();
+    }
+
+    /**
+     * How long the backend will take to answer the calls of this priority and above; infinite if that is unknown.
+     */
+    double backlogNanos(Priority lowest) {
+        long ahead = tokens(lowest);
+        return ahead > 0 && turnTokens.value() == 0 ? Double.POSITIVE_INFINITY : ahead * nanosPerToken();
     }
 }

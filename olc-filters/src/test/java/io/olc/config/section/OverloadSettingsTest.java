@@ -35,9 +35,7 @@ class OverloadSettingsTest {
         assertThat(pool.endpoints()).map(URI::toString).containsExactly("dns+http://a:80", "dns+https://a:443");
         assertThat(pool.heartbeat()).hasSeconds(15);
         assertThat(pool.queue().concurrency()).isEqualTo(new QueueConfig.Fixed(1000));
-        assertThat(pool.queue().maxWait())
-                .containsEntry(Priority.BATCH, Duration.ZERO)
-                .containsEntry(Priority.STANDARD, Duration.ofSeconds(10));
+        assertThat(pool.queue().maxWait()).isEqualTo(Map.of(Priority.BATCH, Duration.ZERO));
         assertThat(config.pools().get(1).queue()).isEqualTo(QueueConfig.UNLIMITED);
     }
 

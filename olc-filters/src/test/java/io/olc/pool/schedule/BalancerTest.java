@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.olc.model.ErrorCode;
 import io.olc.model.Usage;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.Affinity;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -13,6 +13,7 @@ import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.Affinity;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

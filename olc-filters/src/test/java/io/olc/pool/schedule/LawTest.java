@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.Affinity;
 import java.util.ArrayList;
 import java.util.Random;
 import org.junit.jupiter.api.Test;

@@ -6,10 +6,12 @@ import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.Affinity;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** A scheduler under a manual clock, and a record of what it decided. */
 final class TestPool {
@@ -53,15 +55,15 @@ final class TestPool {
     }
 
     static QueueConfig fixed(int calls) {
-        return new QueueConfig(new QueueConfig.Fixed(calls), QueueConfig.DEFAULT_MAX_WAIT);
+        return new QueueConfig(new QueueConfig.Fixed(calls), Map.of());
     }
 
     static Job job(String tenant, double weight, Priority priority) {
-        return new Job(tenant, weight, priority, 1_000, true, 4_000, () -> Affinity.NONE);
+        return new Job(tenant, weight, priority, 1_000, true, 4_000, false, true, () -> Affinity.NONE);
     }
 
     static Job job(boolean stream, long bodyBytes, Affinity affinity) {
-        return new Job("t", 1, Priority.STANDARD, 1_000, stream, bodyBytes, () -> affinity);
+        return new Job("t", 1, Priority.STANDARD, 1_000, stream, bodyBytes, false, true, () -> affinity);
     }
 
     Call submit() {

@@ -16,11 +16,6 @@ public final class Engine {
     /** The unit of prefix caching. */
     public static final int BLOCK_TOKENS = 512;
 
-    private static final long STEP_NANOS = 8_000_000;
-    private static final long PREFILL_TOKEN_NANOS = 65_000;
-    private static final long DECODING_SEQUENCE_NANOS = 50_000;
-    private static final long KV_TOKEN_NANOS = 80;
-
     /** Hears of one sequence's progress, during {@link #endStep}. */
     public interface Listener {
         /** The position counts from 0. */
@@ -49,6 +44,8 @@ public final class Engine {
         /** How many of its first blocks it holds in the prefix cache. */
         private int held;
 
+        private boolean preempted;
+
         private Sequence(int promptTokens, int outputTokens, List<Long> blocks, Listener listener) {
             this.blocks = blocks;
             this.promptTokens = promptTokens;
@@ -69,7 +66,13 @@ public final class Engine {
     private EngineSettings settings;
     private int waiting;
     private int running;
-    private long kvUsed;
+
+    /** The running sequences' tokens, and those of them that are not in a block of the prefix cache. */
+    private long contextTokens;
+
+    private long unsharedTokens;
+    private long queriedTokens;
+    private long hitTokens;
     private long preemptions;
     private int prefillTokens;
     private int decodingSequences;
@@ -130,11 +133,8 @@ public final class Engine {
         if (preemptions == preemptionsBefore) {
             admitWaiting();
         }
-        prefixCache.evictDownTo((settings.kvTokens() - kvUsed) / BLOCK_TOKENS);
-        long nanos = STEP_NANOS
-                + PREFILL_TOKEN_NANOS * prefillTokens
-                + DECODING_SEQUENCE_NANOS * decodingSequences
-                + KV_TOKEN_NANOS * kvUsed;
+        prefixCache.evictDownTo((settings.kvTokens() - kvUsed()) / BLOCK_TOKENS);
+        long nanos = settings.costs().nanos(prefillTokens, decodingSequences, contextTokens);
         return Math.round(nanos / settings.speed());
     }
 
@@ -167,20 +167,34 @@ public final class Engine {
         return waiting;
     }
 
-    /** From 0 to 1. */
+    /** From 0 to 1. As in vLLM, it leaves out cached blocks that no sequence holds. */
     public double kvUsage() {
-        return (double) kvUsed / settings.kvTokens();
+        return (double) kvUsed() / settings.kvTokens();
+    }
+
+    /** Prompt tokens looked up in the prefix cache. As in vLLM, a preempted sequence does not count again. */
+    public long queriedTokens() {
+        return queriedTokens;
+    }
+
+    public long hitTokens() {
+        return hitTokens;
     }
 
     public long preemptions() {
         return preemptions;
     }
 
+    /** A block counts once, however many sequences hold it. */
+    private long kvUsed() {
+        return unsharedTokens + (long) prefixCache.heldBlocks() * BLOCK_TOKENS;
+    }
+
     private void scheduleRunning() {
         for (int i = 0; i < batch.size() && budget() > 0; i++) {
             Sequence sequence = batch.get(i);
             int tokens = Math.min(sequence.uncached(), budget());
-            while (kvUsed + tokens > settings.kvTokens()) {
+            while (kvUsed() + tokens > settings.kvTokens()) {
                 preemptNewest();
                 if (sequence.state == State.WAITING) {
                     return;
@@ -194,7 +208,8 @@ public final class Engine {
         while (!queue.isEmpty() && budget() > 0 && running < settings.maxSequences()) {
             Sequence next = queue.getFirst();
             if (next.state == State.WAITING) {
-                if (kvUsed + next.uncached() > settings.kvTokens()) {
+                long shared = (long) prefixCache.matchHeld(next.blocks) * BLOCK_TOKENS;
+                if (kvUsed() + next.uncached() - shared > settings.kvTokens()) {
                     return;
                 }
                 waiting--;
@@ -202,7 +217,12 @@ public final class Engine {
                 next.state = State.RUNNING;
                 batch.add(next);
                 next.cached = prefixCache.match(next.blocks) * BLOCK_TOKENS;
-                kvUsed += next.cached;
+                contextTokens += next.cached;
+                unsharedTokens += next.cached;
+                if (!next.preempted) {
+                    queriedTokens += next.promptTokens;
+                    hitTokens += next.cached;
+                }
                 compute(next, Math.min(next.uncached(), budget()));
             }
             queue.removeFirst();
@@ -220,10 +240,12 @@ public final class Engine {
             prefillTokens += tokens;
         }
         sequence.cached += tokens;
-        kvUsed += tokens;
+        contextTokens += tokens;
+        unsharedTokens += tokens;
         if (sequence.held < sequence.blocks.size()) {
             int computed = Math.min(sequence.blocks.size(), sequence.cached / BLOCK_TOKENS);
             prefixCache.hold(sequence.blocks.subList(sequence.held, computed));
+            unsharedTokens -= (long) (computed - sequence.held) * BLOCK_TOKENS;
             sequence.held = computed;
         }
     }
@@ -231,6 +253,7 @@ public final class Engine {
     private void preemptNewest() {
         Sequence newest = batch.remove(batch.size() - 1);
         leaveBatch(newest, State.WAITING);
+        newest.preempted = true;
         queue.addFirst(newest);
         waiting++;
         preemptions++;
@@ -238,7 +261,8 @@ public final class Engine {
 
     private void leaveBatch(Sequence sequence, State next) {
         running--;
-        kvUsed -= sequence.cached;
+        contextTokens -= sequence.cached;
+        unsharedTokens -= sequence.cached - (long) sequence.held * BLOCK_TOKENS;
         sequence.cached = 0;
         prefixCache.release(sequence.blocks.subList(0, sequence.held));
         sequence.held = 0;

@@ -10,7 +10,7 @@ import io.olc.app.mock.Require;
  * @param kvTokens the capacity of the KV cache
  * @param speed divides every step's time
  */
-public record EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, double speed) {
+public record EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, double speed, StepCosts costs) {
     public static final EngineSettings DEFAULT = new EngineSettings(2_048, 256, 400_000, 1);
 
     public EngineSettings {
@@ -20,15 +20,19 @@ public record EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, 
         Require.positive("speed", speed);
     }
 
+    public EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, double speed) {
+        this(tokensPerStep, maxSequences, kvTokens, speed, StepCosts.DEFAULT);
+    }
+
     public EngineSettings withMaxSequences(int maxSequences) {
-        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed);
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs);
     }
 
     public EngineSettings withKvTokens(int kvTokens) {
-        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed);
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs);
     }
 
     public EngineSettings withSpeed(double speed) {
-        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed);
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs);
     }
 }

@@ -22,6 +22,15 @@ public final class PrefixCache {
         return found;
     }
 
+    /** How many of a prompt's first blocks are in use already, and so need no more room. */
+    int matchHeld(List<Long> blocks) {
+        return (int) blocks.stream().takeWhile(holders::containsKey).count();
+    }
+
+    int heldBlocks() {
+        return holders.size();
+    }
+
     public void hold(List<Long> blocks) {
         for (Long block : blocks) {
             idle.remove(block);

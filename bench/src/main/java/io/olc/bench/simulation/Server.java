@@ -1,5 +1,6 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.app.mock.engine.Engine;
 import java.util.LinkedHashSet;
@@ -7,9 +8,9 @@ import java.util.List;
 import java.util.Set;
 
 /** The mock's engine, stepped in virtual time. */
-final class Server {
+public final class Server {
     /** Whoever sent a call. */
-    interface Caller {
+    public interface Caller {
         default void output(int tokensSoFar) {}
 
         default void ended() {}
@@ -23,36 +24,48 @@ final class Server {
     private boolean stepping;
     private boolean up = true;
 
-    Server(int index, Timeline timeline, Setup setup) {
+    public Server(int index, Timeline timeline, Setup setup) {
         this.index = index;
         this.timeline = timeline;
         this.setup = setup;
         engine = new Engine(setup.engine);
     }
 
-    void send(SimulatedCall call, Caller caller) {
+    /** Returns what closing the call's connection does. */
+    public Runnable send(SimulatedCall call, Caller caller) {
         call.endpoint = index;
         call.sentAt = timeline.now();
-        flights.add(new Flight(call, caller));
+        var flight = new Flight(call, caller);
+        flights.add(flight);
         if (!stepping) {
             stepping = true;
             timeline.after(0, this::step);
         }
+        return () -> {
+            engine.abort(flight.sequence);
+            flights.remove(flight);
+        };
     }
 
-    BackendLoad load() {
+    BackendCache cache() {
+        return new BackendCache(
+                setup.prefixCaches ? setup.engine.kvTokens() : 0, (double) engine.queriedTokens(), (double)
+                        engine.hitTokens());
+    }
+
+    public BackendLoad load() {
         return new BackendLoad(engine.waiting(), engine.running(), engine.kvUsage());
     }
 
-    boolean up() {
+    public boolean up() {
         return up;
     }
 
-    void slowBy(double factor) {
+    public void slowBy(double factor) {
         engine.setSpeed(setup.engine.speed() / factor);
     }
 
-    void kill() {
+    public void kill() {
         up = false;
         for (Flight flight : List.copyOf(flights)) {
             engine.abort(flight.sequence);
@@ -60,7 +73,7 @@ final class Server {
         }
     }
 
-    void revive() {
+    public void revive() {
         up = true;
     }
 
@@ -106,6 +119,7 @@ final class Server {
             call.fate = fate;
             call.endedAt = timeline.now();
             caller.ended();
+            call.onEnd.run();
         }
     }
 }

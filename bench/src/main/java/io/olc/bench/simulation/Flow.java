@@ -1,4 +1,4 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
 import io.olc.bench.trace.Arrival;
 import io.olc.model.Priority;
@@ -13,7 +13,7 @@ import java.util.SplittableRandom;
  * @param load as a multiple of the pool's capacity for this workload
  * @param streamed the share of calls that are streamed
  */
-record Flow(
+public record Flow(
         String tenant,
         double weight,
         Priority priority,
@@ -22,43 +22,51 @@ record Flow(
         double streamed,
         Timing timing) {
     /** When the calls come. */
-    sealed interface Timing {}
+    public sealed interface Timing {}
 
     /** Poisson arrivals of calls drawn at random, between these shares of the run. */
-    record During(double from, double to) implements Timing {}
+    public record During(double from, double to) implements Timing {}
 
     /** Poisson arrivals of calls in the trace's order, which decides what a prefix cache can do. */
-    record InOrder() implements Timing {}
+    public record InOrder() implements Timing {}
 
     /** All in the first instant. */
-    record Burst(int calls) implements Timing {}
+    public record Burst(int calls) implements Timing {}
 
-    static Flow of(CallMix workload, double load) {
+    /** Callers who each wait for one answer before they send again. */
+    public sealed interface Crowd extends Timing permits Workers, Agents {
+        void start(Simulation simulation, Flow flow);
+    }
+
+    public static Flow of(CallMix workload, double load) {
         return new Flow("anonymous", 1, Priority.STANDARD, workload, load, 1, new During(0, 1));
     }
 
-    static Flow burst(CallMix workload, int calls) {
+    public static Flow burst(CallMix workload, int calls) {
         return of(workload, 0).timed(new Burst(calls));
     }
 
-    Flow from(String tenant, double weight) {
+    public Flow from(String tenant, double weight) {
         return new Flow(tenant, weight, priority, workload, load, streamed, timing);
     }
 
     /** From a tenant named after the priority. */
-    Flow at(Priority priority) {
+    public Flow at(Priority priority) {
         return new Flow(priority.word(), weight, priority, workload, load, streamed, timing);
     }
 
-    Flow streaming(double streamed) {
+    public Flow streaming(double streamed) {
         return new Flow(tenant, weight, priority, workload, load, streamed, timing);
     }
 
-    Flow timed(Timing timing) {
+    public Flow timed(Timing timing) {
         return new Flow(tenant, weight, priority, workload, load, streamed, timing);
     }
 
-    List<SimulatedCall> calls(Setup setup, SplittableRandom random) {
+    public List<SimulatedCall> calls(Setup setup, SplittableRandom random) {
+        if (timing instanceof Crowd) {
+            return List.of();
+        }
         List<Arrival> lengths = workload.calls();
         var calls = new ArrayList<SimulatedCall>();
         for (long at : arrivals(setup, random)) {

@@ -1,4 +1,4 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -10,7 +10,7 @@ import java.util.function.Consumer;
  *
  * @param waitMillis with 0, the excess is refused at once
  */
-record FixedCap(int calls, int waitMillis) implements Front {
+public record FixedCap(int calls, int waitMillis) implements Front {
     @Override
     public Consumer<SimulatedCall> start(Simulation simulation) {
         return new Gate(simulation.timeline, simulation.servers.get(0))::arrive;
@@ -41,7 +41,7 @@ record FixedCap(int calls, int waitMillis) implements Front {
             queue.addLast(call);
             timeline.after(waitMillis * 1_000_000L, () -> {
                 if (call.equals(queue.peekFirst())) {
-                    queue.removeFirst().fate = SimulatedCall.Fate.REFUSED;
+                    queue.removeFirst().refuse(timeline.now(), 0);
                 }
             });
         }

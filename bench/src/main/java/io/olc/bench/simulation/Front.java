@@ -1,10 +1,10 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 
 /** What stands between the callers and the backends. */
-interface Front {
+public interface Front {
     /** No gateway: each call goes at once to the next endpoint in turn. */
     Front DIRECT = simulation -> {
         var turns = new ArrayDeque<>(simulation.servers);

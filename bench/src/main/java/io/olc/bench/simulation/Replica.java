@@ -1,12 +1,13 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.app.mock.engine.Engine;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
-import io.olc.pool.schedule.Affinity;
+import io.olc.pool.cache.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.PoolScheduler;
 import io.olc.pool.schedule.Ticket;
@@ -15,15 +16,11 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
-/** One gateway process: the shipped scheduler on its defaults, told only what a gateway can know. */
-final class Replica {
-    /** The gateway, with each call going to a replica at random. */
-    static final Front ADAPTIVE = simulation -> {
-        List<Replica> replicas = Stream.generate(() -> new Replica(simulation))
-                .limit(simulation.setup.replicas)
-                .toList();
-        return call -> replicas.get(simulation.random.nextInt(replicas.size())).submit(call);
-    };
+/** One gateway process: the shipped scheduler, told only what a gateway can know. */
+public final class Replica {
+    /** The gateway, with the setup's settings. */
+    public static final Front ADAPTIVE =
+            simulation -> with(simulation.setup.queue).start(simulation);
 
     private static final int BYTES_PER_TOKEN = 4;
     private static final double ESTIMATE_ERROR = 0.15;
@@ -35,11 +32,22 @@ final class Replica {
     private final SplittableRandom random;
     private final PoolScheduler<Server> scheduler;
 
-    private Replica(Simulation simulation) {
+    /** The gateway, with each call going to a replica at random. */
+    public static Front with(QueueConfig config) {
+        return simulation -> {
+            List<Replica> replicas = Stream.generate(() -> new Replica(simulation, config))
+                    .limit(simulation.setup.replicas)
+                    .toList();
+            return call ->
+                    replicas.get(simulation.random.nextInt(replicas.size())).submit(call);
+        };
+    }
+
+    private Replica(Simulation simulation, QueueConfig config) {
         timeline = simulation.timeline;
         random = simulation.random.split();
         scheduler = new PoolScheduler<>(timeline.clock);
-        scheduler.configure(QueueConfig.DEFAULT, Mode.ENFORCE);
+        scheduler.configure(config, Mode.ENFORCE);
         scheduler.setEndpoints(simulation.servers);
         repeat(PoolScheduler.TICK.toNanos(), scheduler::tick);
         for (Server server : simulation.servers) {
@@ -49,13 +57,13 @@ final class Replica {
     }
 
     /** The prompt's beginnings, as the gateway would hash them from its bytes. */
-    static Affinity affinity(SimulatedCall call) {
+    public static Affinity affinity(SimulatedCall call) {
         int bytes = call.inputTokens * BYTES_PER_TOKEN;
         var prefixes = new ArrayList<Affinity.Prefix>();
         for (int length = Affinity.nextPrefixBytes(0); length <= bytes; length = Affinity.nextPrefixBytes(length)) {
             int block = (length - 1) / (Engine.BLOCK_TOKENS * BYTES_PER_TOKEN);
             // A prompt without blocks is like no other.
-            long text = block < call.blocks.size() ? call.blocks.get(block) : -1 - call.arrivedAt;
+            long text = block < call.blocks.size() ? call.blocks.get(block) : call.text;
             prefixes.add(new Affinity.Prefix(
                     new SplittableRandom(text * 1_000_003 + length).nextLong(), (double) length / bytes));
         }
@@ -72,9 +80,12 @@ final class Replica {
             return;
         }
         BackendLoad load = server.load();
+        BackendCache cache = server.cache();
         long askedAt = timeline.now() + (scrapes == Setup.Scrapes.STALE ? SCRAPE_LAG : 0);
-        timeline.after(
-                scrapes == Setup.Scrapes.PROMPT ? 0 : SCRAPE_LAG, () -> scheduler.observe(server, load, askedAt));
+        timeline.after(scrapes == Setup.Scrapes.PROMPT ? 0 : SCRAPE_LAG, () -> {
+            scheduler.observe(server, load, askedAt);
+            scheduler.observe(server, cache);
+        });
     }
 
     private void submit(SimulatedCall call) {
@@ -87,20 +98,31 @@ final class Replica {
                 estimate,
                 call.stream,
                 (long) call.inputTokens * BYTES_PER_TOKEN,
+                call.attempt > 0,
+                true,
                 () -> affinity(call));
         scheduler.submit(job, new Ticket.Listener<>() {
+            private Runnable close = () -> {};
+
             @Override
             public void start(Ticket ticket, Server server) {
+                call.waitReason = ticket.waitReason();
                 if (server.up()) {
-                    server.send(call, new Relay(call, ticket));
+                    close = server.send(call, new Relay(call, ticket));
                 } else {
                     timeline.after(FAILED_CONNECTION, ticket::retry);
                 }
             }
 
             @Override
+            public void takeBack(Ticket ticket) {
+                close.run();
+                ticket.requeue();
+            }
+
+            @Override
             public void shed(Refusal refusal) {
-                call.fate = SimulatedCall.Fate.REFUSED;
+                call.refuse(timeline.now(), refusal.retryAfterMillis() * 1_000_000);
             }
         });
     }

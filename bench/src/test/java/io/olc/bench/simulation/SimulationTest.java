@@ -1,4 +1,4 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;

@@ -1,4 +1,4 @@
-package io.olc.pool.schedule;
+package io.olc.pool.cache;
 
 import java.util.List;
 

@@ -1,4 +1,4 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
 import io.olc.model.ManualClock;
 import java.time.Duration;
@@ -6,8 +6,8 @@ import java.time.Instant;
 import java.util.PriorityQueue;
 
 /** Virtual time: runs events in order, and moves the clock to each. Times are nanoseconds from the start. */
-final class Timeline {
-    static final long SECOND = 1_000_000_000;
+public final class Timeline {
+    public static final long SECOND = 1_000_000_000;
 
     private record Event(long at, long order, Runnable action) implements Comparable<Event> {
         @Override
@@ -16,30 +16,30 @@ final class Timeline {
         }
     }
 
-    final ManualClock clock = new ManualClock(Instant.EPOCH);
+    public final ManualClock clock = new ManualClock(Instant.EPOCH);
     private final PriorityQueue<Event> events = new PriorityQueue<>();
     private long scheduled;
 
-    static long nanos(double seconds) {
+    public static long nanos(double seconds) {
         return Math.round(seconds * SECOND);
     }
 
-    long now() {
+    public long now() {
         return clock.nanos();
     }
 
-    void after(long delay, Runnable action) {
+    public void after(long delay, Runnable action) {
         events.add(new Event(now() + delay, scheduled++, action));
     }
 
-    void every(long period, long firstAfter, Runnable action) {
+    public void every(long period, long firstAfter, Runnable action) {
         after(firstAfter, () -> {
             action.run();
             every(period, period, action);
         });
     }
 
-    void runUntil(long end) {
+    public void runUntil(long end) {
         while (!events.isEmpty() && events.element().at() <= end) {
             Event next = events.remove();
             clock.advance(Duration.ofNanos(next.at() - now()));

@@ -1,4 +1,4 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
 import io.olc.app.mock.engine.Engine;
 import io.olc.app.mock.engine.EngineSettings;
@@ -19,17 +19,17 @@ import java.util.stream.Stream;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The lengths that calls are drawn from. */
-final class CallMix {
+public final class CallMix {
     private static final int MADE_UP_CALLS = 3_000;
 
     private final Supplier<List<Arrival>> calls;
     private final Map<EngineSettings, Double> capacities = new HashMap<>();
 
-    CallMix(Supplier<List<Arrival>> calls) {
+    public CallMix(Supplier<List<Arrival>> calls) {
         this.calls = SingletonSupplier.of(calls)::obtain;
     }
 
-    static CallMix of(Path trace) {
+    public static CallMix of(Path trace) {
         return new CallMix(() -> {
             try {
                 return Trace.read(trace);
@@ -40,7 +40,7 @@ final class CallMix {
     }
 
     /** Log-normal lengths around these medians, cut off at three standard deviations. With no spread, all are equal. */
-    static CallMix madeUp(int inputTokens, int outputTokens, double spread) {
+    public static CallMix madeUp(int inputTokens, int outputTokens, double spread) {
         var random = new Random(0);
         return new CallMix(() -> Stream.generate(() -> new Arrival(
                         Duration.ZERO, vary(inputTokens, spread, random), vary(outputTokens, spread, random)))
@@ -48,12 +48,12 @@ final class CallMix {
                 .toList());
     }
 
-    List<Arrival> calls() {
+    public List<Arrival> calls() {
         return calls.get();
     }
 
     /** Calls a second that one such engine finishes when it always has more waiting, and no prefix cache. */
-    synchronized double capacity(EngineSettings settings) {
+    public synchronized double capacity(EngineSettings settings) {
         return capacities.computeIfAbsent(settings, this::measureCapacity);
     }
 

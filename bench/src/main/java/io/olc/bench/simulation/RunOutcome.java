@@ -1,5 +1,6 @@
-package io.olc.bench.overload;
+package io.olc.bench.simulation;
 
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import java.util.Comparator;
 import java.util.List;
@@ -14,47 +15,66 @@ import java.util.stream.IntStream;
  * backlog earns nothing; shares count every call.
  *
  * @param loads the backends', sampled each second; none over sockets
+ * @param caches the backends', at the end
  * @param seconds for how long calls arrived in each run
  */
-record RunOutcome(List<SimulatedCall> calls, List<BackendLoad> loads, int seconds, int runs) {
-    RunOutcome of(Flow flow) {
-        return of(call -> call.flow.equals(flow));
+public record RunOutcome(
+        List<SimulatedCall> calls, List<BackendLoad> loads, List<BackendCache> caches, int seconds, int runs) {
+    public RunOutcome of(Flow flow) {
+        return of(call -> call.flow.tenant().equals(flow.tenant()));
     }
 
-    RunOutcome of(Predicate<SimulatedCall> which) {
-        return new RunOutcome(calls.stream().filter(which).toList(), loads, seconds, runs);
+    public RunOutcome of(Predicate<SimulatedCall> which) {
+        return new RunOutcome(calls.stream().filter(which).toList(), loads, caches, seconds, runs);
     }
 
     /** Tokens a second, in and out, of the calls that were in time. */
-    double goodput() {
+    public double goodput() {
         return rate(call -> call.inTime() ? call.tokens() : 0);
     }
 
-    double throughput() {
+    public double throughput() {
         return rate(SimulatedCall::tokens);
     }
 
-    double rate(ToDoubleFunction<SimulatedCall> amount) {
-        return calls.stream()
-                        .filter(call -> call.served() && call.endedAt <= seconds * Timeline.SECOND)
-                        .mapToDouble(amount)
-                        .sum()
-                / (seconds * runs);
+    public double rate(ToDoubleFunction<SimulatedCall> amount) {
+        return calls.stream().filter(this::counts).mapToDouble(amount).sum() / (seconds * runs);
     }
 
-    long count(Predicate<SimulatedCall> which) {
+    public boolean counts(SimulatedCall call) {
+        return call.served() && call.endedAt <= seconds * Timeline.SECOND;
+    }
+
+    /** How far two tenants' service is from the ratio of their weights. Service is that of the calls that started in the run. */
+    public double shareErrorPercent(Flow first, Flow second) {
+        ToDoubleFunction<Flow> perWeight = flow -> of(flow).calls.stream()
+                        .filter(call -> call.served() && call.sentAt <= seconds * Timeline.SECOND)
+                        .mapToDouble(call -> call.inputTokens + 2.0 * call.outputTokens)
+                        .sum()
+                / flow.weight();
+        return 100 * Math.abs(perWeight.applyAsDouble(first) / perWeight.applyAsDouble(second) - 1);
+    }
+
+    public long count(Predicate<SimulatedCall> which) {
         return calls.stream().filter(which).count();
     }
 
-    double percent(Predicate<SimulatedCall> which) {
+    public double percent(Predicate<SimulatedCall> which) {
         return 100.0 * count(which) / calls.size();
     }
 
-    double meanSecondsToFirstToken() {
+    /** Of the prompt tokens that the backends looked up. */
+    public double hitPercent() {
+        return 100
+                * caches.stream().mapToDouble(BackendCache::hitTokens).sum()
+                / caches.stream().mapToDouble(BackendCache::queriedTokens).sum();
+    }
+
+    public double meanSecondsToFirstToken() {
         return meanSeconds(call -> call.firstTokenAt - call.arrivedAt);
     }
 
-    String diagnostics() {
+    public String diagnostics() {
         return String.format(
                 Locale.ROOT,
                 "goodput %.0f of %.0f; refused %.1f%%, late %.1f%%, slow %.1f%%; first token %.2f s; %sserved by prompt quartile %s",
@@ -97,8 +117,9 @@ record RunOutcome(List<SimulatedCall> calls, List<BackendLoad> loads, int second
                 .toList();
         return IntStream.range(0, 4)
                 .mapToObj(i -> sorted.subList(sorted.size() * i / 4, sorted.size() * (i + 1) / 4))
-                .map(quartile ->
-                        Math.round(new RunOutcome(quartile, loads, seconds, runs).percent(SimulatedCall::served)) + "%")
+                .map(quartile -> Math.round(
+                                new RunOutcome(quartile, loads, caches, seconds, runs).percent(SimulatedCall::served))
+                        + "%")
                 .collect(Collectors.joining(" "));
     }
 }

@@ -1,0 +1,42 @@
+package io.olc.pool.cache;
+
+/**
+ * One call's prompt and answer in a {@link CacheModel}. A beginning that several prompts share counts towards the one
+ * that used it last, so this one accounts for its tokens between {@code from} and {@code to}.
+ */
+public final class CachedPrompt {
+    final Affinity affinity;
+    /** Whether it continued an earlier prompt, and so is likely to be continued. */
+    final boolean conversation;
+    /** How much of it the model expected the backend to have. */
+    final double foretoldShare;
+
+    long inputTokens;
+    long from;
+    /** Eviction lowers it, since a backend drops a prompt's end first. */
+    long to;
+
+    boolean running = true;
+    long idleSince;
+
+    CachedPrompt(Affinity affinity, long inputTokens, boolean conversation, long cachedTokens) {
+        foretoldShare = (double) cachedTokens / Math.max(1, inputTokens);
+        this.affinity = affinity;
+        this.inputTokens = inputTokens;
+        this.conversation = conversation;
+        to = inputTokens;
+    }
+
+    long tokens() {
+        return to - from;
+    }
+
+    long tokensUpTo(int prefix) {
+        return Math.round(affinity.prefixes().get(prefix).share() * inputTokens);
+    }
+
+    /** What it takes of the model's bound on memory. */
+    int weight() {
+        return 1 + affinity.prefixes().size();
+    }
+}

@@ -1,0 +1,86 @@
+package io.olc.pool.schedule;
+
+import io.olc.adaptive.RecentMean;
+import io.olc.model.Priority;
+
+/** One priority's calls at an endpoint, and the slots that they leave free for the priorities above. */
+final class Headroom {
+    /** The number of those calls varies as a Poisson count does, and room is left for this many standard deviations. */
+    private static final double DEVIATIONS = 3;
+    /** A slow start begins with this many calls, and each that completes allows one more. */
+    private static final int FIRST_CALLS = 16;
+
+    private final Priority priority;
+    private final RecentMean callNanos = new RecentMean();
+    private int own;
+    private int higher;
+    private long completed;
+    private double meanHigher;
+    private long higherSince;
+    private long higherEndedAt;
+    private long lowerSentAt;
+    private long sampledAt;
+
+    Headroom(Priority priority, long now) {
+        this.priority = priority;
+        higherSince = sampledAt = now;
+        higherEndedAt = lowerSentAt = now - Horizon.RECENT_NANOS;
+    }
+
+    /** @param owed whether it starts only because its priority has earned a turn */
+    void sent(Priority of, boolean owed, long now) {
+        if (of == priority) {
+            own++;
+        } else if (of.compareTo(priority) < 0) {
+            if (!wanted(now)) {
+                higherSince = sampledAt = now;
+            }
+            higher++;
+        } else if (!owed) {
+            lowerSentAt = now;
+        }
+    }
+
+    void ended(ScheduledCall<?> call, boolean whole, long now) {
+        if (call.priority() == priority) {
+            own--;
+            if (whole) {
+                completed++;
+                callNanos.add(now - call.sentAt);
+            }
+        } else if (call.priority().compareTo(priority) < 0) {
+            higher--;
+            higherEndedAt = now;
+        }
+    }
+
+    void sample(long now) {
+        if (now != sampledAt) {
+            double weight = (double) (now - sampledAt) / Math.min(Horizon.RECENT_NANOS, now - higherSince);
+            meanHigher += (higher - meanHigher) * Math.min(1, weight);
+            sampledAt = now;
+        }
+    }
+
+    /** Whether a higher priority uses the endpoint. */
+    boolean wanted(long now) {
+        return higher > 0 || now - higherEndedAt < Horizon.RECENT_NANOS;
+    }
+
+    /** Whether a lower priority still starts calls, and so is the one to slow down. */
+    boolean lowerStarts(long now) {
+        return now - lowerSentAt < Horizon.PRESENT_NANOS;
+    }
+
+    boolean atSlowStartsLimit() {
+        return own >= FIRST_CALLS + completed;
+    }
+
+    /** The slots that are taken or kept, less those that will be free in time. Short calls thus leave no headroom. */
+    double claimedSlots(double foreignCalls, double inTimeNanos, long now) {
+        double taken = own + foreignCalls;
+        double freeInTime = callNanos.value() == 0 ? 0 : taken * inTimeNanos / callNanos.value();
+        double kept = wanted(now) ? Math.max(higher, meanHigher + DEVIATIONS * Math.sqrt(meanHigher)) : 0;
+        return taken - freeInTime + kept;
+    }
+}
