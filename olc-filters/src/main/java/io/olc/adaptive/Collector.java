@@ -12,6 +12,11 @@ public interface Collector {
         return BackendWork.UNKNOWN;
     }
 
+    /** Asked of a page that {@link #read} has recognised. */
+    default BackendCache cache(MetricsPage page) {
+        return BackendCache.UNKNOWN;
+    }
+
     /** Whether the server takes {@code cache_salt} and {@code continuous_usage_stats}, as vLLM does. */
     default boolean takesVllmFields() {
         return false;

@@ -24,6 +24,13 @@ final class SglangCollector implements Collector {
     }
 
     @Override
+    public BackendCache cache(MetricsPage page) {
+        double tokens = count(page.samples("sglang:max_total_num_tokens"));
+        // A gauge reads 0 until it is first set, which does not mean that caching is off.
+        return new BackendCache(tokens > 0 ? tokens : Double.NaN, Double.NaN, Double.NaN);
+    }
+
+    @Override
     public boolean takesVllmFields() {
         return true;
     }

@@ -1,5 +1,7 @@
 package io.olc.adaptive;
 
+import org.apache.commons.lang3.math.NumberUtils;
+
 /** vLLM has one series for each data-parallel engine. */
 final class VllmCollector implements Collector {
     @Override
@@ -25,6 +27,32 @@ final class VllmCollector implements Collector {
                 false,
                 page.sum("vllm:time_to_first_token_seconds_count"),
                 page.sum("vllm:num_preemptions_total"));
+    }
+
+    @Override
+    public BackendCache cache(MetricsPage page) {
+        return new BackendCache(
+                page.samples("vllm:cache_config_info").stream()
+                        .mapToDouble(VllmCollector::cacheTokens)
+                        .reduce(Double::sum)
+                        .orElse(Double.NaN),
+                page.sum("vllm:prefix_cache_queries_total"),
+                page.sum("vllm:prefix_cache_hits_total"));
+    }
+
+    private static double cacheTokens(MetricsPage.Sample engine) {
+        if (engine.label("enable_prefix_caching").equals("False")) {
+            return 0;
+        }
+        // Blocks overstate the cache of a hybrid model, whose groups of layers share them.
+        double stated = size(engine, "kv_cache_size_tokens");
+        return Double.isNaN(stated) ? size(engine, "num_gpu_blocks") * size(engine, "block_size") : stated;
+    }
+
+    /** NaN if the label is absent or {@code None}. */
+    private static double size(MetricsPage.Sample engine, String label) {
+        long size = NumberUtils.toLong(engine.label(label));
+        return size > 0 ? (double) size : Double.NaN;
     }
 
     @Override

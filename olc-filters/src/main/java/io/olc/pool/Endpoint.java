@@ -1,6 +1,7 @@
 package io.olc.pool;
 
 import io.netty.util.NetUtil;
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.settings.PoolConfig;
 import io.olc.pool.http.ClientTls;
@@ -38,6 +39,7 @@ public final class Endpoint {
     record Scrape(BackendLoad load, long askedAtNanos) {}
 
     volatile Scrape scrape = new Scrape(BackendLoad.UNKNOWN, 0);
+    volatile BackendCache cache = BackendCache.UNKNOWN;
     final Place place;
     final Health health = new Health();
     private final WorkLog work = new WorkLog();
@@ -67,6 +69,11 @@ public final class Endpoint {
     /** What the last scrape said, however long ago that was. */
     public BackendLoad lastLoad() {
         return scrape.load();
+    }
+
+    /** What the last readable scrape said. */
+    public BackendCache lastCache() {
+        return cache;
     }
 
     /** With its address in place of the name, if it was discovered. */

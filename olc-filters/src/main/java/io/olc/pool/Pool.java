@@ -1,5 +1,6 @@
 package io.olc.pool;
 
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.Clock;
 import io.olc.model.settings.BackendTls;
@@ -170,6 +171,11 @@ public final class Pool {
     void observe(Endpoint endpoint, BackendLoad load, long askedAtNanos) {
         endpoint.scrape = new Endpoint.Scrape(load, askedAtNanos);
         scheduler.observe(endpoint, load, askedAtNanos);
+    }
+
+    void observe(Endpoint endpoint, BackendCache cache) {
+        endpoint.cache = cache;
+        scheduler.observe(endpoint, cache);
     }
 
     /** The mean over the endpoints in use that have a fresh value; NaN if none has. */

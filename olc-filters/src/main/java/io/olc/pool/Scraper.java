@@ -77,6 +77,7 @@ final class Scraper {
                     endpoint.takesVllmFields = true;
                 }
                 endpoint.work().add(askedAtNanos, load, collector.work(page));
+                pool.observe(endpoint, collector.cache(page));
                 record(load, collector.rest());
                 if (loggedUnknown) {
                     log.info("Pool {}: the load of {} is known again", pool.name(), endpoint.uri());
