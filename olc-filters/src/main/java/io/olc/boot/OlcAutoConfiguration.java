@@ -34,6 +34,7 @@ import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
+import io.olc.proxy.DefaultHeartbeat;
 import io.olc.proxy.Dispatcher;
 import io.olc.proxy.client.Drain;
 import io.olc.proxy.client.GatheredFlushes;
@@ -199,6 +200,12 @@ public class OlcAutoConfiguration {
     @ConditionalOnMissingBean
     MemoryBudget olcBodyMemory(Clock clock) {
         return new MemoryBudget(Resources.heapBytes() / 4, 1, clock);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    DefaultHeartbeat olcDefaultHeartbeat() {
+        return DefaultHeartbeat.STANDARD;
     }
 
     /** A call takes two sockets, and a quarter of them is left for everything else. */

@@ -4,8 +4,8 @@ import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,11 @@ public final class MemoryBudget {
     private final int heldPerFree;
     private final Clock clock;
     private final Map<String, Long> bytesByTenant = new HashMap<>();
-    private final Set<Claim> yielding = new LinkedHashSet<>();
+
+    // The claims that give way, oldest first.
+    private final Set<Claim> kept = new LinkedHashSet<>();
+    private final Set<Claim> arriving = new LinkedHashSet<>();
+
     private long usedBytes;
 
     /** @param heldPerFree how many times as much as it leaves free a tenant may hold, where there are others */
@@ -65,7 +69,6 @@ public final class MemoryBudget {
         private long bytes;
         private boolean released;
         private @Nullable Runnable letGo;
-        private boolean kept;
         private long sinceNanos;
 
         private Claim(String tenant, boolean shared) {
@@ -109,14 +112,15 @@ public final class MemoryBudget {
             List<Claim> chosen = new ArrayList<>();
             long freed = 0;
             long freedOfTenant = 0;
-            List<Claim> keptFirst = yielding.stream()
-                    .sorted(Comparator.comparing(claim -> !claim.kept))
-                    .toList();
-            for (Claim other : keptFirst) {
+            // Not copied: kept claims can be thousands, and the first is usually enough.
+            for (Iterator<Claim> keptOnes = kept.iterator(), uploads = arriving.iterator();
+                    keptOnes.hasNext() || uploads.hasNext(); ) {
+                boolean onlyKept = keptOnes.hasNext();
+                Claim other = onlyKept ? keptOnes.next() : uploads.next();
                 boolean sameTenant = other.tenant.equals(tenant);
                 boolean slow = now - other.sinceNanos >= SLOW_UPLOAD_NANOS;
                 long theirs = bytesByTenant.getOrDefault(other.tenant, 0L);
-                boolean givesWay = other.kept
+                boolean givesWay = onlyKept
                         || (sameTenant
                                 ? slow || other.bytes > finalBytes
                                 : theirs > (slow ? ownBytes - finalBytes : ownBytes));
@@ -146,21 +150,20 @@ public final class MemoryBudget {
 
         /** For bytes that may never be needed: any claim can have their room. The callback runs on any thread. */
         public void keepUntilNeeded(Runnable onReleased) {
-            giveWay(onReleased, true);
+            giveWay(onReleased, kept);
         }
 
         /** For bytes that are still arriving: a smaller claim can have their room, or that of a tenant that holds less. */
         public void uploading(Runnable onReleased) {
-            giveWay(onReleased, false);
+            giveWay(onReleased, arriving);
         }
 
-        private void giveWay(Runnable onReleased, boolean onlyKept) {
+        private void giveWay(Runnable onReleased, Set<Claim> among) {
             synchronized (MemoryBudget.this) {
-                if (!released) {
+                if (hold()) {
                     letGo = onReleased;
-                    kept = onlyKept;
                     sinceNanos = clock.nanos();
-                    yielding.add(this);
+                    among.add(this);
                 }
             }
         }
@@ -168,7 +171,8 @@ public final class MemoryBudget {
         /** Stops giving way, and returns whether it still has its room. */
         public boolean hold() {
             synchronized (MemoryBudget.this) {
-                yielding.remove(this);
+                kept.remove(this);
+                arriving.remove(this);
                 letGo = null;
                 return !released;
             }

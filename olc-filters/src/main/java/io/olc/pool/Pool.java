@@ -56,7 +56,7 @@ public final class Pool {
                         PoolConfig.Timeouts.DEFAULT,
                         true,
                         QueueConfig.UNLIMITED,
-                        null,
+                        PoolConfig.NO_HEARTBEAT,
                         BackendTls.DEFAULT,
                         Set.of(),
                         false),

@@ -12,6 +12,7 @@ import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
+import io.olc.model.settings.PoolConfig;
 import io.olc.pool.http.BackendListener;
 import java.time.Duration;
 import java.util.Objects;
@@ -63,6 +64,10 @@ final class AnswerRelay implements BackendListener {
     private @Nullable QuotaWatch quotas;
     private @Nullable CallersFault callersFault;
     private State state = State.OPEN;
+    private boolean requestSent;
+
+    /** Until the first byte of the answer's body. */
+    private boolean mayBeTakenBack;
 
     /** Why it was not whole, if that is known before the call ends. */
     private Ending.@Nullable Cause cause;
@@ -78,12 +83,12 @@ final class AnswerRelay implements BackendListener {
         this.onNotSent = onNotSent;
     }
 
-    void beatEvery(@Nullable Duration interval) {
-        if (interval != null
+    void beatEvery(Duration interval, boolean endsAtOutput) {
+        if (!interval.equals(PoolConfig.NO_HEARTBEAT)
                 && heartbeat == null
                 && request.stream()
                 && request.api().streamsEvents()) {
-            heartbeat = new Heartbeat(call.loop(), interval, this::beat);
+            heartbeat = new Heartbeat(call.loop(), interval, endsAtOutput, this::beat);
         }
     }
 
@@ -95,14 +100,34 @@ final class AnswerRelay implements BackendListener {
         }
     }
 
-    void listenTo(BackendLink backend, UnseenOutput unseenOutput) {
+    void listenTo(BackendLink backend, UnseenOutput unseenOutput, boolean repeatable) {
         link = backend;
         unseen = unseenOutput;
+        mayBeTakenBack = repeatable;
+        requestSent = false;
+    }
+
+    /** Leaves the backend as if it had never had the call, unless it is too late for that. */
+    boolean takeBack() {
+        // Any head but a stream's means that the work is done.
+        if (over() || link == null || !mayBeTakenBack || (head != null && !streaming()) || !routed.holdBody()) {
+            return false;
+        }
+        dropAnswer();
+        head = null;
+        meter = null;
+        keeper = null;
+        quotas = null;
+        if (heartbeat != null && client.headSent()) {
+            heartbeat.promise();
+        }
+        return true;
     }
 
     @Override
     public void onSent() {
-        routed.sent();
+        requestSent = true;
+        routed.sent(mayBeTakenBack);
     }
 
     @Override
@@ -135,6 +160,12 @@ final class AnswerRelay implements BackendListener {
 
     @Override
     public void onContent(ByteBuf content) {
+        if (mayBeTakenBack) {
+            mayBeTakenBack = false;
+            if (requestSent) {
+                routed.sent(false);
+            }
+        }
         if (callersFault != null) {
             callersFault.read(content);
         }
@@ -304,7 +335,7 @@ final class AnswerRelay implements BackendListener {
         if (heartbeat != null && over()) {
             heartbeat.stop();
         } else if (heartbeat != null) {
-            heartbeat.putOff();
+            heartbeat.clientFed(firstOutputNanos >= 0);
         }
         sendPending();
         keepPace();
@@ -371,16 +402,20 @@ final class AnswerRelay implements BackendListener {
 
     void close() {
         state = over() ? state : State.CUT_SHORT;
+        dropAnswer();
+        client.close();
+        if (heartbeat != null) {
+            heartbeat.stop();
+        }
+    }
+
+    private void dropAnswer() {
         abortBackend();
         if (keeper != null) {
             keeper.discard();
         }
-        client.close();
         if (quotas != null) {
             quotas.stop();
-        }
-        if (heartbeat != null) {
-            heartbeat.stop();
         }
         if (meter != null) {
             meter.discard();

@@ -49,6 +49,8 @@ final class BackendLink {
     }
 
     void abort() {
+        // The ticket may go on to another backend.
+        ticket.paused(false);
         connection.abort();
     }
 }

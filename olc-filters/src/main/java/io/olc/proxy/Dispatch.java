@@ -16,9 +16,9 @@ import io.olc.model.settings.PoolConfig;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.pool.http.BackendConnection;
-import io.olc.pool.http.Deadline;
-import io.olc.pool.schedule.PoolScheduler;
+import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.Ticket;
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,7 +28,7 @@ import reactor.core.publisher.MonoSink;
 
 /**
  * Gets an inference call through a pool's queue to an endpoint. It tries another endpoint, or the alias's fallback, only
- * while no backend can have started the work.
+ * while no backend can have started the work, or once the pool has taken the call back from one.
  */
 final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
@@ -44,8 +44,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     private Target target;
     private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
-    private @Nullable Deadline overdue;
-    private boolean waiting;
+    private boolean repeatable;
     private boolean onReusedConnection;
     private boolean sent;
     private long sentAtNanos;
@@ -62,34 +61,27 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     }
 
     void queue() {
-        relay.beatEvery(pool().config().heartbeat());
-        waiting = true;
+        Duration heartbeat = pool().config().heartbeat();
+        relay.beatEvery(heartbeat == null ? dispatcher.defaultHeartbeat.interval() : heartbeat, heartbeat == null);
         Target queuedFor = target;
-        Ticket submitted = pool().scheduler().submit(PoolJobs.of(call, target.model(), !pool().saltsCache()), this);
+        Job job = PoolJobs.of(call, target.model(), pool());
+        repeatable = job.repeatable();
+        Ticket submitted = pool().scheduler().submit(job, this);
         // It may have been shed, and queued for the fallback, before submit returned.
         if (target.equals(queuedFor)) {
             ticket = submitted;
-            watchWait();
         }
     }
 
-    /** A pool that a reload has removed gets no more ticks, so a call that waits there has to bring its own. */
-    private void watchWait() {
-        if (released || !waiting) {
-            return;
-        }
-        if (overdue == null) {
-            overdue = new Deadline(call.loop(), this::tickIfWaiting);
-        }
-        overdue.setIn(PoolScheduler.TICK.plus(
-                pool().config().queue().usualWait(call.verdict().priority())));
-    }
-
-    private void tickIfWaiting() {
-        if (waiting) {
-            pool().scheduler().tick();
-            watchWait();
-        }
+    @Override
+    public void takeBack(Ticket asked) {
+        call.loop().execute(() -> {
+            if (!released && asked.equals(ticket) && relay.takeBack()) {
+                sent = false;
+                endpoint = null;
+                asked.requeue();
+            }
+        });
     }
 
     @Override
@@ -106,7 +98,6 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     private void fallBack(Target fallback) {
         target = fallback;
         endpoint = null;
-        waiting = false;
         dispatcher.decideAgain(call, fallback).thenAccept(refusal -> {
             if (!released) {
                 refusal.ifPresentOrElse(relay::breakOff, this::queue);
@@ -138,7 +129,6 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         }
         ticket = started;
         endpoint = at;
-        waiting = false;
         BackendConnection spare = at.origin().reuse(call.loop());
         onReusedConnection = spare != null;
         if (spare != null) {
@@ -180,7 +170,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         sentAtNanos = clock.nanos();
         relay.listenTo(
                 new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, forwarding),
-                new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos));
+                new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos),
+                repeatable);
         connection.send(request, timeouts.firstToken(), relay);
     }
 
@@ -195,9 +186,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             connect();
         } else {
             pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.UNREACHABLE);
-            waiting = true;
             Objects.requireNonNull(ticket).retry();
-            watchWait();
         }
     }
 
@@ -257,9 +246,6 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             return;
         }
         released = true;
-        if (overdue != null) {
-            overdue.cancel();
-        }
         if (sent && endpoint != null && (completed || relay.blamesBackend())) {
             pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
         }

@@ -23,12 +23,19 @@ public final class Dispatcher {
             Refusal.of(ErrorCode.UPSTREAM_TIMEOUT, "The backend stayed silent for too long.");
 
     final Clock clock;
+    final DefaultHeartbeat defaultHeartbeat;
     final OutputSpeeds speeds = new OutputSpeeds();
     private final TenantSeparation separation;
     private final Decider decider;
     private final Limiter limiter;
 
-    public Dispatcher(TenantSeparation separation, Decider decider, Limiter limiter, Clock clock) {
+    public Dispatcher(
+            TenantSeparation separation,
+            Decider decider,
+            Limiter limiter,
+            DefaultHeartbeat defaultHeartbeat,
+            Clock clock) {
+        this.defaultHeartbeat = defaultHeartbeat;
         this.separation = separation;
         this.decider = decider;
         this.limiter = limiter;

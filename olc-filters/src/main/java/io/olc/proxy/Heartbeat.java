@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.DefaultHttpResponse;
@@ -17,6 +18,7 @@ import io.olc.llm.request.LlmRequest;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.http.Deadline;
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -32,19 +34,29 @@ final class Heartbeat {
     private static final int MAX_QUOTED_BYTES = 1024;
 
     private final Duration interval;
+    private final boolean endsAtOutput;
     private final Deadline silence;
-    private final ByteBuf quoted =
-            Unpooled.wrappedBuffer(new byte[MAX_QUOTED_BYTES]).clear();
+    private final ByteArrayOutputStream quoted = new ByteArrayOutputStream(0);
 
     private boolean promised;
 
-    Heartbeat(EventLoop loop, Duration interval, Runnable onSilence) {
+    Heartbeat(EventLoop loop, Duration interval, boolean endsAtOutput, Runnable onSilence) {
+        this.endsAtOutput = endsAtOutput;
         this.interval = interval;
         this.silence = new Deadline(loop, onSilence);
         putOff();
     }
 
-    void putOff() {
+    /** @param answering whether the first output is among what the client has been sent */
+    void clientFed(boolean answering) {
+        if (answering && endsAtOutput) {
+            stop();
+        } else {
+            putOff();
+        }
+    }
+
+    private void putOff() {
         silence.setIn(interval);
     }
 
@@ -61,6 +73,11 @@ final class Heartbeat {
         promised |= !backendAnswered;
         client.add(Unpooled.wrappedBuffer(": keep-alive\n\n".getBytes(US_ASCII)));
         return true;
+    }
+
+    /** A comment has brought the client the head of an answer that will not come, so the next must be a stream too. */
+    void promise() {
+        promised = true;
     }
 
     /** Whether the client was promised a stream before the backend answered. */
@@ -80,7 +97,8 @@ final class Heartbeat {
 
     /** Takes over a piece of an answer that cannot be passed on, and keeps its beginning. */
     void quote(ByteBuf piece) {
-        quoted.writeBytes(piece, Math.min(piece.readableBytes(), quoted.writableBytes()));
+        int bytes = Math.min(piece.readableBytes(), MAX_QUOTED_BYTES - quoted.size());
+        quoted.writeBytes(ByteBufUtil.getBytes(piece, piece.readerIndex(), bytes));
         piece.release();
     }
 

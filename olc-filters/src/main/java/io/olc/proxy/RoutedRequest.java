@@ -81,14 +81,27 @@ public record RoutedRequest(
         return !call.facts().route().getFilters().isEmpty();
     }
 
-    /** The backend has all of the request, so its body goes, unless a filter may want it again. */
-    void sent() {
+    /**
+     * The backend has all of the request, so its body goes. If it may be sent again, it stays until its room is needed.
+     *
+     * @param mayBeTakenBack whether the pool may yet want that, as a route's filter always may
+     */
+    void sent(boolean mayBeTakenBack) {
         MemoryBudget.Claim claim = call.resources().body();
-        if (claim != null && call.turn() == null && filtered()) {
+        if (claim == null || call.turn() != null) {
+            return;
+        }
+        if (mayBeTakenBack || filtered()) {
             claim.keepUntilNeeded(() -> call.loop().execute(this::dropBody));
-        } else if (claim != null && call.turn() == null) {
+        } else {
             dropBody();
         }
+    }
+
+    /** Keeps the body until it is next sent. False if it has gone. */
+    boolean holdBody() {
+        MemoryBudget.Claim claim = call.resources().body();
+        return claim != null && claim.hold();
     }
 
     private void dropBody() {

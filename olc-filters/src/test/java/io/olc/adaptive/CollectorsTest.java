@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -81,5 +83,36 @@ class CollectorsTest {
         String comment = "# " + "tgi_queue_size ".repeat(100_000);
         assertThat(read(comment + "\ntgi_queue_size{" + labels + "} 4")).containsExactly(new BackendLoad(4, NaN, NaN));
         assertThat(read("<html>vllm:num_requests_waiting 3</html>")).isEmpty();
+    }
+
+    private static BackendCache vllmCache(String... engines) {
+        return new VllmCollector()
+                .cache(new MetricsPage(Stream.of(engines)
+                        .map(labels -> "vllm:cache_config_info{" + labels.replace('\'', '"') + "} 1.0\n")
+                        .collect(Collectors.joining())));
+    }
+
+    @Test
+    void vllmsCacheIsItsStatedSizeOrItsBlocksOverAllEngines() {
+        String blocks = "block_size='16',num_gpu_blocks='100'";
+        assertThat(vllmCache(blocks, blocks + ",kv_cache_size_tokens='None'").tokens())
+                .isEqualTo(3200);
+        assertThat(vllmCache(blocks + ",kv_cache_size_tokens='800'").tokens()).isEqualTo(800);
+        assertThat(vllmCache(blocks + ",enable_prefix_caching='False'").tokens())
+                .isZero();
+        assertThat(vllmCache("block_size='16',num_gpu_blocks='None'")).isEqualTo(BackendCache.UNKNOWN);
+        assertThat(vllmCache()).isEqualTo(BackendCache.UNKNOWN);
+    }
+
+    @Test
+    void sglangsCacheAddsUpOverDataParallelRanksOnly() {
+        Collector sglang = new SglangCollector();
+        assertThat(sglang.cache(new MetricsPage("""
+                sglang:max_total_num_tokens{dp_rank="0",tp_rank="0"} 5000.0
+                sglang:max_total_num_tokens{dp_rank="0",tp_rank="1"} 5000.0
+                sglang:max_total_num_tokens{dp_rank="1",tp_rank="2"} 5000.0
+                """))).isEqualTo(new BackendCache(10_000, NaN, NaN));
+        assertThat(sglang.cache(new MetricsPage("sglang:max_total_num_tokens 0.0")))
+                .isEqualTo(BackendCache.UNKNOWN);
     }
 }

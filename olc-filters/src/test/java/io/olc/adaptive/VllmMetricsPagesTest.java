@@ -28,4 +28,12 @@ class VllmMetricsPagesTest {
             assertThat(load.kvUsage()).isBetween(leastKv, mostKv);
         });
     }
+
+    @ParameterizedTest
+    @CsvSource({"idle, 1961", "full, 1441"})
+    void theCachesSizeAndCountersAreRead(String name, double queried) throws IOException {
+        String page = new ClassPathResource("wire/vllm/metrics-" + name + ".response.txt").getContentAsString(UTF_8);
+
+        assertThat(new VllmCollector().cache(new MetricsPage(page))).isEqualTo(new BackendCache(131_072, queried, 0));
+    }
 }

@@ -107,4 +107,14 @@ class MemoryBudgetTest {
         assertThat(budget.open("busy", false).growBy(20)).isTrue();
         assertThat(ousted).containsExactly("kept");
     }
+
+    @Test
+    void oneTenantsAgentsCanAllWaitInAHeapOfOneGibibyte() {
+        // A quarter of what the JVM leaves of that heap.
+        MemoryBudget bodies = new MemoryBudget(240 << 20, 1, clock);
+
+        for (int agent = 0; agent < 224; agent++) {
+            assertThat(bodies.open("team", true).growBy(400 << 10)).isTrue();
+        }
+    }
 }

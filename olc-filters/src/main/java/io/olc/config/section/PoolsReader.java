@@ -10,6 +10,7 @@ import io.olc.model.settings.BackendTls;
 import io.olc.model.settings.PoolConfig;
 import io.olc.model.settings.PoolConfig.Timeouts;
 import io.olc.model.settings.QueueConfig;
+import io.olc.model.settings.QueueConfig.LatencyTargets;
 import io.olc.model.settings.Secret;
 import java.net.URI;
 import java.time.Duration;
@@ -49,6 +50,8 @@ public final class PoolsReader {
                 "stream-usage",
                 "concurrency",
                 "max-wait",
+                "targets",
+                "kv-tokens",
                 "heartbeat",
                 "tls",
                 "allow-fields",
@@ -70,8 +73,10 @@ public final class PoolsReader {
                 pool.get("stream-usage", Scalars::bool).orElse(true),
                 new QueueConfig(
                         pool.get("concurrency", PoolsReader::concurrency).orElse(QueueConfig.DEFAULT.concurrency()),
-                        pool.get("max-wait", PoolsReader::maxWait).orElse(Map.of())),
-                pool.get("heartbeat", Quantities::duration).orElse(null),
+                        pool.get("max-wait", PoolsReader::maxWait).orElse(Map.of()),
+                        pool.get("targets", PoolsReader::targets).orElse(LatencyTargets.DEFAULT),
+                        pool.get("kv-tokens", Quantities::count).orElse(null)),
+                pool.get("heartbeat", PoolsReader::heartbeat).orElse(null),
                 pool.get("tls", tls -> TlsReader.backend(tls, endpoints)).orElse(BackendTls.DEFAULT),
                 Set.copyOf(pool.list("allow-fields", field -> Scalars.word(field, RequestField.guardedKeys()))),
                 pool.get("share-cache", Scalars::bool).orElse(false));
@@ -95,6 +100,24 @@ public final class PoolsReader {
                     .ifPresent(wait -> result.put(priority, wait));
         }
         return Map.copyOf(result);
+    }
+
+    private static LatencyTargets targets(Value value) {
+        Section targets = value.section("first-token", "token-gap");
+        return new LatencyTargets(
+                targets.get("first-token", Quantities::duration).orElse(LatencyTargets.DEFAULT.firstToken()),
+                targets.get("token-gap", Quantities::duration).orElse(LatencyTargets.DEFAULT.tokenGap()));
+    }
+
+    private static Duration heartbeat(Value value) {
+        String text = Scalars.lowerCase(value);
+        if (text.equals("off")) {
+            return PoolConfig.NO_HEARTBEAT;
+        }
+        if (text.matches("on|true|false|no|yes|none|never|0+[a-z]*")) {
+            throw value.isNot("off, or a duration from 1ms, such as 15s");
+        }
+        return Quantities.duration(value);
     }
 
     private static List<URI> endpoints(Value all) {

@@ -171,14 +171,10 @@ public final class LlmRequest {
         return editor().body();
     }
 
-    /** Where in {@link #body} the value of {@code messages}, {@code prompt} or {@code input} starts; 0 with none. */
-    public int promptFrom() {
-        return prompt.from();
-    }
-
-    /** Just past that value; 0 with none. */
-    public int promptTo() {
-        return prompt.to();
+    /** Whether running it twice has no effect but its cost. A response may be stored, and may run the server's tools. */
+    public boolean isRepeatable() {
+        // Such fields can reach other servers, or change what this one holds.
+        return api != Api.RESPONSES && refusalForTenants(Set.of()) == null;
     }
 
     /** Lets go of the bytes, which a long stream would otherwise hold to its end. What was read from them stays. */

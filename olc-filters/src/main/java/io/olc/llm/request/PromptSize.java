@@ -9,7 +9,6 @@ import java.util.List;
  * @param measurable whether all of the input is text or token ids in the body, so that its count says something
  *     about the model's bytes per token
  * @param mediaIds where in the body the text of each medium's {@code uuid} begins
- * @param from where in the body the conversation or prompt starts, and {@code to} where it ends
  */
 public record PromptSize(
         long textBytes,
@@ -19,5 +18,4 @@ public record PromptSize(
         boolean measurable,
         boolean hasTools,
         List<Integer> mediaIds,
-        int from,
-        int to) {}
+        PromptLayout layout) {}

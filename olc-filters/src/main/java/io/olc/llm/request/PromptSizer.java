@@ -4,12 +4,14 @@ import io.olc.llm.Api;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonToken;
 
 /** Adds up the parts of a request that feed the prompt, without decoding their strings. */
 final class PromptSizer {
     private final Api api;
     private final BodyCursor cursor;
+    private final byte[] body;
     private final TextMix mix;
 
     private long textBytes;
@@ -19,8 +21,8 @@ final class PromptSizer {
     private boolean hasTools;
     private final List<Integer> mediaIds = new ArrayList<>(0);
 
-    private int from;
-    private int to;
+    private final PromptLayout layout = new PromptLayout();
+    private PromptLayout.@Nullable Part reading;
 
     private long queries;
     private long queryBytes;
@@ -30,6 +32,7 @@ final class PromptSizer {
     PromptSizer(Api api, BodyCursor cursor, byte[] body) {
         this.mix = new TextMix(body);
         this.api = api;
+        this.body = body;
         this.cursor = cursor;
     }
 
@@ -44,21 +47,28 @@ final class PromptSizer {
                 measurable,
                 hasTools,
                 mediaIds,
-                from,
-                to);
+                layout);
     }
 
     /** Consumes the value of a top-level member. Its key is taken in any letter case, as Ollama takes it. */
     void readMember(String key) {
         String name = key.toUpperCase(Locale.ROOT);
-        boolean holdsPrompt = (name.equals("MESSAGES") || name.equals("PROMPT") || name.equals("INPUT"))
-                && cursor.token() != JsonToken.VALUE_NULL;
-        int start = holdsPrompt ? cursor.tokenStart() : 0;
+        PromptLayout.Part part = cursor.token() == JsonToken.VALUE_NULL ? null : partNamed(name);
+        int from = part == null ? 0 : cursor.tokenStart();
+        reading = part;
         measure(name);
-        if (holdsPrompt) {
-            from = start;
-            to = cursor.valueEnd();
+        if (part != null) {
+            layout.add(part, from, cursor.valueEnd());
         }
+    }
+
+    private static PromptLayout.@Nullable Part partNamed(String name) {
+        return switch (name) {
+            case "TOOLS" -> PromptLayout.Part.TOOLS;
+            case "SYSTEM", "INSTRUCTIONS" -> PromptLayout.Part.SYSTEM;
+            case "MESSAGES", "PROMPT", "INPUT" -> PromptLayout.Part.CONVERSATION;
+            default -> null;
+        };
     }
 
     private void measure(String name) {
@@ -163,7 +173,18 @@ final class PromptSizer {
             case "source" -> source();
             case "uuid" -> mediaId();
             case "input", "arguments" -> verbatim();
-            case "signature", "encrypted_content", "cache_control" -> cursor.skipValue();
+            case "cache_control" -> {
+                int from = cursor.tokenStart();
+                cursor.skipValue();
+                layout.omitMarker(body, from, cursor.valueEnd());
+            }
+            case "text" -> {
+                if (reading == PromptLayout.Part.SYSTEM && cursor.token() == JsonToken.VALUE_STRING) {
+                    layout.omitIfBillingHeader(body, cursor.tokenStart(), cursor.valueEnd());
+                }
+                content();
+            }
+            case "signature", "encrypted_content" -> cursor.skipValue();
             default -> content();
         }
     }

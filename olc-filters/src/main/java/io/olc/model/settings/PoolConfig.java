@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param endpoints http or https, perhaps after {@link #DNS_PREFIX}, with an explicit port; the path is empty or a prefix that has no trailing slash
  * @param models exact names; empty when they are learnt from the endpoints
  * @param streamUsage whether the gateway may ask for usage in a stream whose caller did not
+ * @param heartbeat null for the default, which ends at the first output; {@link #NO_HEARTBEAT} for none
  * @param allowFields the request fields that go through though they steer the server or hide work
  * @param shareCache whether tenants may hit each other's cached prompts
  */
@@ -31,6 +32,8 @@ public record PoolConfig(
 
     /** Before an endpoint's scheme, makes each address of its host an endpoint. */
     public static final String DNS_PREFIX = "dns+";
+
+    public static final Duration NO_HEARTBEAT = Duration.ZERO;
 
     public static boolean isHttps(URI endpoint) {
         return endpoint.getScheme().toLowerCase(Locale.ROOT).endsWith("https");

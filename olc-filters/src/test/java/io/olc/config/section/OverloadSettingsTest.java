@@ -13,8 +13,10 @@ import io.olc.model.settings.LimitConfig;
 import io.olc.model.settings.PoolConfig;
 import io.olc.model.settings.PoolSignal;
 import io.olc.model.settings.QueueConfig;
+import io.olc.model.settings.QueueConfig.LatencyTargets;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,6 +39,22 @@ class OverloadSettingsTest {
         assertThat(pool.queue().concurrency()).isEqualTo(new QueueConfig.Fixed(1000));
         assertThat(pool.queue().maxWait()).isEqualTo(Map.of(Priority.BATCH, Duration.ZERO));
         assertThat(config.pools().get(1).queue()).isEqualTo(QueueConfig.UNLIMITED);
+    }
+
+    @Test
+    void readsTargetsAndTheCachesSize() {
+        List<PoolConfig> pools = parse("""
+                pools:
+                  a: {endpoints: http://a, targets: {first-token: 1s, token-gap: 50ms}, kv-tokens: 2M, heartbeat: off}
+                  b: {endpoints: http://b, targets: {token-gap: 1s}}
+                """).pools();
+        assertThat(pools)
+                .map(pool -> pool.queue().targets())
+                .containsExactly(
+                        new LatencyTargets(Duration.ofSeconds(1), Duration.ofMillis(50)),
+                        new LatencyTargets(Duration.ofSeconds(3), Duration.ofSeconds(1)));
+        assertThat(pools).map(pool -> pool.queue().kvTokens()).containsExactly(2_000_000L, null);
+        assertThat(pools).map(PoolConfig::heartbeat).containsExactly(PoolConfig.NO_HEARTBEAT, null);
     }
 
     @Test
@@ -95,7 +113,13 @@ class OverloadSettingsTest {
             {endpoints: http://vllm, concurrency: 0}         | from 1 to
             {endpoints: http://vllm, concurrency: adaptiv}   | did you mean "adaptive"
             {endpoints: http://vllm, max-wait: {batch: 5}}   | a duration with a unit
-            {endpoints: http://vllm, heartbeat: 0s}          | from 1ms
+            {endpoints: http://vllm, heartbeat: 0s}          | off, or a duration from 1ms
+            {endpoints: http://vllm, heartbeat: false}       | off, or a duration
+            {endpoints: http://vllm, kv-tokens: 0}           | from 1 to
+            {endpoints: http://vllm, kv-tokens: 40GiB}       | a count
+            {endpoints: http://vllm, targets: {token-gap: 5}} | a duration with a unit
+            {endpoints: http://vllm, targets: {first-token: 0s}} | from 1ms
+            {endpoints: http://vllm, targets: {first-tokn: 1s}} | did you mean "first-token"
             """)
     void aBadPoolIsNotBlamedOnItsAliases(String pool, String message) {
         assertThat(problems("pools: {p: " + pool + "}\naliases: {a: big}"))

@@ -80,9 +80,8 @@ public final class RequestFuzzer {
                     tree.path("max_tokens").longValue(1));
             assertTrue(request.outputCap() == LlmRequest.NO_CAP || request.outputCap() >= cap);
         }
-        if (request.promptTo() > 0) {
-            PLAIN.readTree(
-                    new String(request.body(), request.promptFrom(), request.promptTo() - request.promptFrom(), UTF_8));
+        for (PromptLayout.Stretch stretch : request.prompt().layout().stretches()) {
+            assertTrue(stretch.from() > 0 && stretch.length() >= 0 && stretch.to() < request.body().length);
         }
     }
 

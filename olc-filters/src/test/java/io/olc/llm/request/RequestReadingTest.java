@@ -13,6 +13,7 @@ import io.olc.model.ErrorCode;
 import io.olc.model.RefusedException;
 import java.nio.charset.Charset;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -171,14 +172,21 @@ class RequestReadingTest {
             CHAT        | {'messages':[],'prompt':null}                  | []
             COMPLETIONS | \uFEFF{'prompt':'a\\'b','suffix':'c'}          | 'a\\'b'
             COMPLETIONS | {'prompt':''}                                  | ''
-            RESPONSES   | {'instructions':'a','input':'b'}               | 'b'
+            RESPONSES   | {'instructions':'a','input':'b'}               | `'a''b'`
+            MESSAGES    | {'messages':[3],'system':'2','tools':[1]}      | [1]'2'[3]
+            MESSAGES    | {'messages':[{'a':1, 'cache_control': {}}]}    | [{'a':1}]
+            MESSAGES    | {'messages':[{'cache_control':null,'a':1}]}    | [{'a':1}]
+            MESSAGES    | {'system':[{'text':'x-anthropic-billing-header: 1'}]} | [{'text':}]
+            MESSAGES    | {'system':'x-anthropic-billing-header: 1'}     | 'x-anthropic-billing-header: 1'
             EMBEDDINGS  | {'input':[[1],[2]]}                            | [[1],[2]]
             EMBEDDINGS  | {'input':12}                                   | 12
             CHAT        | {'meta':{'messages':[1]}}                      | ``
             """)
     void findsWhereThePromptIs(Api api, String body, String prompt) {
         LlmRequest request = request(api, body);
-        assertThat(new String(request.body(), request.promptFrom(), request.promptTo() - request.promptFrom(), UTF_8))
+        assertThat(request.prompt().layout().stretches().stream()
+                        .map(stretch -> new String(request.body(), stretch.from(), stretch.length(), UTF_8))
+                        .collect(Collectors.joining()))
                 .isEqualTo(prompt.replace('\'', '"'));
     }
 

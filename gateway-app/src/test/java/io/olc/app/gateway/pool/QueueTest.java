@@ -168,7 +168,7 @@ class QueueTest {
     }
 
     @Test
-    void aCallThatWaitsTooLongIsShedAndRefunded() {
+    void aCallInAQueueThatStandsStillIsShedAndRefunded() {
         BackendCall running = fill(ledger());
         RawClient late = queue(chat());
 
@@ -185,6 +185,56 @@ class QueueTest {
         assertThat(gateway.counted("olc_refusals_total", "code=overloaded")).isOne();
         assertThat(Spending.of(gateway)).isEqualTo(new Spending(1, 7));
         assertThat(backend.calls()).hasSize(1);
+    }
+
+    /** Queues this many calls at once, and returns their verdicts after each call has taken 8 s. */
+    private List<String> verdictsOfACrowd(BackendCall first, int calls) {
+        List<RawClient> crowd = Stream.generate(() -> gateway.open(chat())).limit(calls).toList();
+        awaitQueued(calls);
+        BackendCall running = first;
+        while (true) {
+            gateway.clock().advance(Duration.ofSeconds(8));
+            int sent = backend.calls().size();
+            running.complete(3, 4);
+            eventually(() -> assertThat(backend.calls().size() > sent || gateway.metrics().sum("olc_open_calls") == 0).isTrue());
+            if (backend.calls().size() == sent) {
+                return crowd.stream().map(client -> client.response().verdict()).toList();
+            }
+            running = backend.next();
+        }
+    }
+
+    @Test
+    void aFixedCrowdInAMovingQueueWaitsUpToFiveMinutes() {
+        List<String> verdicts = verdictsOfACrowd(fill(ledger()), 40);
+
+        // 37 turns of 8 s fit in 5 minutes.
+        assertThat(Collections.frequency(verdicts, "200")).isEqualTo(37);
+        assertThat(Collections.frequency(verdicts, "429 overloaded")).isEqualTo(3);
+        assertThat(Spending.of(gateway)).isEqualTo(new Spending(38, 38 * 7));
+    }
+
+    @Test
+    void aStatedWaitHoldsForACrowdToo() {
+        List<String> verdicts = verdictsOfACrowd(fill(pool("1, max-wait: {standard: 10s}")), 5);
+
+        assertThat(verdicts).containsOnlyOnce("200").containsOnly("200", "429 overloaded");
+    }
+
+    @Test
+    void aCrowdIsServedByAPoolThatAReloadHasRemoved() {
+        BackendCall running = fill(pool(1));
+        List<RawClient> crowd = List.of(queue(chat()), queue(chat()), queue(chat()));
+        gateway.reload(pool(1).replace("main", "renamed"));
+
+        for (int i = 0; i < crowd.size(); i++) {
+            gateway.clock().advance(Duration.ofSeconds(8));
+            running.complete(1, 1);
+            running = backend.next();
+        }
+        running.complete(1, 1);
+
+        assertThat(crowd).allMatch(client -> client.response().status() == 200);
     }
 
     @Test

@@ -4,6 +4,7 @@ import static io.olc.app.rig.Request.chat;
 import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.adaptive.Collector;
 import io.olc.app.mock.MockServer;
@@ -13,6 +14,9 @@ import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.boot.LiveConfig;
+import io.olc.pool.Endpoint;
+import io.olc.pool.Pool;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -187,5 +191,26 @@ class SignalsTest {
         gateway = rig.ownGateway(pool() + SHED, beans -> beans.registerBean(Collector.class, () -> acme));
 
         inTime(() -> assertThat(gateway.send(chat()).status()).isEqualTo(429));
+    }
+
+    @Test
+    void theCachesSizeIsReadFromTheBackendUnlessTheFileStatesIt() {
+        backend.page("/metrics", probe -> probe.answer(200, """
+                vllm:num_requests_waiting 0
+                vllm:cache_config_info{block_size="16",num_gpu_blocks="1000"} 1.0
+                vllm:prefix_cache_queries_total 70
+                vllm:prefix_cache_hits_total 30
+                """));
+        start(pool());
+        Pool main =
+                gateway.bean(LiveConfig.class).get().pools().all().iterator().next();
+        Endpoint endpoint = main.endpoints().get(0);
+        inTime(() ->
+                assertThat(main.scheduler().cache(endpoint).capacityTokens()).isEqualTo(16_000));
+        assertThat(endpoint.lastCache()).isEqualTo(new BackendCache(16_000, 70, 30));
+
+        gateway.reload(pool().replace("models:", "kv-tokens: 2M, models:"));
+
+        assertThat(main.scheduler().cache(endpoint).capacityTokens()).isEqualTo(2_000_000);
     }
 }

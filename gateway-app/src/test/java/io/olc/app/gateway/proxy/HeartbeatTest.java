@@ -19,6 +19,7 @@ import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.Spending;
 import io.olc.app.rig.TestGateway;
+import io.olc.proxy.DefaultHeartbeat;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -205,5 +206,36 @@ class HeartbeatTest {
     private static void assertRaises(Stream<?> events, Runnable cause, Class<?> error, String message) {
         cause.run();
         assertThatThrownBy(events::toList).isInstanceOf(error).hasMessageContaining(message);
+    }
+
+    private void startWithAQuickDefault(String settings) {
+        gateway = rig.ownGateway(
+                "pools: {main: {endpoints: '%s', models: m, %s}}\n".formatted(backend.url(), settings),
+                beans -> beans.registerBean(DefaultHeartbeat.class, () -> new DefaultHeartbeat(Duration.ofMillis(20))));
+    }
+
+    @Test
+    void byDefaultAStreamGetsCommentsOnlyUntilItsFirstOutput() {
+        startWithAQuickDefault("concurrency: 1");
+        gateway.open(chat());
+        BackendCall running = backend.next();
+        RawClient client = gateway.open(stream()).readUntil(BEAT + BEAT);
+        running.complete(1, 1);
+        BackendCall call = backend.next().beginStream().chunk(": greeting\n\n");
+        client.readUntil(": greeting\n\n" + BEAT);
+        call.chunk(token("a"));
+        client.readUntil(token("a"));
+
+        letBeatsPass();
+        call.endStream(3, 4);
+
+        assertThat(client.response().body()).endsWith(token("a") + BackendCall.DONE);
+    }
+
+    @Test
+    void offLeavesAWaitingStreamItsStatus() {
+        startWithAQuickDefault("heartbeat: off, timeouts: {first-token: 200ms}");
+
+        assertThat(gateway.send(stream()).verdict()).isEqualTo("504 upstream_timeout");
     }
 }

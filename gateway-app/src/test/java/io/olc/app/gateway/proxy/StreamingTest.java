@@ -161,7 +161,7 @@ class StreamingTest {
 
         assertThat(gateway.send(large).verdict()).isEqualTo("429 overloaded");
         first.write(large.body().substring(9000));
-        backend.next().body();
+        backend.next().beginStream().chunk(token("a"));
         gateway.awaitMetric("olc_buffered_body_bytes", 0);
         gateway.open(large);
 
