@@ -11,6 +11,7 @@ import io.olc.pool.cache.Affinity;
 import io.olc.pool.schedule.Job;
 import io.olc.tenant.Caller;
 import org.apache.commons.lang3.math.NumberUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Describes a call to a pool's scheduler. */
 final class PoolJobs {
@@ -24,7 +25,6 @@ final class PoolJobs {
         LlmRequest request = call.request();
         Caller caller = call.facts().caller();
         long session = SessionIds.hash(call.verdict().tags());
-        String retries = call.head().header(RETRY_COUNT);
         return new Job(
                 caller.tenant(),
                 caller.weight(),
@@ -32,11 +32,16 @@ final class PoolJobs {
                 call.verdict().demand().inputTokens(),
                 request.stream(),
                 request.body().length,
-                retries != null && NumberUtils.toInt(retries) > 0,
+                isRetry(call.head().header(RETRY_COUNT)),
                 mayBeTakenBack(call, pool.config().queue()),
                 () -> new Affinity(
                         session,
                         PromptPrefixes.of(request, pool.saltsCache() ? model + "\0" + caller.tenant() : model)));
+    }
+
+    static boolean isRetry(@Nullable String count) {
+        // toInt would throw and catch for each call without the header.
+        return count != null && NumberUtils.toInt(count) > 0;
     }
 
     /** Only where it can come to that, since such a call has to keep its body. One that may not wait would be lost. */

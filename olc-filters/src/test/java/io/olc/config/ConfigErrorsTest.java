@@ -36,7 +36,7 @@ class ConfigErrorsTest {
                         "olc.yaml:4: rules.limits.tokens: \"lots\" is not a count, such as 100000, 100_000, 100k or 1.5M",
                         "olc.yaml:4: rules.limits.reset: \"monht\" is not one of hour, day, week, month, never; did you mean \"month\"?",
                         "olc.yaml:7: pools.llama: \"endpoint\" is an unknown key; did you mean \"endpoints\"?"
-                                + " (known: endpoints, models, api-key, timeouts, stream-usage, concurrency, max-wait, heartbeat, tls, allow-fields, share-cache)",
+                                + " (known: endpoints, models, api-key, timeouts, stream-usage, concurrency, max-wait, targets, kv-tokens, heartbeat, tls, allow-fields, share-cache)",
                         "olc.yaml:9: \"mode\" is repeated; it is first on line 8");
     }
 

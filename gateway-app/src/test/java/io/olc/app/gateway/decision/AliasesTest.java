@@ -193,6 +193,21 @@ class AliasesTest {
     }
 
     @Test
+    void aQueuedCallFallsBackAsSoonAsItsPoolDies() throws Exception {
+        big.always(call -> {});
+        TestGateway gateway = start(big.url(), "");
+        gateway.open(chat());
+        big.next();
+        RawClient waiting = gateway.open(to("safe"));
+        eventually(() -> assertThat(gateway.metrics().sum("olc_queued")).isOne());
+
+        big.close();
+
+        assertThat(waiting.response().status()).isEqualTo(200);
+        assertThat(small.calls()).hasSize(1);
+    }
+
+    @Test
     void aCallThatThePoolHasReadDoesNotFallBack() {
         big.always(BackendCall::drop);
 

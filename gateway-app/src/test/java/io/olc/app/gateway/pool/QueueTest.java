@@ -189,14 +189,17 @@ class QueueTest {
 
     /** Queues this many calls at once, and returns their verdicts after each call has taken 8 s. */
     private List<String> verdictsOfACrowd(BackendCall first, int calls) {
-        List<RawClient> crowd = Stream.generate(() -> gateway.open(chat())).limit(calls).toList();
+        List<RawClient> crowd =
+                Stream.generate(() -> gateway.open(chat())).limit(calls).toList();
         awaitQueued(calls);
         BackendCall running = first;
         while (true) {
             gateway.clock().advance(Duration.ofSeconds(8));
             int sent = backend.calls().size();
             running.complete(3, 4);
-            eventually(() -> assertThat(backend.calls().size() > sent || gateway.metrics().sum("olc_open_calls") == 0).isTrue());
+            eventually(() -> assertThat(
+                            backend.calls().size() > sent || gateway.metrics().sum("olc_open_calls") == 0)
+                    .isTrue());
             if (backend.calls().size() == sent) {
                 return crowd.stream().map(client -> client.response().verdict()).toList();
             }
