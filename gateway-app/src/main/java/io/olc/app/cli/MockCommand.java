@@ -49,6 +49,9 @@ public final class MockCommand implements Callable<Integer> {
     @Option(names = "--kv-tokens", paramLabel = "N", description = "The size of the engine's KV cache.")
     private int kvTokens = EngineSettings.DEFAULT.kvTokens();
 
+    @Option(names = "--no-enable-prefix-caching", description = "The engine reads every prompt in full.")
+    private boolean noPrefixCaching;
+
     @Option(names = "--instant", description = "No engine: answers at once.")
     private boolean instant;
 
@@ -81,7 +84,8 @@ public final class MockCommand implements Callable<Integer> {
         EngineSettings engine = EngineSettings.DEFAULT
                 .withSpeed(speed)
                 .withMaxSequences(maxSequences)
-                .withKvTokens(kvTokens);
+                .withKvTokens(kvTokens)
+                .withPrefixCaching(!noPrefixCaching);
         boolean sized = !engine.equals(EngineSettings.DEFAULT);
         if ((instant && sized) || (tokensPerSecond != null && (instant || sized))) {
             throw new IllegalArgumentException("Choose one of --instant, --tokens-per-second and the engine's options");

@@ -16,13 +16,12 @@ final class CompletionReply implements Reply.Streamable {
     private final MockRequest request;
     private final boolean chat;
     private final Work work;
-    private final int cachedTokens;
     private final @Nullable ToolCall tool;
     private final boolean streamed;
     private final boolean finalUsage;
     private final boolean continuousUsage;
 
-    private CompletionReply(MockRequest request, boolean chat, List<Integer> prompts, OptionalInt cap) {
+    private CompletionReply(MockRequest request, boolean chat, List<Prompt> prompts, OptionalInt cap) {
         this.request = request;
         this.chat = chat;
         work = request.work(prompts, request.count("/n").orElse(1), cap);
@@ -37,11 +36,10 @@ final class CompletionReply implements Reply.Streamable {
         }
         finalUsage = streamed && request.flag("/stream_options/include_usage", false);
         continuousUsage = finalUsage && request.flag("/stream_options/continuous_usage_stats", false);
-        cachedTokens = request.cachedTokens(work, chat ? "messages" : "prompt");
     }
 
     static Reply chat(MockRequest request) {
-        List<Integer> prompt = List.of(request.conversationTokens("messages"));
+        List<Prompt> prompt = List.of(request.conversation("messages"));
         return new CompletionReply(request, true, prompt, request.count("/max_completion_tokens", "/max_tokens"));
     }
 
@@ -115,15 +113,15 @@ final class CompletionReply implements Reply.Streamable {
 
     private Object totalUsage() {
         var usage = usage(work.totalInput(), work.totalOutput());
-        return cachedTokens == 0
+        return work.cachedInput() == 0
                 ? usage
-                : Json.with(usage, "prompt_tokens_details", object("cached_tokens", cachedTokens));
+                : Json.with(usage, "prompt_tokens_details", object("cached_tokens", work.cachedInput()));
     }
 
     private String chunk(int index, Object content, @Nullable String reason, int generated) {
         var chunk = envelope(List.of(choice(index, chat ? "delta" : "text", content, reason)));
         if (continuousUsage) {
-            chunk.put("usage", usage(work.promptTokensOf(index), generated));
+            chunk.put("usage", usage(work.promptOf(index).tokens(), generated));
         }
         return event(chunk);
     }

@@ -36,7 +36,7 @@ final class Counters {
                 countPrompt();
                 if (token.position() == 0) {
                     firstTokens.incrementAndGet();
-                    sequencePromptTokens.addAndGet(work.promptTokensOf(token.choice()));
+                    sequencePromptTokens.addAndGet(work.promptOf(token.choice()).tokens());
                 }
                 generationTokens.incrementAndGet();
             }

@@ -1,4 +1,15 @@
 package io.olc.app.mock;
 
-/** The gauges of a server at one moment. */
-record EngineLoad(int running, int waiting, double kvUsage, long preemptions) {}
+import io.olc.app.mock.engine.Engine;
+
+/** The gauges and counters of a server's engine at one moment. */
+record EngineLoad(int running, int waiting, double kvUsage, long preemptions, CacheLookups lookups) {
+    static EngineLoad of(Engine engine) {
+        var lookups = new CacheLookups(engine.queriedTokens(), engine.hitTokens());
+        return new EngineLoad(engine.running(), engine.waiting(), engine.kvUsage(), engine.preemptions(), lookups);
+    }
+
+    static EngineLoad withoutEngine(int openCalls) {
+        return new EngineLoad(openCalls, 0, 0, 0, CacheLookups.NONE);
+    }
+}

@@ -3,7 +3,6 @@ package io.olc.app.mock;
 import io.olc.app.mock.engine.Engine;
 import io.olc.app.mock.engine.EngineSettings;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -17,12 +16,13 @@ final class EngineRunner implements Generator {
     private final ScheduledExecutorService loop;
     private boolean stepping;
     private long stepEnd;
-    private volatile EngineLoad load = new EngineLoad(0, 0, 0, 0);
+    private volatile EngineLoad load;
 
     EngineRunner(EngineSettings settings, ScheduledExecutorService loop) {
         this.engine = new Engine(settings);
         this.kvTokens = settings.kvTokens();
         this.loop = loop;
+        this.load = EngineLoad.of(engine);
     }
 
     /** As of the latest step's start, which is when vLLM updates its gauges too. Any thread may ask. */
@@ -42,7 +42,7 @@ final class EngineRunner implements Generator {
 
     @Override
     public Flux<MockToken> generate(Work work) {
-        long longest = (long) Collections.max(work.prompts()) + work.outputTokens();
+        long longest = work.prompts().stream().mapToLong(Prompt::tokens).max().orElseThrow() + work.outputTokens();
         if (longest > kvTokens) {
             throw Rejection.badParameter(
                     work.outputTokens() > kvTokens ? "max_tokens" : "input_tokens",
@@ -69,7 +69,7 @@ final class EngineRunner implements Generator {
             stepEnd += engine.beginStep();
             loop.schedule(this::endStep, stepEnd - System.nanoTime(), TimeUnit.NANOSECONDS);
         }
-        load = new EngineLoad(engine.running(), engine.waiting(), engine.kvUsage(), engine.preemptions());
+        load = EngineLoad.of(engine);
     }
 
     private void endStep() {
@@ -88,7 +88,16 @@ final class EngineRunner implements Generator {
         }
 
         void submit(Work work, int choice) {
-            sequences.add(engine.submit(work.promptTokensOf(choice), work.outputTokens(), new Engine.Listener() {
+            Prompt prompt = work.promptOf(choice);
+            sequences.add(engine.submit(prompt.tokens(), work.outputTokens(), prompt.blocks(), new Engine.Listener() {
+                @Override
+                public void onLookup(int hitTokens) {
+                    // A prompt's other choices find what its first has just read.
+                    if (choice % work.n() == 0) {
+                        prompt.foundInCache(hitTokens);
+                    }
+                }
+
                 @Override
                 public void onToken(int position) {
                     sink.next(new MockToken(choice, position));

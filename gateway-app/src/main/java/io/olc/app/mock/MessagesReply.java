@@ -9,18 +9,16 @@ import org.jspecify.annotations.Nullable;
 final class MessagesReply implements Reply.Streamable {
     private final MockRequest request;
     private final Work work;
-    private final int cachedTokens;
     private final @Nullable ToolCall tool;
 
     MessagesReply(MockRequest request) {
         this.request = request;
-        work = request.work(List.of(request.conversationTokens("messages")), 1, request.count("/max_tokens"));
+        work = request.work(List.of(request.conversation("messages")), 1, request.count("/max_tokens"));
         tool = ToolCall.of(request, "messages");
-        cachedTokens = request.cachedTokens(work, "messages");
     }
 
     static Object countTokens(MockRequest request) {
-        return object("input_tokens", request.conversationTokens("messages"));
+        return object("input_tokens", request.conversation("messages").tokens());
     }
 
     @Override
@@ -69,8 +67,8 @@ final class MessagesReply implements Reply.Streamable {
     }
 
     private Object usage(int outputTokens) {
-        var usage = object("input_tokens", work.totalInput() - cachedTokens, "output_tokens", outputTokens);
-        return Json.with(usage, "cache_creation_input_tokens", 0, "cache_read_input_tokens", cachedTokens);
+        var usage = object("input_tokens", work.totalInput() - work.cachedInput(), "output_tokens", outputTokens);
+        return Json.with(usage, "cache_creation_input_tokens", 0, "cache_read_input_tokens", work.cachedInput());
     }
 
     private String stopReason() {

@@ -40,7 +40,6 @@ final class MockHandler {
     private final Generator generator;
     private final Counters counters;
     private final Supplier<EngineLoad> load;
-    private final SeenPrompts seenPrompts = new SeenPrompts();
     private long serial;
 
     MockHandler(MockSettings settings, Generator generator, Counters counters, Supplier<EngineLoad> load) {
@@ -62,7 +61,7 @@ final class MockHandler {
             return response.send();
         }
         if (get && path.equals("/metrics")) {
-            String page = MockMetrics.render(settings.models().get(0), load.get(), counters);
+            String page = MockMetrics.render(settings, load.get(), counters);
             return response.header(CONTENT_TYPE, MockMetrics.CONTENT_TYPE)
                     .sendString(Mono.just(page), UTF_8)
                     .then();
@@ -113,7 +112,7 @@ final class MockHandler {
                         throw Rejection.badField("temperature", "temperature must be a number.");
                     }
                     long now = Instant.now().getEpochSecond();
-                    return new MockRequest(body, ++serial, now, model(body), settings.outputTokens(), seenPrompts);
+                    return new MockRequest(body, ++serial, now, model(body), settings.outputTokens());
                 });
     }
 

@@ -1,8 +1,13 @@
 package io.olc.app.mock;
 
+import io.olc.app.mock.engine.Engine;
+import io.olc.app.mock.engine.EngineSettings;
+
 /** The Prometheus page, with vLLM's names and labels. */
 final class MockMetrics {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+    private static final String CACHE_CONFIG = "vllm:cache_config_info{block_size=\"%s\",enable_prefix_caching=\"%s\","
+            + "engine=\"0\",kv_cache_size_tokens=\"%s\",num_gpu_blocks=\"%s\"} 1.0\n";
 
     private final StringBuilder page = new StringBuilder();
     private final String labels;
@@ -11,9 +16,12 @@ final class MockMetrics {
         labels = "engine=\"0\",model_name=" + Json.text(model);
     }
 
-    static String render(String model, EngineLoad load, Counters counters) {
-        return new MockMetrics(model)
-                .add("num_requests_running", "Requests in the running batch.", load.running())
+    static String render(MockSettings settings, EngineLoad load, Counters counters) {
+        var metrics = new MockMetrics(settings.models().get(0));
+        if (settings.timing() instanceof MockSettings.Batched batched) {
+            metrics.addCache(batched.engine(), load.lookups());
+        }
+        return metrics.add("num_requests_running", "Requests in the running batch.", load.running())
                 .add("num_requests_waiting", "Requests in the queue.", load.waiting())
                 .describe("num_requests_waiting_by_reason", "Requests in the queue, by what they wait for.", "gauge")
                 .series("num_requests_waiting_by_reason", ",reason=\"capacity\"", load.waiting())
@@ -26,6 +34,17 @@ final class MockMetrics {
                 .series("time_to_first_token_seconds_count", "", counters.firstTokens.get())
                 .page
                 .toString();
+    }
+
+    private void addCache(EngineSettings engine, CacheLookups lookups) {
+        describe("cache_config_info", "The cache's settings, as labels.", "gauge");
+        page.append(CACHE_CONFIG.formatted(
+                Engine.BLOCK_TOKENS,
+                engine.prefixCaching() ? "True" : "False",
+                engine.kvTokens(),
+                engine.kvTokens() / Engine.BLOCK_TOKENS));
+        add("prefix_cache_queries_total", "Prompt tokens looked up in the prefix cache.", lookups.queriedTokens());
+        add("prefix_cache_hits_total", "Prompt tokens found in the prefix cache.", lookups.hitTokens());
     }
 
     private MockMetrics add(String name, String help, Number value) {

@@ -1,10 +1,14 @@
 package io.olc.app.mock;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -13,7 +17,7 @@ import tools.jackson.databind.JsonNode;
  * @param serial tells this request from the server's others
  * @param created in seconds since the epoch
  */
-record MockRequest(JsonNode body, long serial, long created, String model, int defaultOutputTokens, SeenPrompts seen) {
+record MockRequest(JsonNode body, long serial, long created, String model, int defaultOutputTokens) {
     private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "on", "1", "1.0");
     private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "off", "0", "0.0");
 
@@ -27,37 +31,28 @@ record MockRequest(JsonNode body, long serial, long created, String model, int d
         throw Rejection.badField(names[0], "Field required: " + names[0]);
     }
 
-    /** The tokens of each prompt in a field that holds a text, token ids, or a list of either. */
-    List<Integer> prompts(String... names) {
+    /** Each prompt in a field that holds a text, token ids, or a list of either. */
+    List<Prompt> prompts(String... names) {
         JsonNode field = required(names);
-        if (!field.isArray() || field.path(0).isNumber()) {
-            return List.of(Words.in(field));
-        }
-        return field.valueStream().map(Words::in).toList();
+        boolean single = !field.isArray() || field.path(0).isNumber();
+        long salt = salt();
+        return (single ? Stream.of(field) : field.valueStream())
+                .map(prompt -> new Tokenizer(salt).add(prompt).prompt())
+                .toList();
     }
 
-    /** The tokens of a conversation, with its tools and the system prompt that some APIs keep beside it. */
-    int conversationTokens(String messagesField) {
-        return Words.inMessages(required(messagesField))
-                + Words.in(body.path("system"))
-                + Words.in(body.path("instructions"))
-                + Words.in(body.path("tools"));
-    }
-
-    /** How many of the work's input tokens a prefix cache would have held. Ask once, since that stores them. */
-    int cachedTokens(Work work, String promptField) {
-        JsonNode salt = body.path("cache_salt");
-        if (body.hasNonNull("cache_salt")
-                && (!salt.isString() || salt.stringValue().isEmpty())) {
-            throw Rejection.badParameter("cache_salt", "Parameter 'cache_salt' must be a non-empty string.");
-        }
-        int cached = seen.cachedTokens(
-                salt, body.path("system"), body.path("instructions"), body.path("tools"), body.path(promptField));
-        return Math.min(cached, work.totalInput() - 1);
+    /** A conversation, after its tools and the system prompt that some APIs keep beside it. */
+    Prompt conversation(String messagesField) {
+        return new Tokenizer(salt())
+                .add(body.path("tools"))
+                .add(body.path("system"))
+                .add(body.path("instructions"))
+                .addMessages(required(messagesField))
+                .prompt();
     }
 
     /** The work of answering each prompt {@code n} times, up to the cap if there is one. */
-    Work work(List<Integer> prompts, int n, OptionalInt cap) {
+    Work work(List<Prompt> prompts, int n, OptionalInt cap) {
         return new Work(prompts, n, cap.orElse(defaultOutputTokens), cap.isPresent());
     }
 
@@ -82,6 +77,17 @@ record MockRequest(JsonNode body, long serial, long created, String model, int d
             throw Rejection.badField(pointer.substring(1), pointer.substring(1) + " must be true or false.");
         }
         return TRUE.contains(word);
+    }
+
+    private long salt() {
+        if (!body.hasNonNull("cache_salt")) {
+            return 0;
+        }
+        JsonNode salt = body.path("cache_salt");
+        if (!salt.isString() || salt.stringValue().isEmpty()) {
+            throw Rejection.badParameter("cache_salt", "Parameter 'cache_salt' must be a non-empty string.");
+        }
+        return UUID.nameUUIDFromBytes(salt.stringValue().getBytes(UTF_8)).getMostSignificantBits();
     }
 
     private static int wholeNumber(String name, JsonNode field) {

@@ -86,6 +86,11 @@ public final class MockServer implements AutoCloseable {
         return load().waiting();
     }
 
+    /** As of the engine's latest step; without an engine, none. */
+    public CacheLookups cacheLookups() {
+        return load().lookups();
+    }
+
     /** Changes the engine's speed from its next step. */
     public void setSpeed(double speed) {
         if (!(generator instanceof EngineRunner runner)) {
@@ -115,7 +120,7 @@ public final class MockServer implements AutoCloseable {
     }
 
     private EngineLoad load() {
-        return generator instanceof EngineRunner runner ? runner.load() : new EngineLoad(counters.open.get(), 0, 0, 0);
+        return generator instanceof EngineRunner runner ? runner.load() : EngineLoad.withoutEngine(counters.open.get());
     }
 
     private static Generator generator(MockSettings.Timing timing, EventLoop loop) {

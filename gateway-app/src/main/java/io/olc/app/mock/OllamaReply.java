@@ -20,7 +20,7 @@ final class OllamaReply implements Reply.Streamable {
         this.request = request;
         this.chat = chat;
         boolean unlimited = request.body().at(CAP).asInt(0) < 0;
-        int prompt = request.conversationTokens(chat ? "messages" : "prompt");
+        Prompt prompt = request.conversation(chat ? "messages" : "prompt");
         work = request.work(List.of(prompt), 1, unlimited ? OptionalInt.empty() : request.count(CAP));
     }
 

@@ -19,9 +19,7 @@ record PoolingReply(Work work, Object whole) implements Reply {
 
     static Reply embeddings(MockRequest request) {
         Work work = Work.reading(
-                request.body().has("messages")
-                        ? List.of(request.conversationTokens("messages"))
-                        : request.prompts("input"));
+                request.body().has("messages") ? List.of(request.conversation("messages")) : request.prompts("input"));
         int dimensions = request.count("/dimensions").orElse(DIMENSIONS);
         if ((long) dimensions * work.choices() > MAX_NUMBERS) {
             throw Rejection.badRequest("The embeddings would hold over " + MAX_NUMBERS + " numbers.");
@@ -54,13 +52,15 @@ record PoolingReply(Work work, Object whole) implements Reply {
         return list(request, work, "score-", i -> object("index", i, "object", "score", "score", relevance(i)));
     }
 
-    /** A cross-encoder reads the query again with every document. */
-    private static Work pairs(List<Integer> queries, List<Integer> documents) {
+    /** A cross-encoder reads the query again with every document, and so caches nothing. */
+    private static Work pairs(List<Prompt> queries, List<Prompt> documents) {
         if (queries.size() != 1 && queries.size() != documents.size()) {
             throw Rejection.badRequest("Give one query, or one for each document.");
         }
         return Work.reading(IntStream.range(0, documents.size())
-                .mapToObj(i -> queries.get(i % queries.size()) + documents.get(i))
+                .mapToObj(i -> queries.get(i % queries.size()).tokens()
+                        + documents.get(i).tokens())
+                .map(tokens -> new Prompt(tokens, List.of()))
                 .toList());
     }
 

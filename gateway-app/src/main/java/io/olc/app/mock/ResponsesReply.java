@@ -10,15 +10,13 @@ import org.jspecify.annotations.Nullable;
 final class ResponsesReply implements Reply.Streamable {
     private final MockRequest request;
     private final Work work;
-    private final int cachedTokens;
     private final @Nullable ToolCall tool;
     private int eventsSent;
 
     ResponsesReply(MockRequest request) {
         this.request = request;
-        work = request.work(List.of(request.conversationTokens("input")), 1, request.count("/max_output_tokens"));
+        work = request.work(List.of(request.conversation("input")), 1, request.count("/max_output_tokens"));
         tool = ToolCall.of(request, "input");
-        cachedTokens = request.cachedTokens(work, "input");
     }
 
     @Override
@@ -37,7 +35,7 @@ final class ResponsesReply implements Reply.Streamable {
         response.put("incomplete_details", cut() ? object("reason", "max_output_tokens") : null);
         var usage = object("input_tokens", work.totalInput(), "output_tokens", work.totalOutput());
         usage.put("total_tokens", work.totalInput() + work.totalOutput());
-        usage.put("input_tokens_details", object("cached_tokens", cachedTokens, "cache_write_tokens", 0));
+        usage.put("input_tokens_details", object("cached_tokens", work.cachedInput(), "cache_write_tokens", 0));
         usage.put("output_tokens_details", object("reasoning_tokens", 0));
         return Json.with(response, "usage", usage);
     }

@@ -5,17 +5,16 @@ import java.util.List;
 /**
  * What a call asks of the model.
  *
- * @param prompts the tokens of each prompt
  * @param n the choices for each prompt
  * @param outputTokens the length of each choice
  * @param capped whether the caller's cap set that length
  */
-record Work(List<Integer> prompts, int n, int outputTokens, boolean capped) {
+record Work(List<Prompt> prompts, int n, int outputTokens, boolean capped) {
     private static final int MAX_CHOICES = 16_384;
     private static final int MAX_OUTPUT_TOKENS = 10_000_000;
 
     Work {
-        if (prompts.isEmpty() || prompts.contains(0)) {
+        if (prompts.isEmpty() || prompts.stream().anyMatch(prompt -> prompt.tokens() == 0)) {
             throw Rejection.badRequest("The prompt cannot be empty.");
         }
         long choices = (long) prompts.size() * n;
@@ -26,7 +25,7 @@ record Work(List<Integer> prompts, int n, int outputTokens, boolean capped) {
     }
 
     /** Reading prompts with no output, as for embeddings. */
-    static Work reading(List<Integer> prompts) {
+    static Work reading(List<Prompt> prompts) {
         return new Work(prompts, 1, 0, false);
     }
 
@@ -34,17 +33,18 @@ record Work(List<Integer> prompts, int n, int outputTokens, boolean capped) {
         return prompts.size() * n;
     }
 
-    int promptTokensOf(int choice) {
+    Prompt promptOf(int choice) {
         return prompts.get(choice / n);
     }
 
     /** Each prompt counts once, however many choices it has. */
     int totalInput() {
-        int total = 0;
-        for (int tokens : prompts) {
-            total += tokens;
-        }
-        return total;
+        return prompts.stream().mapToInt(Prompt::tokens).sum();
+    }
+
+    /** The part of the input that the prefix cache had. */
+    int cachedInput() {
+        return prompts.stream().mapToInt(Prompt::cachedTokens).sum();
     }
 
     int totalOutput() {

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -25,6 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class MockLikenessTest {
     private static final Path RECORDINGS = Path.of("../olc-filters/src/test/resources/wire/vllm");
+    private static final String CACHE_CONFIG = "vllm:cache_config_info{";
     private static final HttpClient CLIENT =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -75,6 +77,13 @@ class MockLikenessTest {
     }
 
     @Test
+    void vllmHasEveryLabelOfTheCachesSettings() throws Exception {
+        assertThat(cacheLabels(get("/metrics")))
+                .isNotEmpty()
+                .isSubsetOf(cacheLabels(recording("metrics-idle.response.txt")));
+    }
+
+    @Test
     void theModelsCardIsPartOfVllms() throws Exception {
         JsonNode card = JsonMapper.shared().readTree(get("/v1/models")).at("/data/0");
         JsonNode real =
@@ -84,9 +93,18 @@ class MockLikenessTest {
                 .allSatisfy(field -> assertThat(card.path(field)).isEqualTo(real.get(field)));
     }
 
+    /** With N for each number. */
+    private static List<String> cacheLabels(String page) {
+        return page.lines()
+                .filter(line -> line.startsWith(CACHE_CONFIG))
+                .map(line -> line.substring(CACHE_CONFIG.length(), line.indexOf('}')))
+                .flatMap(labels -> Stream.of(labels.replaceAll("\\d+", "N").split(",")))
+                .toList();
+    }
+
     private static List<String> series(String page) {
         return page.lines()
-                .filter(line -> !line.startsWith("#"))
+                .filter(line -> !line.startsWith("#") && !line.startsWith(CACHE_CONFIG))
                 .map(line -> line.replaceAll(" \\S+$", ""))
                 .toList();
     }

@@ -28,6 +28,8 @@ import tools.jackson.databind.JsonNode;
 class MockServerTest {
     private static final String CHAT = "/v1/chat/completions";
     private static final MockSettings INSTANT = MockSettings.defaults().withInstant();
+    private static final EngineSettings FAST_ENGINE = EngineSettings.DEFAULT.withSpeed(50);
+    private static final MockSettings FAST = MockSettings.defaults().withEngine(FAST_ENGINE);
     private static final HttpClient CLIENT =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
@@ -115,14 +117,49 @@ class MockServerTest {
                 .contains(json(fragment));
     }
 
-    @Test
-    void aPromptIsCachedOnlyUnderItsOwnSalt() throws Exception {
-        mock = MockServer.start(INSTANT);
-        String call = "{'messages':['" + Words.text(1_100) + " %s'],'cache_salt':'%s'}";
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            /v1/chat/completions | 'messages':[{'role':'user','content':'%s'}],'n':2       | 'cached_tokens':1024
+            /v1/completions      | 'prompt':['short','%s']                                 | 'cached_tokens':1024
+            /v1/responses        | 'instructions':'%s','input':'a'                         | 'cached_tokens':1024
+            /v1/messages         | 'system':'%s','messages':['a'],'stream':true            | 'cache_read_input_tokens':1024
+            """)
+    void aPromptIsCachedOnlyUnderItsOwnSalt(String path, String fields, String hit) throws Exception {
+        mock = MockServer.start(FAST);
+        String call = "{" + fields.formatted(Words.text(1_100) + " %s") + ",'cache_salt':'%s'}";
 
-        assertThat(post(CHAT, call.formatted("one", "a")).body()).doesNotContain("cached_tokens");
-        assertThat(post(CHAT, call.formatted("two", "b")).body()).doesNotContain("cached_tokens");
-        assertThat(post(CHAT, call.formatted("two", "a")).body()).contains(json("'cached_tokens':1024"));
+        assertThat(post(path, call.formatted("one", "a")).body()).doesNotContain(json(hit));
+        assertThat(post(path, call.formatted("two", "b")).body()).doesNotContain(json(hit));
+        assertThat(post(path, call.formatted("two", "a")).body()).contains(json(hit));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"/v1/chat/completions", "/api/chat", "/v1/embeddings"})
+    void aConversationHitsUpToItsFirstChange(String path) throws Exception {
+        mock = MockServer.start(FAST);
+        String call = "{'messages':[{'role':'user','content':'%1$s'},{'role':'%2$s','content':'%1$s'}]}";
+
+        post(path, call.formatted(Words.text(1_100), "user"));
+        post(path, call.formatted(Words.text(1_100), "assistant"));
+
+        assertThat(mock.cacheLookups()).isEqualTo(new CacheLookups(2 * 2_208, 1_024));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, True, 2200.0, 1024.0", "false, False, 0.0, 0.0"})
+    void theMetricsDescribeTheCache(boolean caching, String label, String queries, String hits) throws Exception {
+        mock = MockServer.start(FAST.withEngine(FAST_ENGINE.withKvTokens(4_096).withPrefixCaching(caching)));
+        String call = "{'prompt':'" + Words.text(1_100) + "'}";
+        post("/v1/completions", call);
+
+        assertThat(post("/v1/completions", call).body().contains("cached_tokens"))
+                .isEqualTo(caching);
+        assertThat(send(request("/metrics")).body().lines())
+                .contains(
+                        json("vllm:cache_config_info{block_size='512',enable_prefix_caching='" + label
+                                + "',engine='0',kv_cache_size_tokens='4096',num_gpu_blocks='8'} 1.0"),
+                        json("vllm:prefix_cache_queries_total{engine='0',model_name='llama-3-8b'} " + queries),
+                        json("vllm:prefix_cache_hits_total{engine='0',model_name='llama-3-8b'} " + hits));
     }
 
     @Test

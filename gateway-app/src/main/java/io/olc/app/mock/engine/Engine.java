@@ -10,15 +10,18 @@ import java.util.List;
  * arrival; when the KV cache is full, the newest sequence loses its cache and computes it again later.
  *
  * <p>It has no clock and no thread. Its owner calls {@link #beginStep}, lets that much real or virtual time pass, and
- * calls {@link #endStep}. Sequences may be submitted and aborted at any moment, also from a listener.
+ * calls {@link #endStep}. Sequences may be submitted and aborted at any moment, also as a listener hears of a token or a finish.
  */
 public final class Engine {
     /** The unit of prefix caching. */
     public static final int BLOCK_TOKENS = 512;
 
-    /** Hears of one sequence's progress, during {@link #endStep}. */
+    /** Hears of one sequence's progress. */
     public interface Listener {
-        /** The position counts from 0. */
+        /** Once, during the {@link #beginStep} that admits it, unless prefix caching is off. */
+        default void onLookup(int hitTokens) {}
+
+        /** During {@link #endStep}. The position counts from 0. */
         void onToken(int position);
 
         /** Follows the last token. An aborted sequence never finishes. */
@@ -106,7 +109,7 @@ public final class Engine {
                     .formatted(promptTokens, outputTokens, settings.kvTokens()));
         }
         // The last token is always computed, and part of a block is never kept.
-        int whole = Math.min(blocks.size(), (promptTokens - 1) / BLOCK_TOKENS);
+        int whole = settings.prefixCaching() ? Math.min(blocks.size(), (promptTokens - 1) / BLOCK_TOKENS) : 0;
         var sequence = new Sequence(promptTokens, outputTokens, blocks.subList(0, whole), listener);
         queue.addLast(sequence);
         waiting++;
@@ -219,9 +222,10 @@ public final class Engine {
                 next.cached = prefixCache.match(next.blocks) * BLOCK_TOKENS;
                 contextTokens += next.cached;
                 unsharedTokens += next.cached;
-                if (!next.preempted) {
+                if (settings.prefixCaching() && !next.preempted) {
                     queriedTokens += next.promptTokens;
                     hitTokens += next.cached;
+                    next.listener.onLookup(next.cached);
                 }
                 compute(next, Math.min(next.uncached(), budget()));
             }

@@ -10,7 +10,8 @@ import io.olc.app.mock.Require;
  * @param kvTokens the capacity of the KV cache
  * @param speed divides every step's time
  */
-public record EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, double speed, StepCosts costs) {
+public record EngineSettings(
+        int tokensPerStep, int maxSequences, int kvTokens, double speed, StepCosts costs, boolean prefixCaching) {
     public static final EngineSettings DEFAULT = new EngineSettings(2_048, 256, 400_000, 1);
 
     public EngineSettings {
@@ -24,15 +25,23 @@ public record EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, 
         this(tokensPerStep, maxSequences, kvTokens, speed, StepCosts.DEFAULT);
     }
 
+    public EngineSettings(int tokensPerStep, int maxSequences, int kvTokens, double speed, StepCosts costs) {
+        this(tokensPerStep, maxSequences, kvTokens, speed, costs, true);
+    }
+
+    public EngineSettings withPrefixCaching(boolean prefixCaching) {
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs, prefixCaching);
+    }
+
     public EngineSettings withMaxSequences(int maxSequences) {
-        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs);
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs, prefixCaching);
     }
 
     public EngineSettings withKvTokens(int kvTokens) {
-        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs);
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs, prefixCaching);
     }
 
     public EngineSettings withSpeed(double speed) {
-        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs);
+        return new EngineSettings(tokensPerStep, maxSequences, kvTokens, speed, costs, prefixCaching);
     }
 }

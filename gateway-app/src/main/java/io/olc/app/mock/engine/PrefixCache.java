@@ -8,13 +8,13 @@ import java.util.Map;
 import java.util.Set;
 
 /** The prompt blocks that an engine need not compute again: those in use, and those that nothing has overwritten. */
-public final class PrefixCache {
+final class PrefixCache {
     private final Map<Long, Integer> holders = new HashMap<>();
     /** Least recently used first. */
     private final Set<Long> idle = new LinkedHashSet<>();
 
     /** How many of a prompt's first blocks are here. */
-    public int match(List<Long> blocks) {
+    int match(List<Long> blocks) {
         int found = 0;
         while (found < blocks.size() && (holders.containsKey(blocks.get(found)) || idle.contains(blocks.get(found)))) {
             found++;
@@ -31,7 +31,7 @@ public final class PrefixCache {
         return holders.size();
     }
 
-    public void hold(List<Long> blocks) {
+    void hold(List<Long> blocks) {
         for (Long block : blocks) {
             idle.remove(block);
             holders.merge(block, 1, Integer::sum);
@@ -39,7 +39,7 @@ public final class PrefixCache {
     }
 
     /** Last block first, so that a prompt's beginning outlives its end, which is useless without it. */
-    public void release(List<Long> blocks) {
+    void release(List<Long> blocks) {
         for (int i = blocks.size() - 1; i >= 0; i--) {
             if (holders.compute(blocks.get(i), (block, count) -> count == 1 ? null : count - 1) == null) {
                 idle.add(blocks.get(i));
@@ -47,7 +47,7 @@ public final class PrefixCache {
         }
     }
 
-    public void evictDownTo(long idleBlocks) {
+    void evictDownTo(long idleBlocks) {
         for (Iterator<Long> oldest = idle.iterator(); idle.size() > idleBlocks; oldest.remove()) {
             oldest.next();
         }

@@ -68,6 +68,69 @@ class EngineTest {
     }
 
     @Test
+    void sequencesThatShareBlocksTakeRoomForThemOnce() {
+        int prompt = 3 * Engine.BLOCK_TOKENS + 1;
+        var engine = new Engine(EngineSettings.DEFAULT.withKvTokens(4 * Engine.BLOCK_TOKENS));
+        Engine.Sequence first = engine.submit(prompt, 9, List.of(1L, 2L, 3L), new Progress());
+        engine.submit(prompt, 9, List.of(1L, 2L, 3L), new Progress());
+        engine.submit(prompt, 9, List.of(1L, 2L, 4L), new Progress());
+        step(engine);
+
+        assertThat(List.of(engine.running(), engine.waiting())).containsExactly(2, 1);
+        assertThat(engine.kvUsage() * 4 * Engine.BLOCK_TOKENS).isEqualTo(prompt + 1);
+        engine.abort(first);
+        assertThat(engine.kvUsage() * 4 * Engine.BLOCK_TOKENS).isEqualTo(prompt);
+    }
+
+    @Test
+    void aBlockInUseOutlivesNewerIdleOnes() {
+        var engine = new Engine(EngineSettings.DEFAULT.withKvTokens(4 * Engine.BLOCK_TOKENS));
+        engine.submit(Engine.BLOCK_TOKENS + 1, 100, List.of(1L), new Progress());
+        for (long block : List.of(2L, 3L, 4L, 2L, 1L)) {
+            engine.submit(Engine.BLOCK_TOKENS + 1, 1, List.of(block), new Progress());
+            step(engine);
+            assertThat(engine.hitTokens()).isEqualTo(block == 1 ? Engine.BLOCK_TOKENS : 0);
+        }
+    }
+
+    @Test
+    void promptsThatOutgrowTheCacheInTurnNeverHit() {
+        var engine = new Engine(EngineSettings.DEFAULT.withKvTokens(4 * Engine.BLOCK_TOKENS + 2));
+        for (long turn = 0; turn < 12; turn++) {
+            serve(engine, turn % 4, 10 + turn % 4);
+        }
+        assertThat(engine.queriedTokens()).isEqualTo(12 * (2 * Engine.BLOCK_TOKENS + 1));
+        assertThat(engine.hitTokens()).isZero();
+    }
+
+    @Test
+    void aPromptsLastTokenIsAlwaysComputed() {
+        var engine = new Engine(EngineSettings.DEFAULT);
+        serve(engine, 1L, 2L);
+        engine.submit(2 * Engine.BLOCK_TOKENS, 1, List.of(1L, 2L), new Progress());
+        drain(engine);
+        assertThat(engine.hitTokens()).isEqualTo(Engine.BLOCK_TOKENS);
+    }
+
+    @Test
+    void aPreemptedSequenceIsLookedUpOnce() {
+        var engine = new Engine(EngineSettings.DEFAULT.withKvTokens(1_300));
+        engine.submit(600, 100, List.of(1L), new Progress());
+        engine.submit(600, 100, List.of(2L), new Progress());
+        drain(engine);
+        assertThat(engine.preemptions()).isOne();
+        assertThat(List.of(engine.queriedTokens(), engine.hitTokens())).containsExactly(1_200L, 0L);
+    }
+
+    @Test
+    void withoutPrefixCachingNothingIsSavedOrCounted() {
+        var engine = new Engine(EngineSettings.DEFAULT.withPrefixCaching(false));
+        long cold = serve(engine, 1L, 2L);
+        assertThat(serve(engine, 1L, 2L)).isEqualTo(cold);
+        assertThat(engine.queriedTokens()).isZero();
+    }
+
+    @Test
     void aLongPromptIsReadInChunksAndStepsFollowTheFormula() {
         var engine = new Engine(EngineSettings.DEFAULT);
         var progress = new Progress();
