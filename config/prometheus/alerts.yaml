@@ -197,10 +197,12 @@ groups:
           summary: "{{ $value | humanizePercentage }} of the calls to {{ $labels.model }} fail."
           description: The usage log has each failed call's endpoint, status and code.
 
+      # A conversation that waits for its turn is slow by design.
       - alert: OlcSlowFirstToken
         expr: |
-          histogram_quantile(0.9, sum by (namespace, job, pool, le) (rate(olc_time_to_first_token_seconds_bucket[5m])))
-          > 10
+          histogram_quantile(0.9, sum by (namespace, job, pool, le) (
+            rate(olc_time_to_first_token_seconds_bucket{waited_for_turn!="true"}[5m])
+          )) > 10
         for: 15m
         labels: {severity: warning}
         annotations:

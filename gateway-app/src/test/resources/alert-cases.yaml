@@ -158,3 +158,24 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{alertname="OlcSlowFirstToken", pool="slow"}', value: 1}
+
+  - name: waits for a turn, which neither raise an alert nor hide one
+    interval: 1m
+    input_series:
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="agents", waited_for_turn="true", le="10.0"}', values: 0+0x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="agents", waited_for_turn="true", le="30.0"}', values: 0+10x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="agents", waited_for_turn="true", le="+Inf"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="agents", waited_for_turn="false", le="10.0"}', values: 0+95x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="agents", waited_for_turn="false", le="30.0"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="agents", waited_for_turn="false", le="+Inf"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="chat-beside-agents", waited_for_turn="true", le="10.0"}', values: 0+0x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="chat-beside-agents", waited_for_turn="true", le="30.0"}', values: 0+10x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="chat-beside-agents", waited_for_turn="true", le="+Inf"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="chat-beside-agents", waited_for_turn="false", le="10.0"}', values: 0+80x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="chat-beside-agents", waited_for_turn="false", le="30.0"}', values: 0+100x20}
+      - {series: 'olc_time_to_first_token_seconds_bucket{pool="chat-beside-agents", waited_for_turn="false", le="+Inf"}', values: 0+100x20}
+    promql_expr_test:
+      - expr: group by (alertname, pool) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="OlcSlowFirstToken", pool="chat-beside-agents"}', value: 1}

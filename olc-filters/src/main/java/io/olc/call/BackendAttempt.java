@@ -1,5 +1,6 @@
 package io.olc.call;
 
+import io.olc.pool.schedule.WaitReason;
 import io.olc.decision.Target;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
@@ -20,6 +21,10 @@ public interface BackendAttempt {
     int status();
 
     long queueNanos(long nowNanos);
+
+    /** What held it back in the last pool tried; null if nothing did. */
+    @Nullable
+    WaitReason waitReason();
 
     /** Since the call arrived; negative if there has been none. */
     long firstOutputNanos();

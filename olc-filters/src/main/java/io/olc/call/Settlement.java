@@ -135,6 +135,7 @@ public final class Settlement {
                 charge.outcome(),
                 charge.usage(),
                 attempt == null ? 0 : attempt.queueNanos(nowNanos),
+                attempt == null ? null : attempt.waitReason(),
                 attempt == null ? -1 : attempt.firstOutputNanos(),
                 nowNanos - call.startNanos(),
                 call.refusal(),

@@ -1,5 +1,6 @@
 package io.olc.proxy;
 
+import io.olc.pool.schedule.WaitReason;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.olc.call.BackendAttempt;
 import io.olc.call.Call;
@@ -212,6 +213,11 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     @Override
     public long queueNanos(long nowNanos) {
         return (sent ? sentAtNanos : nowNanos) - queuedAtNanos;
+    }
+
+    @Override
+    public @Nullable WaitReason waitReason() {
+        return ticket == null ? null : ticket.waitReason();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.olc.usage;
 
+import io.olc.pool.schedule.WaitReason;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -19,7 +20,7 @@ public final class CallMetrics {
     public static final String OTHER = "other";
 
     private static final Duration[] BUCKETS = LongStream.of(
-                    5, 25, 100, 250, 500, 1000, 2000, 3000, 5000, 10_000, 30_000, 60_000, 120_000)
+                    5, 25, 100, 250, 500, 1000, 2000, 3000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000)
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
 
@@ -29,12 +30,15 @@ public final class CallMetrics {
 
     private record RefusalLabels(String tenant, String rule, ErrorCode code, boolean shadow) {}
 
+    /** A wait for a turn is long by design, so it is kept apart from those that an alert should see. */
+    private record PoolLabels(String pool, boolean waitedForTurn) {}
+
     private record PoolMeters(Timer queueWait, Timer firstToken) {}
 
     // The registry would find these too, but only after building and sorting their labels for every call.
     private final Map<TenantModel, CallMeters> calls = new ConcurrentHashMap<>();
     private final Map<RefusalLabels, Counter> refusals = new ConcurrentHashMap<>();
-    private final Map<String, PoolMeters> pools = new ConcurrentHashMap<>();
+    private final Map<PoolLabels, PoolMeters> pools = new ConcurrentHashMap<>();
     private final MeterRegistry registry;
     private final UnaryOperator<String> tenantLabel;
 
@@ -59,7 +63,7 @@ public final class CallMetrics {
             countRefusal(tenant, record.shadowRefusal(), true);
         }
         if (record.pool() != null && record.endpoint() != null) {
-            PoolMeters pool = pools.computeIfAbsent(record.pool(), this::poolMeters);
+            PoolMeters pool = pools.computeIfAbsent(new PoolLabels(record.pool(), record.waitReason() == WaitReason.TURN), this::poolMeters);
             pool.queueWait.record(record.queueNanos(), TimeUnit.NANOSECONDS);
             if (record.firstTokenNanos() >= 0) {
                 pool.firstToken.record(record.firstTokenNanos(), TimeUnit.NANOSECONDS);
@@ -99,16 +103,16 @@ public final class CallMetrics {
                 .register(registry);
     }
 
-    private PoolMeters poolMeters(String pool) {
+    private PoolMeters poolMeters(PoolLabels labels) {
         return new PoolMeters(
-                histogram("olc.queue.wait", "From passing the limits to being sent to a backend", pool),
-                histogram("olc.time.to.first.token", "From arrival to the first output", pool));
+                histogram("olc.queue.wait", "From passing the limits to being sent to a backend", labels),
+                histogram("olc.time.to.first.token", "From arrival to the first output", labels));
     }
 
-    private Timer histogram(String name, String description, String pool) {
+    private Timer histogram(String name, String description, PoolLabels labels) {
         return Timer.builder(name)
                 .description(description)
-                .tag("pool", pool)
+                .tags("pool", labels.pool, "waited_for_turn", String.valueOf(labels.waitedForTurn))
                 .serviceLevelObjectives(BUCKETS)
                 .register(registry);
     }

@@ -54,6 +54,9 @@ final class RecordJson {
         json.writeNumberProperty("output_tokens", record.usage().outputTokens());
         json.writeBooleanProperty("estimated", record.usage().estimated());
         writeMillis("queue_ms", record.queueNanos(), json);
+        if (record.waitReason() != null) {
+            json.writeStringProperty("wait_reason", record.waitReason().word());
+        }
         writeMillis("first_token_ms", record.firstTokenNanos(), json);
         writeMillis("duration_ms", record.durationNanos(), json);
         boolean shadow = record.refusal() == null;

@@ -104,6 +104,7 @@ final class RecordReader {
                 Outcome.valueOf(outcome.toUpperCase(Locale.ROOT)),
                 new Usage(input, cached, output, estimated),
                 0,
+                null,
                 0,
                 0,
                 null,

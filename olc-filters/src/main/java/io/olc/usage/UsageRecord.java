@@ -1,5 +1,6 @@
 package io.olc.usage;
 
+import io.olc.pool.schedule.WaitReason;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import java.util.Map;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param modelKnown whether the file or a backend named the model, so that it may label a metric
  * @param servedModel the model that {@code model} stood for, after any alias, split or fallback
+ * @param waitReason null if its pool did not hold it back
  * @param firstTokenNanos from arrival; negative if there was no output
  * @param refusal why the gateway refused the call or broke it off
  * @param shadowRefusal why a shadow rule would have refused it
@@ -30,6 +32,7 @@ public record UsageRecord(
         Outcome outcome,
         Usage usage,
         long queueNanos,
+        @Nullable WaitReason waitReason,
         long firstTokenNanos,
         long durationNanos,
         @Nullable Refusal refusal,

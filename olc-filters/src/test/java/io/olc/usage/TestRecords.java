@@ -1,5 +1,7 @@
 package io.olc.usage;
 
+import java.time.Duration;
+import io.olc.pool.schedule.WaitReason;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Unit;
@@ -15,6 +17,14 @@ final class TestRecords {
 
     /** Only the model "llama" is known. */
     static UsageRecord completed(String model, Refusal shadowRefusal) {
+        return completed(model, shadowRefusal, 0, null);
+    }
+
+    static UsageRecord waited(Duration wait, WaitReason reason) {
+        return completed("llama", null, wait.toNanos(), reason);
+    }
+
+    private static UsageRecord completed(String model, Refusal shadowRefusal, long queueNanos, WaitReason reason) {
         return new UsageRecord(
                 60_007,
                 "id",
@@ -29,9 +39,10 @@ final class TestRecords {
                 200,
                 Outcome.COMPLETED,
                 new Usage(10, 4, 20, false),
-                0,
-                5_000_000,
-                9_000_000,
+                queueNanos,
+                reason,
+                queueNanos + 5_000_000,
+                queueNanos + 9_000_000,
                 null,
                 shadowRefusal,
                 Map.of("user", "ann"),
@@ -54,6 +65,7 @@ final class TestRecords {
                 outcome,
                 usage,
                 0,
+                null,
                 -1,
                 0,
                 null,
@@ -78,6 +90,7 @@ final class TestRecords {
                 Outcome.REFUSED,
                 Usage.NONE,
                 -1,
+                null,
                 -1,
                 0,
                 SPENT,

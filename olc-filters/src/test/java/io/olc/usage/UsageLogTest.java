@@ -7,6 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import java.time.Duration;
+import io.olc.pool.schedule.WaitReason;
 import io.olc.model.settings.UsageLogTarget;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
@@ -53,6 +55,15 @@ class UsageLogTest {
                 "queue_ms":0,"first_token_ms":5,"duration_ms":9,"rule":"teams","code":"insufficient_quota",\
                 "limit":100,"used":120,"shadow":true,"tags":{"user":"ann"}}
                 """);
+    }
+
+    @Test
+    void aCallThatWaitedSaysWhyAndIsStillRead() {
+        write(TestRecords.waited(Duration.ofSeconds(2), WaitReason.KV_CACHE));
+
+        assertThat(printed.toString(UTF_8)).contains("\"queue_ms\":2000,\"wait_reason\":\"kv-cache\",");
+        assertThat(new RecordReader().read(printed.toByteArray(), 0, printed.size()).usage().outputTokens())
+                .isEqualTo(20);
     }
 
     @ParameterizedTest
