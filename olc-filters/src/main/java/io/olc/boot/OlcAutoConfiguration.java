@@ -81,6 +81,7 @@ import reactor.core.publisher.Flux;
     PoolTasks.class,
     ProbeLoop.class,
     Discovery.class,
+    CacheReadings.class,
     PoolGauges.class,
     GatewayGauges.class,
     Demands.class,

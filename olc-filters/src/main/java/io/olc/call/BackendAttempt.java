@@ -1,10 +1,10 @@
 package io.olc.call;
 
-import io.olc.pool.schedule.WaitReason;
 import io.olc.decision.Target;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.pool.Endpoint;
+import io.olc.pool.schedule.WaitReason;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 

@@ -1,6 +1,5 @@
 package io.olc.proxy;
 
-import io.olc.pool.schedule.WaitReason;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.olc.call.BackendAttempt;
 import io.olc.call.Call;
@@ -20,6 +19,7 @@ import io.olc.pool.http.BackendConnection;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.Ticket;
 import java.time.Duration;
+import io.olc.pool.schedule.WaitReason;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -1,11 +1,11 @@
 package io.olc.usage;
 
-import io.olc.pool.schedule.WaitReason;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
+import io.olc.pool.schedule.WaitReason;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
@@ -63,7 +63,8 @@ public final class CallMetrics {
             countRefusal(tenant, record.shadowRefusal(), true);
         }
         if (record.pool() != null && record.endpoint() != null) {
-            PoolMeters pool = pools.computeIfAbsent(new PoolLabels(record.pool(), record.waitReason() == WaitReason.TURN), this::poolMeters);
+            PoolMeters pool = pools.computeIfAbsent(
+                    new PoolLabels(record.pool(), record.waitReason() == WaitReason.TURN), this::poolMeters);
             pool.queueWait.record(record.queueNanos(), TimeUnit.NANOSECONDS);
             if (record.firstTokenNanos() >= 0) {
                 pool.firstToken.record(record.firstTokenNanos(), TimeUnit.NANOSECONDS);

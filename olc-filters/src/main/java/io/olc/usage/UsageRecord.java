@@ -1,8 +1,8 @@
 package io.olc.usage;
 
-import io.olc.pool.schedule.WaitReason;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.pool.schedule.WaitReason;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

@@ -5,12 +5,12 @@ import static io.olc.usage.TestRecords.completed;
 import static io.olc.usage.TestRecords.refused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.olc.model.settings.QueueConfig;
 import io.olc.pool.schedule.WaitReason;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import io.olc.model.settings.QueueConfig;
-import io.micrometer.core.instrument.Timer;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import org.junit.jupiter.api.Test;
 
 class CallMetricsTest {
@@ -43,12 +43,15 @@ class CallMetricsTest {
         metrics.add(TestRecords.waited(QueueConfig.LONGEST_WAIT, WaitReason.TURN));
         metrics.add(TestRecords.waited(Duration.ofSeconds(1), WaitReason.KV_CACHE));
 
-        Timer turns = registry.get("olc.queue.wait").tag("waited_for_turn", "true").timer();
+        Timer turns =
+                registry.get("olc.queue.wait").tag("waited_for_turn", "true").timer();
         assertThat(turns.takeSnapshot().histogramCounts())
                 .filteredOn(bucket -> bucket.count() > 0)
                 .extracting(bucket -> bucket.bucket(TimeUnit.SECONDS))
                 .containsExactly(300.0);
-        Timer others = registry.get("olc.time.to.first.token").tag("waited_for_turn", "false").timer();
+        Timer others = registry.get("olc.time.to.first.token")
+                .tag("waited_for_turn", "false")
+                .timer();
         assertThat(others.totalTime(TimeUnit.MILLISECONDS)).isEqualTo(1005);
     }
 

@@ -1,11 +1,11 @@
 package io.olc.usage;
 
-import java.time.Duration;
-import io.olc.pool.schedule.WaitReason;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Unit;
 import io.olc.model.Usage;
+import io.olc.pool.schedule.WaitReason;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 

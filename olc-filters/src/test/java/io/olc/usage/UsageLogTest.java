@@ -7,9 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import java.time.Duration;
-import io.olc.pool.schedule.WaitReason;
 import io.olc.model.settings.UsageLogTarget;
+import io.olc.pool.schedule.WaitReason;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.FilterOutputStream;
@@ -22,6 +21,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,7 +62,10 @@ class UsageLogTest {
         write(TestRecords.waited(Duration.ofSeconds(2), WaitReason.KV_CACHE));
 
         assertThat(printed.toString(UTF_8)).contains("\"queue_ms\":2000,\"wait_reason\":\"kv-cache\",");
-        assertThat(new RecordReader().read(printed.toByteArray(), 0, printed.size()).usage().outputTokens())
+        assertThat(new RecordReader()
+                        .read(printed.toByteArray(), 0, printed.size())
+                        .usage()
+                        .outputTokens())
                 .isEqualTo(20);
     }
 
