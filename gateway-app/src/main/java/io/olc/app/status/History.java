@@ -12,6 +12,8 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** The last five minutes, a second at a time. */
 final class History {
@@ -22,6 +24,7 @@ final class History {
     /**
      * @param windows by pool and priority; those that are infinite are left out
      * @param firstTokenMillis the mean of each of the busiest tenants
+     * @param caches by pool, for those whose cache is known
      */
     record Sample(
             long at,
@@ -30,7 +33,8 @@ final class History {
             Map<Cause, Long> unserved,
             Map<String, Integer> queued,
             Map<String, Long> windows,
-            Map<String, Long> firstTokenMillis) {}
+            Map<String, Long> firstTokenMillis,
+            Map<String, CacheSample> caches) {}
 
     /** @param cpu the mean share of its processors that the gateway used */
     record Minute(CallTally tally, double cpu, long droppedRecords, long counterOverflows) {}
@@ -38,6 +42,7 @@ final class History {
     private record Second(CallTally tally, double cpu, long droppedSoFar, long overflowsSoFar) {}
 
     private final RecentCalls calls;
+    private final CacheSampler caches;
     private final LiveConfig config;
     private final MeterRegistry registry;
     private final Clock clock;
@@ -45,8 +50,9 @@ final class History {
     private final Deque<Second> seconds = new ArrayDeque<>();
     private long sampledAtNanos;
 
-    History(RecentCalls calls, LiveConfig config, MeterRegistry registry, Clock clock) {
+    History(RecentCalls calls, CacheSampler caches, LiveConfig config, MeterRegistry registry, Clock clock) {
         this.calls = calls;
+        this.caches = caches;
         this.config = config;
         this.registry = registry;
         this.clock = clock;
@@ -91,7 +97,15 @@ final class History {
         keep(
                 samples,
                 KEPT_SAMPLES,
-                new Sample(clock.epochMillis(), millis, tally.all().calls(), unserved, queued, windows, firstTokens));
+                new Sample(
+                        clock.epochMillis(),
+                        millis,
+                        tally.all().calls(),
+                        unserved,
+                        queued,
+                        windows,
+                        firstTokens,
+                        caches.sample(config.get().pools().all())));
     }
 
     private long count(String name) {
@@ -115,6 +129,19 @@ final class History {
 
     synchronized List<Sample> after(long epochMillis) {
         return samples.stream().filter(sample -> sample.at() > epochMillis).toList();
+    }
+
+    /** In the last minute; null if the pool's backends counted nothing. */
+    synchronized @Nullable Double hitRate(String pool) {
+        List<CacheSample> minute = samples.stream()
+                .skip(Math.max(0, samples.size() - MINUTE_SAMPLES))
+                .map(sample -> sample.caches().get(pool))
+                .filter(Objects::nonNull)
+                .toList();
+        long queried = minute.stream().mapToLong(CacheSample::queriedTokens).sum();
+        return queried == 0
+                ? null
+                : (double) minute.stream().mapToLong(CacheSample::hitTokens).sum() / (double) queried;
     }
 
     synchronized Minute lastMinute() {

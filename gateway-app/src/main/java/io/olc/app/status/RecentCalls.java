@@ -1,6 +1,7 @@
 package io.olc.app.status;
 
 import io.olc.model.Refusal;
+import io.olc.pool.schedule.WaitReason;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageRecord;
 import java.util.ArrayDeque;
@@ -17,6 +18,7 @@ final class RecentCalls implements UsageListener {
     private static final int SHOWN_REFUSALS = 50;
     private static final int MAX_CHARS = 600;
 
+    /** @param waited why, in words; null if its pool did not hold it back */
     record Refused(
             long at,
             String requestId,
@@ -26,6 +28,8 @@ final class RecentCalls implements UsageListener {
             String code,
             String rule,
             String message,
+            long queueMillis,
+            @Nullable String waited,
             boolean shadow) {
         private boolean mentions(String lowerCase) {
             return Stream.of(requestId, tenant, code, rule)
@@ -48,6 +52,7 @@ final class RecentCalls implements UsageListener {
         if (refusals.size() == KEPT_REFUSALS) {
             refusals.removeLast();
         }
+        WaitReason waitReason = record.waitReason();
         refusals.addFirst(new Refused(
                 record.startMillis() + record.durationNanos() / 1_000_000,
                 bounded(record.requestId()),
@@ -57,6 +62,8 @@ final class RecentCalls implements UsageListener {
                 refusal.code().word(),
                 bounded(refusal.rule()),
                 bounded(refusal.message()),
+                record.queueNanos() / 1_000_000,
+                waitReason == null ? null : WaitWords.of(waitReason),
                 record.refusal() == null));
     }
 

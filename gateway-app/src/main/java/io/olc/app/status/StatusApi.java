@@ -6,6 +6,7 @@ import io.olc.app.admin.AdminException;
 import io.olc.app.admin.AdminJson;
 import io.olc.app.admin.AdminRoutes;
 import io.olc.boot.BackgroundTasks;
+import io.olc.boot.CacheReadings;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.Stores;
 import io.olc.config.Problem;
@@ -25,20 +26,33 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
     record File(String source, String hash, List<String> errors) {}
 
     record Status(
-            long now, Verdicts.All verdicts, File file, List<EndpointRow> endpoints, List<History.Sample> samples) {}
+            long now,
+            Verdicts.All verdicts,
+            File file,
+            List<PoolCard> pools,
+            List<EndpointRow> endpoints,
+            List<History.Sample> samples) {}
 
     private final BackgroundTasks chores = new BackgroundTasks();
     private final RecentCalls calls;
     private final LiveConfig config;
+    private final CacheReadings caches;
     private final History history;
     private final Verdicts verdicts;
     private final TenantStandings tenants;
 
-    StatusApi(RecentCalls calls, LiveConfig config, Stores stores, LimitStore limits, MeterRegistry registry) {
+    StatusApi(
+            RecentCalls calls,
+            LiveConfig config,
+            CacheReadings caches,
+            Stores stores,
+            LimitStore limits,
+            MeterRegistry registry) {
         this.calls = calls;
         this.config = config;
+        this.caches = caches;
         // Samples are taken in real time, so they are dated in it, whatever clock the limits run on.
-        history = new History(calls, config, registry, Clock.SYSTEM);
+        history = new History(calls, new CacheSampler(caches), config, registry, Clock.SYSTEM);
         verdicts = new Verdicts(config, stores);
         tenants = new TenantStandings(config, limits);
         chores.every(Duration.ofSeconds(1), "status", history::sample);
@@ -82,10 +96,16 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
                 .flatMap(pool -> pool.endpoints().stream().map(endpoint -> EndpointRow.of(pool, endpoint)))
                 .sorted(Comparator.comparing(EndpointRow::healthy))
                 .toList();
+        List<PoolCard> pools = config.get().pools().all().stream()
+                .flatMap(pool ->
+                        PoolCard.of(pool, PoolCache.of(pool, caches), history.hitRate(pool.name()), file.mode())
+                                .stream())
+                .toList();
         return new Status(
                 Clock.SYSTEM.epochMillis(),
                 verdicts.of(history.lastMinute()),
                 new File(file.source(), file.hash(), errors),
+                pools,
                 endpoints,
                 history.after(after));
     }

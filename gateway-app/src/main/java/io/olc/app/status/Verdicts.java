@@ -151,6 +151,15 @@ final class Verdicts {
         if (shed > 0) {
             return new Verdict(Level.WARN, "Shed calls", "Nothing is queued now. " + shedding);
         }
+        int waitingForTurn = pools.stream()
+                .mapToInt(pool -> pool.scheduler().waitingForTurn())
+                .sum();
+        if (waitingForTurn > 0) {
+            return new Verdict(
+                    Level.OK,
+                    "Taking turns",
+                    health + " Calls waiting for a turn in the cache: " + waitingForTurn + ".");
+        }
         return endpoints.isEmpty()
                 ? new Verdict(Level.UNUSED, "No pools", "The file names no pool.")
                 : new Verdict(Level.OK, "Fine", health + " Nothing is queued.");

@@ -1,10 +1,11 @@
 import uPlot from './uplot.js';
-import {amount, byId, clock, duration, element} from './view.js';
+import {amount, byId, clock, duration, element, percent} from './view.js';
 
 export const SPAN_MILLIS = 300_000;
 const LEAST_SPAN_MILLIS = 60_000;
 const BRIDGED_MILLIS = 6000;
 const SMOOTHED_SAMPLES = 3;
+const HIT_RATE_SAMPLES = 15;
 const PALETTE = ['blue', 'orange', 'teal', 'purple', 'red', 'grey'];
 const CAUSES = [
   ['OVER_LIMIT', 'over a limit', 'purple'], ['BAD_CALL', 'bad call', 'grey'], ['SHED', 'shed', 'orange'],
@@ -31,6 +32,17 @@ function named(samples, field) {
     .map((label, i) => ({label, colour: PALETTE[i], values: maps.map(map => map.get(label) ?? null)}));
 }
 
+function hitRates(caches) {
+  return caches.map((_, i) => {
+    const recent = caches.slice(Math.max(0, i + 1 - HIT_RATE_SAMPLES), i + 1).filter(Boolean);
+    const queried = sum(recent.map(cache => cache.queried_tokens));
+    return queried ? sum(recent.map(cache => cache.hit_tokens)) / queried : null;
+  });
+}
+
+const conversations = (samples, field) => samples.map(sample => sum(Object.values(sample.caches).map(cache => cache[field] ?? 0)));
+const anyCache = samples => samples.some(sample => Object.keys(sample.caches).length > 0);
+
 /** A few seconds in which none of a tenant's calls ended do not break its line. */
 function longGaps(plot, series, first, last, gaps) {
   const millisAt = pixel => plot.posToVal(pixel, 'x', true);
@@ -38,13 +50,26 @@ function longGaps(plot, series, first, last, gaps) {
 }
 
 const CHARTS = [{
-  title: 'Time to first token', note: 'mean by tenant, queue included', format: duration, dots: true,
+  title: 'Time to first token', note: 'mean by tenant, queue included', format: duration, dots: true, wide: true,
   empty: 'No call has had output',
   lines: samples => named(samples, 'first_token_millis'),
 }, {
-  title: 'Queue', note: 'calls held back, by priority', filled: true,
+  title: 'Queue', note: 'calls held back, by priority', filled: true, wide: true,
   lines: samples => [['interactive', 'blue'], ['standard', 'teal'], ['batch', 'orange']]
     .map(([label, colour]) => ({label, colour, values: samples.map(sample => sample.queued[label] ?? 0)})),
+}, {
+  title: 'Cache hit rate', note: 'prompt tokens that the backends did not read again', format: percent, top: 1,
+  wide: true, shown: anyCache, empty: 'No backend has counted a prompt',
+  lines: samples => named(samples, 'caches')
+    .map(line => ({...line, values: hitRates(line.values)}))
+    .filter(line => line.values.some(value => value != null)),
+}, {
+  title: 'Conversations', note: 'when they outgrow the cache, they take turns', filled: true,
+  wide: true, shown: anyCache,
+  lines: samples => [
+    {label: 'in the cache', colour: 'blue', values: conversations(samples, 'resident')},
+    {label: 'waiting for a turn', colour: 'purple', values: conversations(samples, 'waiting')},
+  ],
 }, {
   title: 'Traffic', note: 'calls ended a second',
   lines: samples => [
@@ -69,16 +94,19 @@ class Chart {
   #range;
 
   constructor(spec) {
-    this.spec = {format: amount, absent: '–', ...spec};
+    this.spec = {format: amount, absent: '–', shown: () => true, ...spec};
     this.empty = element('span', 'muted', spec.empty ?? '');
     this.area = element('div', 'plot', this.empty);
     this.legend = element('div', 'legend muted');
     const title = element('div', 'title', element('h2', '', spec.title), element('span', 'muted', spec.note));
-    byId('charts').append(element('div', 'card chart', title, this.area, this.legend));
+    this.card = element('div', spec.wide ? 'card chart half' : 'card chart', title, this.area, this.legend);
+    byId('charts').append(this.card);
     new ResizeObserver(() => this.#plot?.setSize(this.#size())).observe(this.area);
   }
 
   show(samples, range) {
+    this.card.hidden = !this.spec.shown(samples);
+    if (this.card.hidden) return;
     this.#lines = this.spec.lines(samples);
     this.#range = range;
     this.empty.hidden = this.#lines.length > 0;
@@ -101,7 +129,7 @@ class Chart {
   }
 
   #options(lines) {
-    const {format, filled, dots} = this.spec;
+    const {format, filled, dots, top} = this.spec;
     const axis = {stroke: colour('muted'), font: '11px system-ui, sans-serif', ticks: {show: false}};
     return {
       ...this.#size(),
@@ -110,7 +138,7 @@ class Chart {
       legend: {show: false},
       cursor: {y: false, drag: {x: false}, sync: {key: 'time'}},
       hooks: {setCursor: [plot => this.#showLegend(plot.cursor.idx)]},
-      scales: {x: {range: () => this.#range}, y: {range: (plot, least, most) => [0, Math.max(1, most * 1.1)]}},
+      scales: {x: {range: () => this.#range}, y: {range: (plot, least, most) => [0, top ?? Math.max(1, most * 1.1)]}},
       axes: [
         {...axis, size: 26, space: 85, grid: {show: false}, values: (plot, times) => times.map(clock)},
         {...axis, size: 52, space: 28, grid: {stroke: colour('line'), width: 1}, values: (plot, ticks) => ticks.map(format)},

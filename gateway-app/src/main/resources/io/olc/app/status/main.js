@@ -1,4 +1,5 @@
 import {SPAN_MILLIS, showCharts} from './charts.js';
+import {showPools} from './pools.js';
 import {showEndpoints, showFile, showRefusals, showTenants, showVerdicts} from './tables.js';
 import {byId, clock} from './view.js';
 
@@ -73,6 +74,7 @@ async function refresh() {
   main.hidden = false;
   showVerdicts(status.verdicts);
   showFile(status.file);
+  showPools(status.pools);
   showEndpoints(status.endpoints);
   showCharts(samples, status.now);
   await Promise.all(tables.map(table => table()));

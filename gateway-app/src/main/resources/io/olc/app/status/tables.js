@@ -1,4 +1,4 @@
-import {amount, byId, clock, duration, element, fill} from './view.js';
+import {amount, bar, byId, clock, duration, element, fill, percent} from './view.js';
 
 const PARTIES = {callers: 'Callers', gateway: 'Gateway', redis: 'Redis', gpus: 'GPUs'};
 
@@ -32,18 +32,16 @@ export function showEndpoints(endpoints) {
     cell(code(endpoint.url)),
     cell(endpoint.healthy ? element('span', 'state OK', 'Healthy') : element('span', 'state BAD', 'Ejected')),
     ...[endpoint.in_flight, endpoint.running, endpoint.waiting].map(value => number(amount(value))),
-    number(endpoint.kv_usage == null ? '–' : `${Math.round(endpoint.kv_usage * 100)}%`),
+    number(percent(endpoint.kv_usage)),
   ], 'No pool has an endpoint.');
 }
 
 function meter({rule, limit, used, capacity, per_replica, shadow}) {
   const share = used / capacity;
-  const filled = element('div', share >= 1 ? 'BAD' : share >= 0.8 ? 'WARN' : '');
-  filled.style.width = `${Math.min(100, share * 100)}%`;
   const notes = [rule, per_replica ? 'per replica' : 'all replicas', ...(shadow ? ['shadow'] : [])];
   const node = element('div', 'meter',
     element('b', '', amount(used)), ` of ${limit.replace(/\b\d{4,}\b/g, digits => amount(Number(digits)))}`,
-    element('div', 'bar', filled), element('div', 'muted', notes.join(' · ')));
+    bar(share, share >= 1 ? 'BAD' : share >= 0.8 ? 'WARN' : ''), element('div', 'muted', notes.join(' · ')));
   node.title = `${used} of ${capacity}`;
   return node;
 }
@@ -70,6 +68,7 @@ export function showRefusals({searched, matched, refusals}) {
     cell(refusal.model || '–',
       refusal.served_model && refusal.served_model !== refusal.model ? element('div', 'muted', `alias of ${refusal.served_model}`) : ''),
     cell(code(refusal.code), refusal.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
-    cell(refusal.message),
+    cell(refusal.message,
+      refusal.waited ? element('div', 'muted', `It waited ${duration(refusal.queue_millis)} ${refusal.waited}.`) : ''),
   ], searched ? `Not among this replica's last ${searched} refusals. Try the usage log.` : 'This replica has refused nothing.');
 }

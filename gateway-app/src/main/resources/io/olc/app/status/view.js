@@ -14,8 +14,15 @@ export function fill(node, ...children) {
   if (selection.isCollapsed || !node.contains(selection.anchorNode)) node.replaceChildren(...children);
 }
 
+export function bar(share, level = '') {
+  const filled = element('div', level);
+  filled.style.width = `${Math.min(100, share * 100)}%`;
+  return element('div', 'bar', filled);
+}
+
 const compact = new Intl.NumberFormat('en', {notation: 'compact', maximumFractionDigits: 1});
 export const amount = value => value == null ? '–' : compact.format(value);
+export const percent = share => share == null ? '–' : `${Math.round(share * 100)}%`;
 export const duration = millis =>
   millis == null ? '–' : millis < 1000 ? `${Math.round(millis)} ms` : `${amount(millis / 1000)} s`;
 export const clock = millis => new Date(millis).toLocaleTimeString('en-GB');

@@ -32,7 +32,7 @@ class StatusPageTest {
 
     /** Axes and grids are grey, so a strong colour is a line. */
     private static final String CHARTS_WITH_LINES = """
-            return [...document.querySelectorAll('.chart')].filter(chart => {
+            return [...document.querySelectorAll('.chart')].filter(chart => chart.checkVisibility()).filter(chart => {
               const canvas = chart.querySelector('canvas');
               const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data;
               return pixels.some((red, i) => i % 4 == 0 && pixels[i + 3] > 200 && Math.abs(red - pixels[i + 2]) > 60);

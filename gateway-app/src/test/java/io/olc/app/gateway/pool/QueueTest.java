@@ -182,7 +182,9 @@ class QueueTest {
         running.complete(3, 4);
         assertThat(gateway.charges()).containsExactly("429 refused 0+0", "200 completed 3+4");
         assertThat(gateway.records().get(0).get("queue_ms").asLong()).isEqualTo(10_001);
-        assertThat(gateway.records()).map(record -> record.path("wait_reason").asString("none")).containsExactly("concurrency", "none");
+        assertThat(gateway.records())
+                .map(record -> record.path("wait_reason").asString("none"))
+                .containsExactly("concurrency", "none");
         assertThat(gateway.counted("olc_refusals_total", "code=overloaded")).isOne();
         assertThat(Spending.of(gateway)).isEqualTo(new Spending(1, 7));
         assertThat(backend.calls()).hasSize(1);
