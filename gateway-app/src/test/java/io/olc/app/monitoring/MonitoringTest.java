@@ -3,17 +3,25 @@ package io.olc.app.monitoring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.olc.app.rig.BackendCall;
 import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.model.Usage;
+import io.olc.pool.schedule.WaitReason;
+import io.olc.usage.CallMetrics;
+import io.olc.usage.Outcome;
+import io.olc.usage.UsageRecord;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -124,16 +132,21 @@ class MonitoringTest {
 
     /** Its backend has a long queue, so that the pool is throttled and a rule sheds calls. */
     private static TestGateway busyGateway() {
+        AtomicLong queriedTokens = new AtomicLong();
         ScriptedBackend backend = rig.backend()
-                .always(call ->
-                        call.beginStream().chunk(BackendCall.token("Hi")).endStream(10, 5))
                 .page("/health", probe -> probe.answer(200, ""))
-                .page("/metrics", probe -> probe.answer(200, """
+                .page(
+                        "/metrics",
+                        probe -> probe.answer(
+                                200, """
                         vllm:num_requests_waiting 50
                         vllm:num_requests_running 8
                         vllm:kv_cache_usage_perc 0.99
-                        """));
-        return rig.ownGateway("""
+                        vllm:cache_config_info{block_size="16",num_gpu_blocks="1000"} 1
+                        vllm:prefix_cache_queries_total %d
+                        vllm:prefix_cache_hits_total %d
+                        """.formatted(queriedTokens.addAndGet(100), queriedTokens.get() / 2)));
+        TestGateway gateway = rig.ownGateway("""
                 pools: {main: {endpoints: ["%s"], models: [m], max-wait: {standard: 0s}}}
                 tenants: {chat: {keys: [sk-chat]}, trial: {keys: [sk-trial]}}
                 rules:
@@ -141,11 +154,45 @@ class MonitoringTest {
                   - {name: watch, mode: shadow, limits: {requests: 1, reset: day}}
                   - {name: follow, limits: {concurrency: 50, adaptive: {pool: main, signal: running, target: 16}}}
                 """.formatted(backend.url()), beans -> {});
+        backend.always(call -> {
+            // A backend that took no time would have an infinite window.
+            gateway.clock().advance(Duration.ofMillis(10));
+            call.beginStream().chunk(BackendCall.token("Hi")).endStream(10, 5);
+        });
+        return gateway;
     }
 
     private static void sendTraffic(TestGateway gateway) {
         gateway.clock().advance(Duration.ofMillis(250));
         gateway.send(Request.stream().key("sk-chat"));
         gateway.send(Request.stream().key("sk-trial"));
+        new CallMetrics(gateway.bean(MeterRegistry.class), tenant -> tenant).add(afterATurn());
+    }
+
+    /** Made up, since this pool lets no call wait. {@code TurnsShownTest} has a real one. */
+    private static UsageRecord afterATurn() {
+        long wait = Duration.ofMinutes(1).toNanos();
+        return new UsageRecord(
+                0,
+                "id",
+                "chat",
+                null,
+                "m",
+                true,
+                "m",
+                "/",
+                "main",
+                "gpu",
+                200,
+                Outcome.COMPLETED,
+                Usage.NONE,
+                wait,
+                WaitReason.TURN,
+                wait,
+                wait,
+                null,
+                null,
+                Map.of(),
+                false);
     }
 }
