@@ -44,7 +44,10 @@ record PoolCard(
         }
         String noTurns = whyNoTurns(cache, mode);
         if (sentences.isEmpty()) {
-            if (noTurns == null && hitRate == null && cache.tokens() == 0) {
+            // A card that came and went with the queue would make the page jump.
+            boolean everHeld = Arrays.stream(WaitReason.values())
+                    .anyMatch(reason -> pool.scheduler().waits(reason) > 0);
+            if (!everHeld && noTurns == null && hitRate == null && cache.tokens() == 0) {
                 return Optional.empty();
             }
             sentences.add("No call is waiting.");

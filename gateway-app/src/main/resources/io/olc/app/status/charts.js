@@ -40,8 +40,10 @@ function hitRates(caches) {
   });
 }
 
-const conversations = (samples, field) => samples.map(sample => sum(Object.values(sample.caches).map(cache => cache[field] ?? 0)));
-const anyCache = samples => samples.some(sample => Object.keys(sample.caches).length > 0);
+const conversations = (samples, field) =>
+  samples.map(sample => sum(Object.values(sample.caches).map(cache => cache[field] ?? 0)));
+const anyReuse = samples =>
+  samples.some(sample => Object.values(sample.caches).some(cache => cache.hit_tokens || cache.resident || cache.waiting));
 
 /** A few seconds in which none of a tenant's calls ended do not break its line. */
 function longGaps(plot, series, first, last, gaps) {
@@ -54,18 +56,18 @@ const CHARTS = [{
   empty: 'No call has had output',
   lines: samples => named(samples, 'first_token_millis'),
 }, {
-  title: 'Queue', note: 'calls held back, by priority', filled: true, wide: true,
+  title: 'Queue', note: 'calls held back, by priority; not those waiting for a turn', filled: true, wide: true,
   lines: samples => [['interactive', 'blue'], ['standard', 'teal'], ['batch', 'orange']]
     .map(([label, colour]) => ({label, colour, values: samples.map(sample => sample.queued[label] ?? 0)})),
 }, {
   title: 'Cache hit rate', note: 'prompt tokens that the backends did not read again', format: percent, top: 1,
-  wide: true, shown: anyCache, empty: 'No backend has counted a prompt',
+  wide: true, shown: anyReuse, empty: 'No backend has counted a prompt',
   lines: samples => named(samples, 'caches')
     .map(line => ({...line, values: hitRates(line.values)}))
     .filter(line => line.values.some(value => value != null)),
 }, {
   title: 'Conversations', note: 'when they outgrow the cache, they take turns', filled: true,
-  wide: true, shown: anyCache,
+  wide: true, shown: anyReuse,
   lines: samples => [
     {label: 'in the cache', colour: 'blue', values: conversations(samples, 'resident')},
     {label: 'waiting for a turn', colour: 'purple', values: conversations(samples, 'waiting')},

@@ -11,8 +11,8 @@ function figures({hit_rate, cache_tokens, resident, resident_tokens, waiting_for
   if (resident == null) return hit_rate == null ? [] : hits;
   return [
     ...hits,
-    figure(amount(resident), 'Conversations in the cache', bar(resident_tokens / cache_tokens),
-      note(`${amount(resident_tokens)} of its ${amount(cache_tokens)} tokens`)),
+    figure(amount(resident), 'Conversations', bar(resident_tokens / cache_tokens),
+      note(`in the cache, taking ${amount(resident_tokens)} of its ${amount(cache_tokens)} tokens`)),
     figure(amount(waiting_for_turn), 'Waiting for a turn'),
   ];
 }

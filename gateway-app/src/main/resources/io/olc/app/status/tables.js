@@ -69,6 +69,7 @@ export function showRefusals({searched, matched, refusals}) {
       refusal.served_model && refusal.served_model !== refusal.model ? element('div', 'muted', `alias of ${refusal.served_model}`) : ''),
     cell(code(refusal.code), refusal.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
     cell(refusal.message,
-      refusal.waited ? element('div', 'muted', `It waited ${duration(refusal.queue_millis)} ${refusal.waited}.`) : ''),
+      refusal.waited && refusal.queue_millis > 0
+        ? element('div', 'muted', `It waited ${duration(refusal.queue_millis)} ${refusal.waited}.`) : ''),
   ], searched ? `Not among this replica's last ${searched} refusals. Try the usage log.` : 'This replica has refused nothing.');
 }

@@ -47,7 +47,7 @@ class StatusPageTest {
                 admin: {listen: "0.0.0.0:0", token: an-operators-long-token}
                 state-dir: %1$s/state
                 usage-log: %1$s/usage.jsonl
-                pools: {main: {endpoints: ['%2$s'], models: [m]}}
+                pools: {main: {endpoints: ['%2$s'], models: [m], concurrency: 8}}
                 tenants: {search: {keys: sk-search}}
                 rules: [{name: small, per: tenant, message: '%3$s', limits: [{requests: 2, every: 1h}]}]
                 """.formatted(

@@ -9,6 +9,11 @@ import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.boot.CacheReadings;
+import io.olc.boot.LiveConfig;
+import io.olc.pool.Endpoint;
+import io.olc.pool.Pool;
+import io.olc.pool.cache.CacheStatus;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -166,8 +171,24 @@ class TurnsShownTest {
         assertThat(late.response().verdict()).isEqualTo("429 overloaded");
         eventually(() -> assertThat(browser.texts("#refusals .muted"))
                 .containsExactly("It waited 11 s for a place under the pool's fixed concurrency."));
+        eventually(() -> assertThat(browser.texts(".story p")).containsExactly("No call is waiting."));
         assertThat(browser.texts(".chart h2")).doesNotContain("Cache hit rate", "Conversations");
         running.complete(1, 1);
+    }
+
+    @Test
+    void allWhoLookWithinASecondShareOneReading() {
+        start("");
+        CacheReadings readings = gateway.bean(CacheReadings.class);
+        Pool pool =
+                gateway.bean(LiveConfig.class).get().pools().all().iterator().next();
+        Endpoint endpoint = pool.endpoints().get(0);
+        CacheStatus first = readings.of(pool, endpoint);
+
+        gateway.clock().advance(Duration.ofMillis(999));
+        assertThat(readings.of(pool, endpoint)).isSameAs(first);
+        gateway.clock().advance(Duration.ofMillis(1));
+        assertThat(readings.of(pool, endpoint)).isNotSameAs(first);
     }
 
     @Test
