@@ -81,11 +81,12 @@ final class PoolGauges {
         subjects = now;
         snapshot.pools().all().forEach(this::addPool);
         snapshot.rules().adaptiveLimits().forEach(this::addLimit);
-        for (Series series : List.copyOf(meters.keySet())) {
+        meters.forEach((series, meter) -> {
             if (!nextValues.containsKey(series)) {
-                registry.remove(meters.remove(series));
+                registry.remove(meter);
             }
-        }
+        });
+        meters.keySet().retainAll(nextValues.keySet());
         values = nextValues;
         nextValues = new HashMap<>();
         values.keySet().forEach(series -> meters.computeIfAbsent(series, this::register));
