@@ -39,6 +39,7 @@ class Tokens:
 class Reading:
     tokens: Tokens
     cached: int
+    queried: int
     running: int
     waiting: int
     kv_usage: float | None
@@ -78,14 +79,17 @@ class Backend:
             return Reading(
                 Tokens(count("vllm:prompt_tokens_total"), count("vllm:generation_tokens_total")),
                 cached=count("vllm:prefix_cache_hits_total"),
+                queried=count("vllm:prefix_cache_queries_total"),
                 running=count("vllm:num_requests_running"),
                 waiting=count("vllm:num_requests_waiting"),
                 kv_usage=metric(page, "vllm:kv_cache_usage_perc"),
             )
         cached = count(_LLAMA_CPP_CACHED) if self.counts_cached else 0
+        prompts = count("llamacpp:prompt_tokens_total") + cached
         return Reading(
-            Tokens(count("llamacpp:prompt_tokens_total") + cached, count("llamacpp:tokens_predicted_total")),
+            Tokens(prompts, count("llamacpp:tokens_predicted_total")),
             cached=cached,
+            queried=prompts,
             running=count("llamacpp:requests_processing"),
             waiting=count("llamacpp:requests_deferred"),
             kv_usage=None,
