@@ -1,11 +1,14 @@
 package io.olc.app.cli;
 
+import io.olc.app.demo.AgentComparison;
+import io.olc.app.demo.SampleTraffic;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
 import io.olc.app.mock.engine.EngineSettings;
 import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,6 +16,7 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -29,20 +33,28 @@ final class DemoCommand implements Callable<Integer> {
     @Mixin
     private Listeners listeners;
 
+    @Option(names = "--agents", description = "Shows coding agents with the gateway and without, side by side.")
+    private boolean agents;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         try (Foreground foreground = new Foreground()) {
-            Path scratch = foreground.scratchDirectory();
-            MockServer backend =
-                    foreground.keep(MockServer.start(MockSettings.defaults().withEngine(ENGINE)));
-            Map<String, String> variables = new HashMap<>();
-            listeners.addTo(variables);
-            variables.put("UPSTREAM", backend.url().toString());
-            variables.put("SCRATCH", scratch.toString());
-            GatewayServer gateway = foreground.keep(
-                    GatewayServer.start(new BuiltInFile("demo", "demo.yaml"), new ConfigReader(variables)));
-            foreground.keep(new SampleTraffic(gateway.url()));
-            spec.commandLine().getOut().printf("""
+            if (agents) {
+                compareAgents(foreground);
+            } else {
+                showTeams(foreground);
+            }
+            foreground.awaitStop();
+        }
+        return 0;
+    }
+
+    private void showTeams(Foreground foreground) throws IOException {
+        Path scratch = foreground.scratchDirectory();
+        MockServer backend = foreground.keep(backend(ENGINE));
+        GatewayServer gateway = foreground.keep(gateway("demo.yaml", backend, scratch));
+        foreground.keep(new SampleTraffic(gateway.url()));
+        spec.commandLine().getOut().printf("""
 
             The gateway is at %1$s, in front of a simulated model. Your key is sk-demo.
 
@@ -65,10 +77,42 @@ final class DemoCommand implements Callable<Integer> {
               curl -s %2$s/metrics | grep olc_tokens_total
               tail -f %3$s
 
-            Ctrl-C stops it.
+            Ctrl-C stops it. Then `olc demo --agents` shows coding agents with the gateway and without.
             """, gateway.url(), gateway.adminUrl(), scratch.resolve("usage.jsonl"));
-            foreground.awaitStop();
-        }
-        return 0;
+    }
+
+    private void compareAgents(Foreground foreground) throws IOException {
+        Path scratch = foreground.scratchDirectory();
+        MockServer alone = foreground.keep(backend(AgentComparison.ENGINE));
+        MockServer behindGateway = foreground.keep(backend(AgentComparison.ENGINE));
+        GatewayServer gateway = foreground.keep(gateway("demo-agents.yaml", behindGateway, scratch));
+        PrintWriter out = spec.commandLine().getOut();
+        out.printf("""
+
+            The same %d coding agents run on two equal backends: on one direct, on the other through the gateway.
+            Their conversations need about twice a backend's cache. Direct, each evicts the next and is read again.
+            The gateway lets them take turns, so they get more done, but one wait can be longer. Give it a minute.
+
+            The agents and the backends are simulated and scaled down. These are not a GPU's figures.
+
+            The status page is at %s/. Ctrl-C stops it.
+
+            Turns are answers so far. Hits are the share of prompt tokens that the backend found in its cache.
+            An agent is waiting until its answer's first token. The gain is the ratio of the turns.
+
+            """, AgentComparison.PLAN.agents(), gateway.adminUrl());
+        foreground.keep(new AgentComparison(alone, behindGateway, gateway.url(), out));
+    }
+
+    private static MockServer backend(EngineSettings engine) {
+        return MockServer.start(MockSettings.defaults().withEngine(engine));
+    }
+
+    private GatewayServer gateway(String file, MockServer backend, Path scratch) {
+        Map<String, String> variables = new HashMap<>();
+        listeners.addTo(variables);
+        variables.put("UPSTREAM", backend.url().toString());
+        variables.put("SCRATCH", scratch.toString());
+        return GatewayServer.start(new BuiltInFile("demo", file), new ConfigReader(variables));
     }
 }

@@ -1,4 +1,4 @@
-package io.olc.app.cli;
+package io.olc.app.demo;
 
 import java.net.URI;
 import java.time.Duration;
@@ -10,7 +10,7 @@ import reactor.netty.ByteBufFlux;
 import reactor.netty.http.client.HttpClient;
 
 /** The demo's other teams: a steady chat, and a batch job that floods the backend for 20 s of every 45. */
-final class SampleTraffic implements AutoCloseable {
+public final class SampleTraffic implements AutoCloseable {
     private static final int MAX_OPEN_CALLS = 400;
     private static final Duration FLOOD_DELAY = Duration.ofSeconds(3);
     private static final Duration FLOOD_CALL_EVERY = Duration.ofMillis(125);
@@ -20,7 +20,7 @@ final class SampleTraffic implements AutoCloseable {
     private final HttpClient client;
     private final Disposable calls;
 
-    SampleTraffic(URI gateway) {
+    public SampleTraffic(URI gateway) {
         client = HttpClient.newConnection().baseUrl(gateway.toString());
         Flux<Long> flood =
                 Flux.interval(FLOOD_DELAY, FLOOD_CALL_EVERY).filter(tick -> tick % CYCLE_TICKS < FLOOD_TICKS);

@@ -96,6 +96,12 @@ final class Terminal {
         switch (arguments.get(0)) {
             case "demo" -> {
                 OlcProcess demo = servers.startGateway(arguments);
+                if (parsed.hasMatchedOption("--agents")) {
+                    assertThat(demo.awaitPrinted("\n +\\d+ s +[1-9].* s +[1-9].*\n")
+                                    .group())
+                            .doesNotContain("failed");
+                    return "";
+                }
                 // The calls that it suggests are part of the manual. The first is on the page too.
                 String suggested =
                         demo.awaitPrinted("(?s)Hold a session.*Ctrl-C").group();
