@@ -1,5 +1,6 @@
 package io.olc.app.mock;
 
+import io.olc.app.mock.engine.CacheLookups;
 import io.olc.app.mock.engine.Engine;
 
 /** The gauges and counters of a server's engine at one moment. */

@@ -1,5 +1,6 @@
 package io.olc.app.mock;
 
+import io.olc.app.mock.engine.CacheLookups;
 import io.olc.app.mock.engine.Engine;
 import io.olc.app.mock.engine.EngineSettings;
 

@@ -4,6 +4,7 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.concurrent.GlobalEventExecutor;
+import io.olc.app.mock.engine.CacheLookups;
 import java.net.URI;
 import java.time.Duration;
 import reactor.netty.DisposableServer;

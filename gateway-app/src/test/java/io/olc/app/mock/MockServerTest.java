@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.awaitility.Awaitility.await;
 
+import io.olc.app.mock.engine.CacheLookups;
 import io.olc.app.mock.engine.EngineSettings;
 import java.io.BufferedReader;
 import java.io.IOException;

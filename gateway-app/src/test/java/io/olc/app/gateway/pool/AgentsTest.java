@@ -37,7 +37,7 @@ class AgentsTest {
         // The gateway learns the backend's pace, so its clock has to move while the backend works.
         await().pollInterval(STEP).atMost(Duration.ofMinutes(1)).until(() -> {
             gateway.clock().advance(STEP);
-            return proxied.tally().turns() + proxied.tally().failures() == PLAN.agents() * PLAN.turns();
+            return proxied.tally().turns() + proxied.tally().failures() == (long) PLAN.agents() * PLAN.turns();
         });
 
         assertThat(proxied.tally().failures()).isZero();

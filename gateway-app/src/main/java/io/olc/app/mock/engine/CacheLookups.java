@@ -1,4 +1,4 @@
-package io.olc.app.mock;
+package io.olc.app.mock.engine;
 
 /** Running totals of the prompt tokens that were looked up in a prefix cache, and of those that it had. */
 public record CacheLookups(long queriedTokens, long hitTokens) {
