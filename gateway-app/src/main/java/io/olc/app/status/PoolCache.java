@@ -4,14 +4,13 @@ import io.olc.boot.CacheReadings;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
+import io.olc.pool.cache.CacheModel;
 import io.olc.pool.cache.CacheStatus;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The prefix caches of a pool's healthy endpoints, taken together. */
 record PoolCache(List<CacheStatus> endpoints, boolean adaptive) {
-    /** Shorter conversations never wait for a turn. */
-    private static final long LONG_TOKENS = 8_192;
 
     static PoolCache of(Pool pool, CacheReadings readings) {
         return new PoolCache(
@@ -49,10 +48,14 @@ record PoolCache(List<CacheStatus> endpoints, boolean adaptive) {
         return endpoints.stream().anyMatch(cache -> Double.isNaN(cache.capacityTokens()));
     }
 
+    boolean anyUntrusted() {
+        return sized().stream().anyMatch(cache -> !cache.trusted());
+    }
+
     boolean hasLongConversations() {
         return endpoints.stream()
-                .anyMatch(cache ->
-                        cache.conversations() > 0 && cache.conversationTokens() >= LONG_TOKENS * cache.conversations());
+                .anyMatch(cache -> cache.conversations() > 0
+                        && cache.conversationTokens() >= CacheModel.LONG_TOKENS * cache.conversations());
     }
 
     private List<CacheStatus> sized() {

@@ -77,6 +77,10 @@ record PoolCard(
         if (!cache.adaptive()) {
             return cache.tokens() > 0 ? "Conversations take turns only if the pool's concurrency is adaptive." : null;
         }
+        if (cache.anyUntrusted()) {
+            return "Conversations do not take turns, because a backend finds far less in its cache than it was sent."
+                    + " Check kv-tokens, and whether others call that backend directly.";
+        }
         if (!cache.hasLongConversations()) {
             return null;
         }

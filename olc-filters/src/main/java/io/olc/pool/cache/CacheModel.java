@@ -20,6 +20,9 @@ public final class CacheModel {
      */
     public record Match(long cachedTokens, @Nullable CachedPrompt continued, double keptShare) {}
 
+    /** Shorter prompts are read too quickly to be worth a wait for a place. */
+    public static final long LONG_TOKENS = 8_192;
+
     private static final Match NONE = new Match(0, null, 0);
 
     private final CacheCapacity capacity = new CacheCapacity();

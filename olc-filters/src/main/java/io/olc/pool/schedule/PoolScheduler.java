@@ -12,6 +12,7 @@ import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.Affinity;
+import io.olc.pool.cache.CacheModel;
 import io.olc.pool.cache.CacheStatus;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -262,7 +263,7 @@ public final class PoolScheduler<E> {
         balancer.endpointStates().forEach(state -> state.configure(config));
         hashedFrom = balancer.endpointStates().size() > 1
                 ? 0
-                : config.concurrency() instanceof QueueConfig.Adaptive ? TurnQueue.SHORT_TOKENS : Long.MAX_VALUE;
+                : config.concurrency() instanceof QueueConfig.Adaptive ? CacheModel.LONG_TOKENS : Long.MAX_VALUE;
     }
 
     private void change(E endpoint, Consumer<EndpointState<E>> change) {

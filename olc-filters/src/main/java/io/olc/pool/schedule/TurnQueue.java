@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  * paused for longer than the swap would cost, or when it can wait no longer.
  */
 final class TurnQueue<E> {
-    /** Shorter prompts are read too quickly to be worth a wait. */
-    static final long SHORT_TOKENS = 8_192;
 
     /** A swap stalls each running call while the prompt is read. A place is kept for this multiple of that loss. */
     private static final double KEEP = 2;
@@ -62,7 +60,7 @@ final class TurnQueue<E> {
 
     /** Finds out whether the call continues a conversation, and where that is cached. True if it has to wait here. */
     boolean hold(ScheduledCall<E> call, long now) {
-        if (call.job.inputTokens() < SHORT_TOKENS) {
+        if (call.job.inputTokens() < CacheModel.LONG_TOKENS) {
             return false;
         }
         double mostKept = WARM;

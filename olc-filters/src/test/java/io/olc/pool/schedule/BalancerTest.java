@@ -31,7 +31,10 @@ class BalancerTest {
     @Test
     void aSessionStaysUntilItsEndpointIsFarBusier() {
         Job job = job(true, 1, new Affinity(7, List.of()));
-        for (int i = 0; i < 100; i++) {
+        for (int i = 0; i < 10; i++) {
+            pool.submit(job).ticket.output(1);
+        }
+        for (int i = 0; i < 90; i++) {
             pool.submit(job);
         }
         assertThat(pool.started.subList(0, 10)).allMatch(call -> call.endpoint.equals("a"));
@@ -45,6 +48,7 @@ class BalancerTest {
         Job second = job(true, 1, new Affinity(0, List.of(common, new Affinity.Prefix(3, 0.9))));
         pool.submit(first);
         pool.submit(second);
+        pool.started.forEach(call -> call.ticket.output(1));
         pool.submit(second);
         pool.submit(first);
         assertThat(pool.started).extracting(call -> call.endpoint).containsExactly("a", "b", "b", "a");

@@ -21,6 +21,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FairQueueTest {
     private static final QueueConfig NO_WAIT = new QueueConfig(
@@ -100,6 +102,38 @@ class FairQueueTest {
         assertThat(call.refusal.retryAfterMillis()).isEqualTo(2_000);
     }
 
+    @ParameterizedTest
+    @CsvSource({"moves, 0", "stands still, 9", "is down, 9"})
+    void aQueueThatDoesNotGrowWaitsWhileThePoolWorks(String state, int shed) {
+        var running = pool.submit();
+        for (int i = 0; i < 9; i++) {
+            pool.submit();
+        }
+        pool.scheduler.setHealthy("a", !state.equals("is down"));
+        for (int second = 1; second < 300; second++) {
+            running.ticket.output(state.equals("stands still") ? 1 : second);
+            pool.pass(1_000);
+        }
+        assertThat(pool.shed).hasSize(shed);
+        running.ticket.output(1_000);
+        pool.pass(1_100);
+        assertThat(pool.shed).hasSize(9);
+    }
+
+    @Test
+    void lowerWorkDoesNotStartWhileHigherIsShed() {
+        var two = new TestPool(fixed(2), "a");
+        var first = two.submit();
+        two.submit();
+        two.submit(INTERACTIVE);
+        var batch = two.submit(BATCH);
+        two.pass(2_050);
+        first.finish(0);
+        assertThat(batch.endpoint).isNull();
+        two.pass(5_000);
+        assertThat(batch.endpoint).isEqualTo("a");
+    }
+
     @Test
     void aMaxWaitOfZeroShedsAtOnce() {
         pool.scheduler.configure(NO_WAIT, Mode.ENFORCE);
@@ -109,17 +143,19 @@ class FairQueueTest {
 
     @Test
     void refusesAtOnceWhatCannotMakeItsDeadline() {
-        for (int i = 0; i < 30; i++) {
+        pool.scheduler.configure(
+                new QueueConfig(new QueueConfig.Fixed(1), Map.of(BATCH, Duration.ofMinutes(2))), Mode.ENFORCE);
+        for (int i = 0; i < 50; i++) {
             pool.submit(BATCH);
         }
-        for (int i = 0; i < 10; i++) {
+        for (int i = 0; i < 40; i++) {
             pool.pass(2_000);
             serve(1);
         }
         for (int i = 0; i < 200; i++) {
             pool.submit(BATCH);
         }
-        assertThat(pool.scheduler.queued(BATCH)).isEqualTo(90);
+        assertThat(pool.scheduler.queued(BATCH)).isEqualTo(60);
         assertThat(pool.shed.get(0).refusal.retryAfterMillis()).isEqualTo(60_000);
     }
 

@@ -2,7 +2,6 @@ package io.olc.pool.schedule;
 
 import static io.olc.model.Priority.BATCH;
 import static io.olc.model.Priority.INTERACTIVE;
-import static io.olc.model.Priority.STANDARD;
 import static io.olc.pool.schedule.TestPool.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -78,17 +77,19 @@ class LawTest {
     }
 
     @Test
-    void theWindowOpensAgainWhenMetricsGoStale() {
+    void aFullCacheHoldsCallsUntilMetricsGoStale() {
         pool.submit();
         report(new BackendLoad(Double.NaN, 10, 1), 1_000);
-        assertThat(pool.scheduler.window(STANDARD)).isFinite();
-        pool.pass(15_000);
-        assertThat(pool.scheduler.window(STANDARD)).isInfinite();
+        var held = pool.submit();
+        assertThat(held.ticket.waitReason()).isEqualTo(WaitReason.KV_CACHE);
+        pool.pass(6_000);
+        assertThat(held.endpoint).isEqualTo("a");
     }
 
     @Test
     void streamsThatWaitWhileOthersRunCloseTheWindowWithoutMetrics() {
         var running = pool.submit();
+        pool.pass(500);
         running.ticket.output(1);
         pool.submit();
         pool.submit();
@@ -112,17 +113,17 @@ class LawTest {
             }
             pool.pass(token < 20 ? 50 : 500);
         }
-        assertThat(Double.isFinite(pool.scheduler.window(STANDARD))).isEqualTo(closes);
+        assertThat(pool.submit().ticket.waitReason()).isEqualTo(closes ? WaitReason.TOKEN_GAP : null);
     }
 
     @Test
     void batchLeavesHeadroomOnlyWhenThereAreOtherCalls() {
-        var halfFull = new BackendLoad(0, 10, 0.6);
+        var nearlyFull = new BackendLoad(0, 10, 0.85);
         pool.submit(BATCH);
-        report(halfFull, 1_000);
+        report(nearlyFull, 1_000);
         assertThat(pool.submit(BATCH).endpoint).isNotNull();
         pool.submit(INTERACTIVE);
-        report(halfFull, 1_000);
+        report(nearlyFull, 1_000);
         assertThat(pool.submit(BATCH).endpoint).isNull();
         assertThat(pool.submit(INTERACTIVE).endpoint).isNotNull();
     }
