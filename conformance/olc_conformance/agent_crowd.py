@@ -13,8 +13,9 @@ from openai.types.chat import ChatCompletionMessageParam
 TURNS = 10
 FIRST_TOKENS = 12_000
 _TOOL_TOKENS = 100
-_ANSWER_TOKENS = 8
-_MEAN_PAUSE_SECONDS = 0.2
+_ANSWER_TOKENS = 24
+# With shorter pauses, any queue that serves the newest call first would keep the same conversations warm.
+_MEAN_PAUSE_SECONDS = 1
 # Each is one token, after a space.
 _WORDS = ("file", "test", "line", "code", "list", "name", "type", "call", "read", "the", "for", "not")
 

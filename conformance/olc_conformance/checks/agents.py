@@ -12,9 +12,10 @@ from olc_conformance.verdict import require
 _AGENTS = 16
 # Direct, the tasks would take four minutes, at a steady pace.
 _DIRECT_SECONDS = 45
-_MOST_GATEWAY_SECONDS = 150
-_LEAST_GAIN = 1.5
-_LEAST_RISE_IN_HIT_RATE = 0.4
+_MOST_GATEWAY_SECONDS = 110
+# The pool's queue alone, with no turns, gives about twice the turns and a hit rate of 50%.
+_LEAST_GAIN = 2.5
+_LEAST_RISE_IN_HIT_RATE = 0.6
 
 
 @dataclass(frozen=True)
