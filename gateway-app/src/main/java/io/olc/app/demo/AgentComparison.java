@@ -47,7 +47,7 @@ public final class AgentComparison implements AutoCloseable {
     public AgentComparison(MockServer alone, MockServer behindGateway, URI gateway, PrintWriter out) {
         direct = new Side(new AgentCrowd(alone.url(), PLAN), alone);
         proxied = new Side(new AgentCrowd(gateway, PLAN), behindGateway);
-        out.printf(HEADING);
+        HEADING.lines().forEach(out::println);
         // Printing blocks while a terminal is paused.
         rows = Flux.interval(ROW_EVERY)
                 .onBackpressureDrop()
