@@ -35,7 +35,7 @@ public final class AgentsCommand implements Callable<Integer> {
     List<String> only = new ArrayList<>();
 
     @Option(names = "--seeds", paramLabel = "N", description = "Takes this many runs together.")
-    int seeds = 3;
+    int seeds = 8;
 
     @Option(
             names = "--tuning-half",

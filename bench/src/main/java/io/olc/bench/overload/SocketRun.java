@@ -123,7 +123,7 @@ final class SocketRun implements AutoCloseable {
 
     private URI mock(String model, EngineSettings engine) {
         MockServer mock =
-                MockServer.start(MockSettings.defaults().withModels(model).withEngine(engine));
+                MockServer.start(MockSettings.defaults().withModels(model).withEngine(engine.withPrefixCaching(false)));
         mocks.add(mock);
         return mock.url();
     }

@@ -81,7 +81,7 @@ public final class ReplayCommand implements Callable<Integer> {
         List<Arrival> trace = Trace.read(file).stream().limit(mostCalls).toList();
         TokenTotals sent = trace.stream().map(Player::tokens).reduce(TokenTotals.NONE, TokenTotals::plus);
         try (var rig = new BenchRig(List.of("-Xmx512m"))) {
-            Backend backend = Backend.start(rig, MODEL, "--speed=" + speedup);
+            Backend backend = Backend.start(rig, MODEL, "--speed=" + speedup, "--no-enable-prefix-caching");
 
             Gateway gateway =
                     Gateway.serve(rig, SETTINGS.formatted(backend.url(), MODEL, Gateway.key(0)) + Gateway.RULES);

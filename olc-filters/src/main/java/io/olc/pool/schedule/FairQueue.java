@@ -57,7 +57,6 @@ final class FairQueue<E> {
 
     /** Every call is opened and closed, whether or not it waits, so that its tenant is charged for it. */
     void open(ScheduledCall<E> call, long now) {
-        call.sequence = sequence++;
         call.tenant = classQueue(call.priority()).open(call.job, now);
     }
 
@@ -77,6 +76,7 @@ final class FairQueue<E> {
 
     void add(ScheduledCall<E> call, long now) {
         call.queuedAt = now;
+call.sequence = sequence++;
         classQueue(call.priority()).add(call.tenant(), call, bulk(call), now);
         size++;
         bytes += call.job.bodyBytes();
@@ -167,18 +167,16 @@ final class FairQueue<E> {
             for (TenantQueue<E> tenant : classQueue.backlogged()) {
                 long usual = config.usualWait(tenant.priority).toNanos();
                 // A lone call behind one that does not end is no crowd.
-                boolean moving = stalledNanos < usual && (tenant.moved || classQueue.size() > 1);
-                boolean patient = mayWaitLonger(tenant.priority) && moving && !classQueue.flooding(tenant, now);
-                double first =
-                        patient ? config.longestWait(tenant.priority).toNanos() : firstAttemptsWait(tenant, usual);
-                for (ScheduledCall<E> call : tenant.waiting) {
-                    if (now - call.submittedAt < first) {
-                        break;
-                    }
-                    if (overdue(call, now) || now - call.queuedAt >= (call.job.retry() && !patient ? usual : first)) {
-                        late.add(call);
-                    }
-                }
+                boolean moving = stalledNanos < usual && (tenant.moved || classQueue.size() > 1 || tenant.waiting.first().conversation);
+                boolean mayWait = mayWaitLonger(tenant.priority) && moving;
+boolean crowd = mayWait && !classQueue.flooding(tenant, now);
+double shortest = crowd ? config.longestWait(tenant.priority).toNanos() : firstAttemptsWait(tenant, usual);
+for (ScheduledCall<E> call : tenant.waiting) {
+// A conversation sends one turn at a time, so it is no part of a flood.
+boolean patient = crowd || (mayWait && call.conversation);
+if (overdue(call, now) || (!patient && now - call.queuedAt >= (call.job.retry() ? usual : shortest))) { late.add(call); }
+else if (now - call.queuedAt < shortest) { break; }
+}
             }
         }
         late.forEach(call -> shedLate(call, now));

@@ -121,9 +121,7 @@ final class PriorityClassQueue<E> {
         }
         byBulk.remove(tenant);
         tenant.waiting.add(call);
-        if (call.warm) {
-            tenant.warm.add(call);
-        }
+        if (call.inTurn && call.warm) { tenant.inTurn.addFirst(call); } else if (call.inTurn) { tenant.inTurn.addLast(call); }
         tenant.bulk += bulk;
         byBulk.add(tenant);
         size++;
@@ -134,7 +132,7 @@ final class PriorityClassQueue<E> {
             return false;
         }
         byBulk.remove(tenant);
-        tenant.warm.remove(call);
+        if (call.inTurn) { tenant.inTurn.remove(call); }
         tenant.bulk -= bulk;
         if (tenant.waiting.isEmpty()) {
             byService.remove(tenant);

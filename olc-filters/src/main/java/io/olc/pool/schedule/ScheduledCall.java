@@ -19,13 +19,17 @@ final class ScheduledCall<E> implements Ticket {
     /** After any wait for a turn. */
     long queuedAt;
 
-    long sequence;
+    /** Its identity in the queue. */
+long sequence = -1;
+
     List<EndpointState<E>> tried = List.of();
     Affinity affinity = Affinity.NONE;
     /** Whether it continues a long conversation that an endpoint has seen. */
     boolean conversation;
     /** Whether that conversation is still cached, which it may cease to be while it waits. */
     boolean warm;
+/** Whether conversations take turns, so that it has had its turn by the time it is queued. */
+boolean inTurn;
 
     @Nullable
     TenantQueue<E> tenant;

@@ -1,5 +1,8 @@
 package io.olc.pool.schedule;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
 import java.util.Comparator;
@@ -12,8 +15,8 @@ final class TenantQueue<E> {
     final String name;
     final Priority priority;
     final TreeSet<ScheduledCall<E>> waiting = new TreeSet<>(Comparator.comparingLong(call -> call.sequence));
-    /** Those of them that are cached, and so cost little now and much later. */
-    final Set<ScheduledCall<E>> warm = new LinkedHashSet<>();
+    /** Those of them that have their turn: first the cached ones, which cost little now and much if they are evicted. */
+final Deque<ScheduledCall<E>> inTurn = new ArrayDeque<>(0);
 
     final QueueGrowth growth;
     double weight = 1;
@@ -43,15 +46,11 @@ final class TenantQueue<E> {
      * long. Batch calls are in no hurry.
      */
     ScheduledCall<E> next(double standingNanos, long now) {
-        if (!warm.isEmpty()) {
-            return warm.iterator().next();
-        }
         ScheduledCall<E> oldest = waiting.first();
-        long waited = now - oldest.submittedAt;
-        boolean overdue = waited > Horizon.RECENT_NANOS && !growth.flooding(waiting.size(), now);
-        boolean standing = growth.lasting() || waited > standingNanos;
-        return standing && !overdue && priority != Priority.BATCH ? waiting.last() : oldest;
-    }
+long waited = now - oldest.queuedAt;
+if (waited > Horizon.RECENT_NANOS && !growth.flooding(waiting.size(), now)) { return oldest; }
+if (!inTurn.isEmpty()) { return inTurn.getFirst(); }
+return (growth.lasting() || waited > standingNanos) && priority != Priority.BATCH ? waiting.last() : oldest; }
 
     void backlogBegan(long now) {
         lastStartAt = now;

@@ -34,10 +34,11 @@ final class TurnQueue<E> {
     private final Balancer<E> balancer;
     private final Consumer<ScheduledCall<E>> release;
     private final Set<ScheduledCall<E>> waiting = new LinkedHashSet<>();
-    private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E>, Priority>comparing(
+    /** Among equals {@link Collections#min} takes the first, which is the oldest. */
+private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E>, Priority>comparing(
                     ScheduledCall::priority)
             .thenComparingDouble(call -> call.tenant().service)
-            .thenComparingLong(call -> call.sequence);
+            ;
     private final RecentMean conversationTokens = new RecentMean();
     private final RecentMean coldShare = new RecentMean();
     private QueueConfig config = QueueConfig.DEFAULT;
@@ -90,9 +91,9 @@ final class TurnQueue<E> {
             call.home = null;
             call.warm = false;
             waiting.add(call);
-            call.tenant().waitingForTurn++;
-        }
-        return !goes;
+            call.tenant().waitingForTurn++; }
+call.inTurn = true;
+return !goes;
     }
 
     void remove(ScheduledCall<E> call) {

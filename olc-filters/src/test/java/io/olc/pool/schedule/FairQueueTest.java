@@ -1,5 +1,7 @@
 package io.olc.pool.schedule;
 
+import io.olc.pool.cache.TestPrompts;
+
 import static io.olc.model.Priority.BATCH;
 import static io.olc.model.Priority.INTERACTIVE;
 import static io.olc.model.Priority.STANDARD;
@@ -236,20 +238,23 @@ class FairQueueTest {
     void whateverHappensNothingLeaksAndNothingWaitsBeforeAnIdlePool() {
         var random = new Random(1);
         var calls = new ArrayList<TestPool.Call>();
-        var configs = List.of(fixed(1), fixed(3), NO_WAIT, QueueConfig.DEFAULT);
+        var configs = List.of(fixed(1), fixed(3), NO_WAIT, new QueueConfig(new QueueConfig.Adaptive(), Map.of(), QueueConfig.LatencyTargets.DEFAULT, 30_000L));
         pool.scheduler.setEndpoints(List.of("a", "b"));
         calls.add(pool.submit());
         for (int i = 0; i < 50_000; i++) {
             Ticket recent = calls.get(Math.max(0, calls.size() - 1 - random.nextInt(20))).ticket;
             switch (random.nextInt(12)) {
-                case 0, 1, 2 ->
+                case 0 -> {
+int conversation = random.nextInt(6);
+calls.add(pool.submit(new Job("t" + conversation % 2, 1, STANDARD, 20_000, true, 1, false, true, () -> TestPrompts.of(conversation, 20_000, 0)))); }
+case 1, 2 ->
                     calls.add(pool.submit(job(
                             "t" + random.nextInt(4),
                             1 + random.nextInt(2),
                             List.of(Priority.values()).get(random.nextInt(3)))));
                 case 3, 4 -> recent.end(random.nextBoolean(), new Usage(random.nextInt(2_000), 0, 20, false));
                 case 5 -> recent.output(i);
-                case 6 -> recent.retry();
+                case 6 -> (random.nextBoolean() ? (Runnable) recent::retry : (Runnable) recent::requeue).run();
                 case 7 -> pool.pass(random.nextInt(500));
                 case 8 -> pool.clock.advance(Duration.ofDays(random.nextInt(200) / 199));
                 case 9 -> pool.scheduler.setHealthy("a", random.nextBoolean());
@@ -259,7 +264,8 @@ class FairQueueTest {
             assertThat(pool.scheduler.inFlight() > 0 || queued() == 0).isTrue();
         }
         calls.forEach(call -> call.finish(0));
-        assertThat(pool.scheduler.inFlight() + queued()).isZero();
+        assertThat(pool.scheduler.inFlight() + queued() + pool.scheduler.waitingForTurn()).isZero();
+assertThat(pool.scheduler.waits(WaitReason.TURN)).isPositive();
         assertThat(pool.shed).isNotEmpty().doesNotHaveDuplicates();
     }
 
