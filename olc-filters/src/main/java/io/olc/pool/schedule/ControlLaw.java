@@ -1,5 +1,7 @@
 package io.olc.pool.schedule;
 
+import io.olc.pool.cache.CacheModel;
+
 import static java.util.Objects.requireNonNull;
 
 import io.olc.adaptive.BackendLoad;
@@ -124,7 +126,7 @@ final class ControlLaw<E> {
         foreignCalls = calls > running.size() ? calls - running.size() : 0;
         if (!Double.isNaN(scraped.waiting())) {
             unanswered.reconcile(scraped.waiting(), askedAt, now);
-            slots.observe(scraped, now);
+            slots.observe(scraped, scraped.waiting() > 0 && running.stream().anyMatch(call -> isLongRead(call, now)), now);
             overloadedAt = scraped.waiting() > 0 ? now : overloadedAt;
         }
     }
@@ -176,7 +178,11 @@ final class ControlLaw<E> {
                         .orElse(0.0);
     }
 
-    private boolean needsHeadroom(Priority priority, boolean stream, long now) {
+    /** Of an unstreamed call, the backend shows only when it begins to read it. */
+private boolean isLongRead(ScheduledCall<E> call, long now) {
+return call.freshTokens > CacheModel.LONG_TOKENS && call.output == 0 && (call.job.stream() || now - call.sentAt < Horizon.RECENT_NANOS); }
+
+private boolean needsHeadroom(Priority priority, boolean stream, long now) {
         Headroom headroom = headroom(priority);
         // A stream cannot be taken back once it has begun, so batch must not find the last slot by taking it too soon.
         boolean slowStart = priority == Priority.BATCH

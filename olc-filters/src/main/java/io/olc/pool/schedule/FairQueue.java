@@ -232,7 +232,7 @@ else if (now - call.queuedAt < shortest) { break; }
                 .next(ControlLaw.SHORT_WAIT * config.targets().firstToken().toNanos(), now);
     }
 
-    private boolean remove(ScheduledCall<E> call) {
+    boolean remove(ScheduledCall<E> call) {
         boolean removed = size > 0 && classQueue(call.priority()).remove(call.tenant(), call, bulk(call));
         if (removed) {
             size--;

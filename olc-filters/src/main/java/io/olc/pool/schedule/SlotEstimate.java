@@ -10,13 +10,14 @@ final class SlotEstimate {
     private boolean confirmed;
     private long confirmedAt;
 
-    void observe(BackendLoad load, long now) {
+    /** @param reading whether a long prompt, and not a slot, may be what the calls wait for */
+void observe(BackendLoad load, boolean reading, long now) {
         boolean stoodStill = full && load.running() == most;
         if (load.running() > most) {
             most = load.running();
             confirmed = false;
         }
-        full = most > 0 && load.running() == most && load.waiting() > 0;
+        full = !reading && most > 0 && load.running() == most && load.waiting() > 0;
         if (full && stoodStill) {
             confirmed = true;
             confirmedAt = now;

@@ -86,15 +86,19 @@ private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E
         boolean goes = call.home != null
                 ? !mustYield(call, call.home)
                 : waiting.isEmpty() && (grant(call, false, now) || coldShare.value() < THRASHING);
-        if (!goes) {
+        call.inTurn = true;
+if (!goes) { add(call); }
+return !goes; }
 
-            call.home = null;
-            call.warm = false;
-            waiting.add(call);
-            call.tenant().waitingForTurn++; }
-call.inTurn = true;
-return !goes;
-    }
+/** Whether a call was cached when it had its turn, and has been evicted since. */
+boolean lostItsPlace(ScheduledCall<E> call) {
+return call.inTurn && call.warm && call.timesTakenBack == 0  && call.home != null && call.home.match(call).keptShare() <= WARM; }
+
+void add(ScheduledCall<E> call) {
+call.home = null;
+call.warm = false;
+waiting.add(call);
+call.tenant().waitingForTurn++; }
 
     void remove(ScheduledCall<E> call) {
         if (waiting.remove(call)) {
