@@ -12,6 +12,10 @@ public final class RecentMean {
         mean += (sample - mean) / count;
     }
 
+    public void add(long sample) {
+        add((double) sample);
+    }
+
     /** 0 before the first sample. */
     public double value() {
         return mean;

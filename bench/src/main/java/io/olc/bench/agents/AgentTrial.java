@@ -87,7 +87,9 @@ final class AgentTrial {
                 Finding.none("failed tasks", gateway.failedTasks()),
                 Finding.atLeast(
                         "turns of the slowest agent",
-                        (double) gateway.turnsByAgent().getMin(), 1, ""),
+                        (double) gateway.turnsByAgent().getMin(),
+                        1,
+                        ""),
                 Finding.atMost("longest wait for a first token", gateway.firstTokenSeconds(1), 300, " s"));
     }
 

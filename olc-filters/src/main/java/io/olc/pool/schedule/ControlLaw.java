@@ -1,13 +1,12 @@
 package io.olc.pool.schedule;
 
-import io.olc.pool.cache.CacheModel;
-
 import static java.util.Objects.requireNonNull;
 
 import io.olc.adaptive.BackendLoad;
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.cache.CacheModel;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.Map;
@@ -126,7 +125,8 @@ final class ControlLaw<E> {
         foreignCalls = calls > running.size() ? calls - running.size() : 0;
         if (!Double.isNaN(scraped.waiting())) {
             unanswered.reconcile(scraped.waiting(), askedAt, now);
-            slots.observe(scraped, scraped.waiting() > 0 && running.stream().anyMatch(call -> isLongRead(call, now)), now);
+            slots.observe(
+                    scraped, scraped.waiting() > 0 && running.stream().anyMatch(call -> isLongRead(call, now)), now);
             overloadedAt = scraped.waiting() > 0 ? now : overloadedAt;
         }
     }
@@ -179,10 +179,13 @@ final class ControlLaw<E> {
     }
 
     /** Of an unstreamed call, the backend shows only when it begins to read it. */
-private boolean isLongRead(ScheduledCall<E> call, long now) {
-return call.freshTokens > CacheModel.LONG_TOKENS && call.output == 0 && (call.job.stream() || now - call.sentAt < Horizon.RECENT_NANOS); }
+    private boolean isLongRead(ScheduledCall<E> call, long now) {
+        return call.freshTokens > CacheModel.LONG_TOKENS
+                && call.output == 0
+                && (call.job.stream() || now - call.sentAt < Horizon.RECENT_NANOS);
+    }
 
-private boolean needsHeadroom(Priority priority, boolean stream, long now) {
+    private boolean needsHeadroom(Priority priority, boolean stream, long now) {
         Headroom headroom = headroom(priority);
         // A stream cannot be taken back once it has begun, so batch must not find the last slot by taking it too soon.
         boolean slowStart = priority == Priority.BATCH

@@ -76,7 +76,7 @@ final class FairQueue<E> {
 
     void add(ScheduledCall<E> call, long now) {
         call.queuedAt = now;
-call.sequence = sequence++;
+        call.sequence = sequence++;
         classQueue(call.priority()).add(call.tenant(), call, bulk(call), now);
         size++;
         bytes += call.job.bodyBytes();
@@ -165,18 +165,24 @@ call.sequence = sequence++;
         List<ScheduledCall<E>> late = new ArrayList<>();
         for (PriorityClassQueue<E> classQueue : classQueues) {
             for (TenantQueue<E> tenant : classQueue.backlogged()) {
-                long usual = config.usualWait(tenant.priority).toNanos();
+                double usual = (double) config.usualWait(tenant.priority).toNanos();
                 // A lone call behind one that does not end is no crowd.
-                boolean moving = stalledNanos < usual && (tenant.moved || classQueue.size() > 1 || tenant.waiting.first().conversation);
+                boolean moving = stalledNanos < usual
+                        && (tenant.moved || classQueue.size() > 1 || tenant.waiting.first().conversation);
                 boolean mayWait = mayWaitLonger(tenant.priority) && moving;
-boolean crowd = mayWait && !classQueue.flooding(tenant, now);
-double shortest = crowd ? config.longestWait(tenant.priority).toNanos() : firstAttemptsWait(tenant, usual);
-for (ScheduledCall<E> call : tenant.waiting) {
-// A conversation sends one turn at a time, so it is no part of a flood.
-boolean patient = crowd || (mayWait && call.conversation);
-if (overdue(call, now) || (!patient && now - call.queuedAt >= (call.job.retry() ? usual : shortest))) { late.add(call); }
-else if (now - call.queuedAt < shortest) { break; }
-}
+                boolean crowd = mayWait && !classQueue.flooding(tenant, now);
+                double shortest =
+                        crowd ? config.longestWait(tenant.priority).toNanos() : firstAttemptsWait(tenant, usual);
+                for (ScheduledCall<E> call : tenant.waiting) {
+                    // A conversation sends one turn at a time, so it is no part of a flood.
+                    boolean patient = crowd || (mayWait && call.conversation);
+                    if (overdue(call, now)
+                            || (!patient && now - call.queuedAt >= (call.job.retry() ? usual : shortest))) {
+                        late.add(call);
+                    } else if (now - call.queuedAt < shortest) {
+                        break;
+                    }
+                }
             }
         }
         late.forEach(call -> shedLate(call, now));
@@ -211,7 +217,7 @@ else if (now - call.queuedAt < shortest) { break; }
     }
 
     /** A retry keeps the usual wait, so that a crowd that is still gathering does not use up its retries. */
-    private double firstAttemptsWait(TenantQueue<E> tenant, long usual) {
+    private double firstAttemptsWait(TenantQueue<E> tenant, double usual) {
         return tenant.priority == Priority.BATCH || !tenant.growth.lasting()
                 ? usual
                 : Math.min(

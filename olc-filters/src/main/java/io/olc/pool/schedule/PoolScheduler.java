@@ -302,10 +302,10 @@ public final class PoolScheduler<E> {
             ScheduledCall<E> owed = queue.owed(now);
             ScheduledCall<E> next = owed == null ? queue.next(now) : owed;
             if (next != null && turns.lostItsPlace(next)) {
-queue.remove(next);
-turns.add(next);
-next.waitReason = WaitReason.TURN;
-} else if (next == null || !(shedIfOverdue(next, now) || place(next, owed != null, now))) {
+                queue.remove(next);
+                turns.add(next);
+                next.waitReason = WaitReason.TURN;
+            } else if (next == null || !(shedIfOverdue(next, now) || place(next, owed != null, now))) {
                 return;
             }
         }

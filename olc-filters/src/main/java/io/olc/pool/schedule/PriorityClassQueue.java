@@ -121,7 +121,9 @@ final class PriorityClassQueue<E> {
         }
         byBulk.remove(tenant);
         tenant.waiting.add(call);
-        if (call.inTurn && call.warm) { tenant.inTurn.addFirst(call); } else if (call.inTurn) { tenant.inTurn.addLast(call); }
+        if (call.inTurn) {
+            tenant.inTurn.add(call);
+        }
         tenant.bulk += bulk;
         byBulk.add(tenant);
         size++;
@@ -132,7 +134,7 @@ final class PriorityClassQueue<E> {
             return false;
         }
         byBulk.remove(tenant);
-        if (call.inTurn) { tenant.inTurn.remove(call); }
+        tenant.inTurn.remove(call);
         tenant.bulk -= bulk;
         if (tenant.waiting.isEmpty()) {
             byService.remove(tenant);

@@ -20,7 +20,7 @@ final class ScheduledCall<E> implements Ticket {
     long queuedAt;
 
     /** Its identity in the queue. */
-long sequence = -1;
+    long sequence = -1;
 
     List<EndpointState<E>> tried = List.of();
     Affinity affinity = Affinity.NONE;
@@ -28,8 +28,8 @@ long sequence = -1;
     boolean conversation;
     /** Whether that conversation is still cached, which it may cease to be while it waits. */
     boolean warm;
-/** Whether conversations take turns, so that it has had its turn by the time it is queued. */
-boolean inTurn;
+    /** Whether conversations take turns, so that it has had its turn by the time it is queued. */
+    boolean inTurn;
 
     @Nullable
     TenantQueue<E> tenant;

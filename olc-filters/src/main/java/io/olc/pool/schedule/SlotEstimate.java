@@ -11,7 +11,7 @@ final class SlotEstimate {
     private long confirmedAt;
 
     /** @param reading whether a long prompt, and not a slot, may be what the calls wait for */
-void observe(BackendLoad load, boolean reading, long now) {
+    void observe(BackendLoad load, boolean reading, long now) {
         boolean stoodStill = full && load.running() == most;
         if (load.running() > most) {
             most = load.running();

@@ -1,8 +1,5 @@
 package io.olc.pool.schedule;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
 import java.util.Comparator;
@@ -15,8 +12,8 @@ final class TenantQueue<E> {
     final String name;
     final Priority priority;
     final TreeSet<ScheduledCall<E>> waiting = new TreeSet<>(Comparator.comparingLong(call -> call.sequence));
-    /** Those of them that have their turn: first the cached ones, which cost little now and much if they are evicted. */
-final Deque<ScheduledCall<E>> inTurn = new ArrayDeque<>(0);
+    /** Those of them that have their turn in a cache, and may lose it while they wait. */
+    final Set<ScheduledCall<E>> inTurn = new LinkedHashSet<>();
 
     final QueueGrowth growth;
     double weight = 1;
@@ -47,10 +44,15 @@ final Deque<ScheduledCall<E>> inTurn = new ArrayDeque<>(0);
      */
     ScheduledCall<E> next(double standingNanos, long now) {
         ScheduledCall<E> oldest = waiting.first();
-long waited = now - oldest.queuedAt;
-if (waited > Horizon.RECENT_NANOS && !growth.flooding(waiting.size(), now)) { return oldest; }
-if (!inTurn.isEmpty()) { return inTurn.getFirst(); }
-return (growth.lasting() || waited > standingNanos) && priority != Priority.BATCH ? waiting.last() : oldest; }
+        long waited = now - oldest.queuedAt;
+        if (waited > Horizon.RECENT_NANOS && !growth.flooding(waiting.size(), now)) {
+            return oldest;
+        }
+        if (!inTurn.isEmpty()) {
+            return inTurn.iterator().next();
+        }
+        return (growth.lasting() || waited > standingNanos) && priority != Priority.BATCH ? waiting.last() : oldest;
+    }
 
     void backlogBegan(long now) {
         lastStartAt = now;

@@ -30,7 +30,7 @@ final class TokenGap {
             long added = output - call.sampledOutput;
             if (added > 0) {
                 if (!call.pausedSinceSample) {
-                    nanos += Math.min(now - call.sampledAt, added * longestNanos);
+                    nanos += Math.min((double) (now - call.sampledAt), added * longestNanos);
                     tokens += added;
                 }
                 call.pausedSinceSample = call.paused;

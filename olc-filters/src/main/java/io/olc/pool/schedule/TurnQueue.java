@@ -35,10 +35,10 @@ final class TurnQueue<E> {
     private final Consumer<ScheduledCall<E>> release;
     private final Set<ScheduledCall<E>> waiting = new LinkedHashSet<>();
     /** Among equals {@link Collections#min} takes the first, which is the oldest. */
-private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E>, Priority>comparing(
+    private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E>, Priority>comparing(
                     ScheduledCall::priority)
-            .thenComparingDouble(call -> call.tenant().service)
-            ;
+            .thenComparingDouble(call -> call.tenant().service);
+
     private final RecentMean conversationTokens = new RecentMean();
     private final RecentMean coldShare = new RecentMean();
     private QueueConfig config = QueueConfig.DEFAULT;
@@ -87,18 +87,27 @@ private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E
                 ? !mustYield(call, call.home)
                 : waiting.isEmpty() && (grant(call, false, now) || coldShare.value() < THRASHING);
         call.inTurn = true;
-if (!goes) { add(call); }
-return !goes; }
+        if (!goes) {
+            add(call);
+        }
+        return !goes;
+    }
 
-/** Whether a call was cached when it had its turn, and has been evicted since. */
-boolean lostItsPlace(ScheduledCall<E> call) {
-return call.inTurn && call.warm && call.timesTakenBack == 0  && call.home != null && call.home.match(call).keptShare() <= WARM; }
+    /** Whether a call was cached when it had its turn, and has been evicted since. */
+    boolean lostItsPlace(ScheduledCall<E> call) {
+        return call.inTurn
+                && call.warm
+                && call.timesTakenBack == 0
+                && call.home != null
+                && call.home.match(call).keptShare() <= WARM;
+    }
 
-void add(ScheduledCall<E> call) {
-call.home = null;
-call.warm = false;
-waiting.add(call);
-call.tenant().waitingForTurn++; }
+    void add(ScheduledCall<E> call) {
+        call.home = null;
+        call.warm = false;
+        waiting.add(call);
+        call.tenant().waitingForTurn++;
+    }
 
     void remove(ScheduledCall<E> call) {
         if (waiting.remove(call)) {

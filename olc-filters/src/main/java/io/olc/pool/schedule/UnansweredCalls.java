@@ -75,7 +75,7 @@ final class UnansweredCalls<E> {
                 .limit((long) Math.max(0, arrived - waiting))
                 .takeWhile(call -> !call.job.stream())
                 .reduce((earlier, later) -> later)
-                .ifPresent(last -> answer(last, now - askedAt + PoolScheduler.SCRAPE_EVERY.toNanos(), now));
+                .ifPresent(last -> answer(last, (double) (now - askedAt + PoolScheduler.SCRAPE_EVERY.toNanos()), now));
     }
 
     /** The backend's time for each token of a prompt, waits for a slot included; 0 before its first answer. */

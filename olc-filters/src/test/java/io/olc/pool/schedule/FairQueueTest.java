@@ -1,7 +1,5 @@
 package io.olc.pool.schedule;
 
-import io.olc.pool.cache.TestPrompts;
-
 import static io.olc.model.Priority.BATCH;
 import static io.olc.model.Priority.INTERACTIVE;
 import static io.olc.model.Priority.STANDARD;
@@ -16,6 +14,7 @@ import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.Affinity;
+import io.olc.pool.cache.TestPrompts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -238,16 +237,30 @@ class FairQueueTest {
     void whateverHappensNothingLeaksAndNothingWaitsBeforeAnIdlePool() {
         var random = new Random(1);
         var calls = new ArrayList<TestPool.Call>();
-        var configs = List.of(fixed(1), fixed(3), NO_WAIT, new QueueConfig(new QueueConfig.Adaptive(), Map.of(), QueueConfig.LatencyTargets.DEFAULT, 30_000L));
+        var configs = List.of(
+                fixed(1),
+                fixed(3),
+                NO_WAIT,
+                new QueueConfig(new QueueConfig.Adaptive(), Map.of(), QueueConfig.LatencyTargets.DEFAULT, 30_000L));
         pool.scheduler.setEndpoints(List.of("a", "b"));
         calls.add(pool.submit());
         for (int i = 0; i < 50_000; i++) {
             Ticket recent = calls.get(Math.max(0, calls.size() - 1 - random.nextInt(20))).ticket;
             switch (random.nextInt(12)) {
                 case 0 -> {
-int conversation = random.nextInt(6);
-calls.add(pool.submit(new Job("t" + conversation % 2, 1, STANDARD, 20_000, true, 1, false, true, () -> TestPrompts.of(conversation, 20_000, 0)))); }
-case 1, 2 ->
+                    int conversation = random.nextInt(6);
+                    calls.add(pool.submit(new Job(
+                            "t" + conversation % 2,
+                            1,
+                            STANDARD,
+                            20_000,
+                            true,
+                            1,
+                            false,
+                            true,
+                            () -> TestPrompts.of(conversation, 20_000, 0))));
+                }
+                case 1, 2 ->
                     calls.add(pool.submit(job(
                             "t" + random.nextInt(4),
                             1 + random.nextInt(2),
@@ -264,8 +277,9 @@ case 1, 2 ->
             assertThat(pool.scheduler.inFlight() > 0 || queued() == 0).isTrue();
         }
         calls.forEach(call -> call.finish(0));
-        assertThat(pool.scheduler.inFlight() + queued() + pool.scheduler.waitingForTurn()).isZero();
-assertThat(pool.scheduler.waits(WaitReason.TURN)).isPositive();
+        assertThat(pool.scheduler.inFlight() + queued() + pool.scheduler.waitingForTurn())
+                .isZero();
+        assertThat(pool.scheduler.waits(WaitReason.TURN)).isPositive();
         assertThat(pool.shed).isNotEmpty().doesNotHaveDuplicates();
     }
 

@@ -91,7 +91,10 @@ class LawTest {
         var running = pool.submit();
         pool.pass(500);
         running.ticket.output(1);
-        for (int i = 0; i < 4; i++) { pool.submit(); } for (int i = 2; i < 60; i++) {
+        for (int i = 0; i < 4; i++) {
+            pool.submit();
+        }
+        for (int i = 2; i < 60; i++) {
             pool.pass(50);
             running.ticket.output(i);
         }
