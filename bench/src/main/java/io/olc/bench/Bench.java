@@ -2,6 +2,7 @@ package io.olc.bench;
 
 import io.olc.bench.abuse.AbuseCommand;
 import io.olc.bench.agents.AgentsCommand;
+import io.olc.bench.fleet.FleetCommand;
 import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
@@ -32,6 +33,7 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             AbuseCommand.class,
             AgentsCommand.class,
+            FleetCommand.class,
             OverheadCommand.class,
             OverloadCommand.class,
             RedisCommand.class,

@@ -16,6 +16,13 @@ public final class RecentMean {
         add((double) sample);
     }
 
+    /** The same as adding it that many times. */
+    public void add(double sample, long times) {
+        for (long i = 0; i < Math.min(times, 4 * SAMPLES); i++) {
+            add(sample);
+        }
+    }
+
     /** 0 before the first sample. */
     public double value() {
         return mean;

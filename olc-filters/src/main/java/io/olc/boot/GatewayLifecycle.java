@@ -44,6 +44,10 @@ final class GatewayLifecycle implements SmartLifecycle {
             stores.restoreTenants();
         }
         pools.start(tasks);
+        RedisStores sharing = stores.sharing();
+        if (sharing != null) {
+            new PoolExchange(config, sharing.link()).start(tasks);
+        }
         identities.start(tasks);
         tasks.every(Duration.ofMillis(400), "config", config.watcher()::poll);
         tasks.every(Duration.ofMillis(50), "usage-log", usageLog::flush);

@@ -10,6 +10,12 @@ public enum Priority {
 
     private final String word = name().toLowerCase(Locale.ROOT);
 
+    /** 0 for the highest. */
+    @SuppressWarnings("EnumOrdinal")
+    public int rank() {
+        return ordinal();
+    }
+
     public String word() {
         return word;
     }

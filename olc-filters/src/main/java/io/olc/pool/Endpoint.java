@@ -90,6 +90,11 @@ public final class Endpoint {
         return health.silent();
     }
 
+    @Override
+    public String toString() {
+        return uri.toString();
+    }
+
     public WorkLog work() {
         return work;
     }

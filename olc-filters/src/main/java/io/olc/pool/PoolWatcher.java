@@ -34,7 +34,7 @@ public final class PoolWatcher {
     public void tick(Pools pools, Set<String> readByRules) {
         Map<Endpoint, Watch> current = new HashMap<>();
         for (Pool pool : pools.all()) {
-            boolean wanted = pool.inFlight() > 0 || readByRules.contains(pool.name());
+            boolean wanted = pool.scheduler().inUse() || readByRules.contains(pool.name());
             for (Endpoint endpoint : pool.endpoints()) {
                 Watch watch = watches.get(endpoint);
                 if (watch == null) {

@@ -32,16 +32,16 @@ final class PoolJobs {
                 call.verdict().demand().inputTokens(),
                 request.stream(),
                 request.body().length,
-                isRetry(call.head().header(RETRY_COUNT)),
+                retries(call.head().header(RETRY_COUNT)),
                 mayBeTakenBack(call, pool.config().queue()),
                 () -> new Affinity(
                         session,
                         PromptPrefixes.of(request, pool.saltsCache() ? model + "\0" + caller.tenant() : model)));
     }
 
-    static boolean isRetry(@Nullable String count) {
+    static int retries(@Nullable String count) {
         // toInt would throw and catch for each call without the header.
-        return count != null && NumberUtils.toInt(count) > 0;
+        return count == null ? 0 : Math.max(0, NumberUtils.toInt(count));
     }
 
     /** Only where it can come to that, since such a call has to keep its body. One that may not wait would be lost. */

@@ -10,6 +10,6 @@ class PoolJobsTest {
     @ParameterizedTest
     @CsvSource({", false", "0, false", "-1, false", "many, false", "1, true", "10, true"})
     void onlyACountAboveZeroIsARetry(@Nullable String count, boolean retry) {
-        assertThat(PoolJobs.isRetry(count)).isEqualTo(retry);
+        assertThat(PoolJobs.retries(count) > 0).isEqualTo(retry);
     }
 }

@@ -19,11 +19,8 @@ import java.util.function.UnaryOperator;
 final class AgentScenarios {
     record Scenario(String name, Setup setup, Function<AgentTrial, List<Finding>> targets) {}
 
-    private static final int CONTEXT_TOKENS = 200_000;
     private static final int SECONDS = 2_700;
-    /** Like a mixture of experts on one node of current GPUs. */
-    private static final EngineSettings SPARSE =
-            new EngineSettings(8_192, 256, 2_240_000, 1, new StepCosts(8_000_000, 30_000, 50_000, 15));
+    private static final EngineSettings SPARSE = Agents.ENGINE;
 
     private static final EngineSettings DENSE =
             new EngineSettings(8_192, 256, 1_000_000, 1, new StepCosts(15_000_000, 100_000, 50_000, 30));
@@ -56,8 +53,8 @@ final class AgentScenarios {
                                 SPARSE,
                                 agents(
                                         56,
-                                        session ->
-                                                session.heldAt(CONTEXT_TOKENS).pausingAtMost(60))),
+                                        session -> session.heldAt(Agents.CONTEXT_TOKENS)
+                                                .pausingAtMost(60))),
                         twice),
                 new Scenario(
                         "56 agents, kv-tokens twice too large",
@@ -97,7 +94,7 @@ final class AgentScenarios {
     }
 
     private Flow agents(int count, double longestPause) {
-        return agents(count, session -> session.endedAt(CONTEXT_TOKENS).pausingAtMost(longestPause));
+        return agents(count, session -> session.endedAt(Agents.CONTEXT_TOKENS).pausingAtMost(longestPause));
     }
 
     private Flow agents(int count, UnaryOperator<AgentSession> change) {

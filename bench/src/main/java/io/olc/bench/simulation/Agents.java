@@ -1,6 +1,8 @@
 package io.olc.bench.simulation;
 
 import io.olc.app.mock.engine.Engine;
+import io.olc.app.mock.engine.EngineSettings;
+import io.olc.app.mock.engine.StepCosts;
 import io.olc.bench.trace.AgentSession;
 import io.olc.bench.trace.Arrival;
 import java.time.Duration;
@@ -13,6 +15,12 @@ import java.util.stream.Stream;
 public record Agents(int count, List<AgentSession> sessions) implements Flow.Crowd {
     /** Which of a run's sessions a call belongs to, and whether it ends it. */
     public record Turn(int agent, int session, boolean last) {}
+
+    /** Like a mixture of experts on one node of current GPUs. */
+    public static final EngineSettings ENGINE =
+            new EngineSettings(8_192, 256, 2_240_000, 1, new StepCosts(8_000_000, 30_000, 50_000, 15));
+
+    public static final int CONTEXT_TOKENS = 200_000;
 
     public Flow flow() {
         return Flow.of(new CallMix(List::of), 0).timed(this);

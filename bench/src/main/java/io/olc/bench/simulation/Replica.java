@@ -1,5 +1,7 @@
 package io.olc.bench.simulation;
 
+import static java.util.Objects.requireNonNull;
+
 import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.app.mock.engine.Engine;
@@ -8,13 +10,15 @@ import io.olc.model.Usage;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.Affinity;
+import io.olc.pool.fleet.Peers;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.PoolScheduler;
 import io.olc.pool.schedule.Ticket;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
 
 /** One gateway process: the shipped scheduler, told only what a gateway can know. */
 public final class Replica {
@@ -31,19 +35,19 @@ public final class Replica {
     private final Timeline timeline;
     private final SplittableRandom random;
     private final PoolScheduler<Server> scheduler;
+    private final int replicas;
+    /** How to break off each call that has not ended. */
+    private final Map<SimulatedCall, Runnable> open = new LinkedHashMap<>();
 
-    /** The gateway, with each call going to a replica at random. */
+    private boolean exchanging;
+    private boolean dead;
+
     public static Front with(QueueConfig config) {
-        return simulation -> {
-            List<Replica> replicas = Stream.generate(() -> new Replica(simulation, config))
-                    .limit(simulation.setup.replicas)
-                    .toList();
-            return call ->
-                    replicas.get(simulation.random.nextInt(replicas.size())).submit(call);
-        };
+        return SimulatedFleet.with(config);
     }
 
-    private Replica(Simulation simulation, QueueConfig config) {
+    Replica(Simulation simulation, QueueConfig config) {
+        replicas = simulation.setup.replicas;
         timeline = simulation.timeline;
         random = simulation.random.split();
         scheduler = new PoolScheduler<>(timeline.clock);
@@ -70,9 +74,36 @@ public final class Replica {
         return new Affinity(0, prefixes);
     }
 
+    void shareThrough(SimulatedBoard board, String id) {
+        scheduler.joinFleet(replicas);
+        repeat(PoolScheduler.TICK.toNanos(), () -> {
+            if (!exchanging && scheduler.reportDue()) {
+                exchanging = true;
+                board.exchange(id, scheduler.report(), Peers.lifetime(replicas), others -> {
+                    exchanging = false;
+                    if (others != null && !dead) {
+                        scheduler.hear(others);
+                    }
+                });
+            }
+        });
+    }
+
+    void kill() {
+        dead = true;
+        List.copyOf(open.entrySet()).forEach(entry -> {
+            entry.getValue().run();
+            entry.getKey().breakOff(timeline.now());
+        });
+    }
+
     /** Out of step with the other replicas. */
     private void repeat(long period, Runnable action) {
-        timeline.every(period, random.nextLong(period), action);
+        timeline.every(period, random.nextLong(period), () -> {
+            if (!dead) {
+                action.run();
+            }
+        });
     }
 
     private void scrape(Server server, Setup.Scrapes scrapes) {
@@ -88,7 +119,8 @@ public final class Replica {
         });
     }
 
-    private void submit(SimulatedCall call) {
+    void submit(SimulatedCall call) {
+        open.put(call, () -> {});
         Flow flow = call.flow;
         long estimate = Math.round(call.inputTokens * (1 + random.nextDouble(-ESTIMATE_ERROR, ESTIMATE_ERROR)));
         var job = new Job(
@@ -98,17 +130,16 @@ public final class Replica {
                 estimate,
                 call.stream,
                 (long) call.inputTokens * BYTES_PER_TOKEN,
-                call.attempt > 0,
+                call.attempt,
                 true,
                 () -> affinity(call));
         scheduler.submit(job, new Ticket.Listener<>() {
-            private Runnable close = () -> {};
 
             @Override
             public void start(Ticket ticket, Server server) {
                 call.waitReason = ticket.waitReason();
                 if (server.up()) {
-                    close = server.send(call, new Relay(call, ticket));
+                    open.put(call, server.send(call, new Relay(call, ticket, () -> open.remove(call))));
                 } else {
                     timeline.after(FAILED_CONNECTION, ticket::retry);
                 }
@@ -116,18 +147,19 @@ public final class Replica {
 
             @Override
             public void takeBack(Ticket ticket) {
-                close.run();
+                requireNonNull(open.put(call, () -> {})).run();
                 ticket.requeue();
             }
 
             @Override
             public void shed(Refusal refusal) {
+                open.remove(call);
                 call.refuse(timeline.now(), refusal.retryAfterMillis() * 1_000_000);
             }
         });
     }
 
-    private record Relay(SimulatedCall call, Ticket ticket) implements Server.Caller {
+    private record Relay(SimulatedCall call, Ticket ticket, Runnable onEnd) implements Server.Caller {
         @Override
         public void output(int tokensSoFar) {
             ticket.output(tokensSoFar);
@@ -135,6 +167,7 @@ public final class Replica {
 
         @Override
         public void ended() {
+            onEnd.run();
             ticket.end(
                     call.served(),
                     new Usage(call.inputTokens, 0, call.served() ? call.outputTokens : 0, !call.served()));

@@ -5,6 +5,7 @@ import io.olc.adaptive.BackendLoad;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
@@ -53,6 +54,29 @@ public record RunOutcome(
                         .sum()
                 / flow.weight();
         return 100 * Math.abs(perWeight.applyAsDouble(first) / perWeight.applyAsDouble(second) - 1);
+    }
+
+    /** The most calls that were at one endpoint at once.  */
+    public int mostAtOnce() {
+        var changes = new TreeMap<List<Long>, Integer>(
+                Comparator.<List<Long>, Long>comparing(key -> key.get(0)).thenComparing(key -> key.get(1)));
+        for (SimulatedCall call : calls) {
+            if (call.endpoint >= 0) {
+                long place = 1_000L * call.seed + call.endpoint;
+                changes.merge(List.of(place, call.sentAt), 1, Integer::sum);
+                changes.merge(
+                        List.of(place, call.fate == SimulatedCall.Fate.UNFINISHED ? Long.MAX_VALUE : call.endedAt),
+                        -1,
+                        Integer::sum);
+            }
+        }
+        int now = 0;
+        int most = 0;
+        for (int change : changes.values()) {
+            now += change;
+            most = Math.max(most, now);
+        }
+        return most;
     }
 
     public long count(Predicate<SimulatedCall> which) {

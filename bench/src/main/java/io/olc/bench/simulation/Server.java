@@ -53,6 +53,11 @@ public final class Server {
                         engine.hitTokens());
     }
 
+    @Override
+    public String toString() {
+        return "server-" + index;
+    }
+
     public BackendLoad load() {
         return new BackendLoad(engine.waiting(), engine.running(), engine.kvUsage());
     }

@@ -24,6 +24,9 @@ public final class Setup {
     public int endpoints = 1;
     public int replicas = 1;
     public Scrapes scrapes = Scrapes.PROMPT;
+    boolean withRedis;
+    boolean pinned;
+    BiConsumer<Timeline, SimulatedFleet> fleetMishap = (timeline, fleet) -> {};
     public boolean prefixCaches;
     public QueueConfig queue = QueueConfig.DEFAULT;
     public BiConsumer<Timeline, Server> mishap = (timeline, server) -> {};
@@ -48,8 +51,21 @@ public final class Setup {
         return this;
     }
 
+    /** Replicas that share nothing. */
     public Setup replicas(int replicas) {
         this.replicas = replicas;
+        return this;
+    }
+
+    /** @param pinned whether each tenant's calls all go to one replica, and not each to one at random */
+    public Setup fleet(int replicas, boolean pinned) {
+        withRedis = true;
+        this.pinned = pinned;
+        return replicas(replicas);
+    }
+
+    public Setup fleetMishap(BiConsumer<Timeline, SimulatedFleet> mishap) {
+        fleetMishap = mishap;
         return this;
     }
 

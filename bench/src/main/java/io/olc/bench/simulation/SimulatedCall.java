@@ -61,6 +61,12 @@ public final class SimulatedCall {
         return next;
     }
 
+    void breakOff(long now) {
+        fate = Fate.BROKEN;
+        endedAt = now;
+        onEnd.run();
+    }
+
     void refuse(long now, long retryAfter) {
         fate = Fate.REFUSED;
         endedAt = now;

@@ -3,12 +3,13 @@ package io.olc.bench.simulation;
 import io.olc.app.mock.engine.EngineSettings;
 import io.olc.app.mock.engine.StepCosts;
 import io.olc.bench.trace.AgentSession;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Agents of about 85,000 tokens, on an engine whose cache holds a dozen. */
-final class MadeUpAgents {
+public final class MadeUpAgents {
     private static final EngineSettings ENGINE =
             new EngineSettings(8_192, 256, 1_000_000, 1, new StepCosts(8_000_000, 30_000, 50_000, 15));
 
@@ -19,10 +20,12 @@ final class MadeUpAgents {
     }
 
     static Flow flow(int agents) {
+        return new Agents(agents, sessions()).flow();
+    }
+
+    public static List<AgentSession> sessions() {
         var random = new Random(1);
-        return new Agents(
-                        agents, Stream.generate(() -> session(random)).limit(40).toList())
-                .flow();
+        return Stream.generate(() -> session(random)).limit(40).toList();
     }
 
     private static AgentSession session(Random random) {

@@ -14,6 +14,7 @@ final class WaitWords {
             case KV_CACHE -> "for running calls to free some of the KV cache";
             case TOKEN_GAP -> "so that running streams do not slow down further";
             case HEADROOM -> "to leave room for calls of a higher priority";
+            case SHARE -> "for a tenant at another replica to have its share";
             case CONCURRENCY -> "for a place under the pool's fixed concurrency";
         };
     }

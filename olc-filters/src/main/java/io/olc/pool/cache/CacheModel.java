@@ -63,7 +63,7 @@ public final class CacheModel {
             }
             int unmatched = user.affinity.prefixes().size() - 1 - i;
             // Clients rewrite the end of the last turn, as to move a cache marker, so its last hash may differ.
-            if (longest && unmatched <= 1 && !user.running) {
+            if (longest && unmatched <= 1 && user.continuable) {
                 continued = user;
             }
             longest = false;
@@ -123,10 +123,13 @@ public final class CacheModel {
 
     /** @param inputTokens as the backend counted them; 0 if it never read the prompt */
     public void end(CachedPrompt prompt, long inputTokens, long outputTokens, long now) {
+        if (!running.remove(prompt)) {
+            // Its next turn has taken its place already.
+            return;
+        }
         // Only now, when the backend has counted its hits, and its tokens are known.
         capacity.foretell(Math.round(prompt.foretoldShare * inputTokens));
-        running.remove(prompt);
-        prompt.running = false;
+        prompt.continuable = true;
         prompt.idleSince = now;
         long to = inputTokens + outputTokens;
         resize(prompt, Math.min(to, prompt.from), to);
@@ -143,6 +146,11 @@ public final class CacheModel {
             newestIdle = prompt;
         }
         evict();
+    }
+
+    /** For a prompt of which nothing more is known. */
+    public void end(CachedPrompt prompt, long now) {
+        end(prompt, prompt.inputTokens, 0, now);
     }
 
     public CacheStatus status() {
@@ -180,6 +188,7 @@ public final class CacheModel {
     }
 
     private void forget(CachedPrompt prompt) {
+        running.remove(prompt);
         idle.remove(prompt);
         evicted.remove(prompt);
         tokens -= prompt.tokens();

@@ -16,7 +16,9 @@ public final class CachedPrompt {
     /** Eviction lowers it, since a backend drops a prompt's end first. */
     long to;
 
-    boolean running = true;
+    /** A call that begins as a running one did is another conversation with the same beginning. */
+    boolean continuable;
+
     long idleSince;
 
     CachedPrompt(Affinity affinity, long inputTokens, boolean conversation, long cachedTokens) {
@@ -25,6 +27,11 @@ public final class CachedPrompt {
         this.inputTokens = inputTokens;
         this.conversation = conversation;
         to = inputTokens;
+    }
+
+    /** It runs through another replica, and its next turn may come here before the news of its end. */
+    public void mayHaveEnded() {
+        continuable = true;
     }
 
     long tokens() {

@@ -103,7 +103,7 @@ final class Balancer<E> {
         long cached = state.match(call).cachedTokens();
 
         long fresh = state.cache.hasSession(call.affinity.session()) ? 0 : call.job.inputTokens() - cached;
-        return (1.0 + state.unanswered.tokens(Priority.BATCH) + fresh) * (state.running.size() + 1);
+        return (1.0 + state.unanswered.allTokens(Priority.BATCH) + fresh) * (state.calls() + 1);
     }
 
     /** An endpoint that fails at once always looks idle, so it gets no more than an even share. */

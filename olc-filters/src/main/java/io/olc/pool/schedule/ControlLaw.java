@@ -40,8 +40,14 @@ final class ControlLaw<E> {
     private BackendLoad load = BackendLoad.UNKNOWN;
     /** Calls at the backend that this scheduler did not send. */
     private double foreignCalls;
-    /** A pause after each answer. With many senders, even one call each makes too long a queue. */
+    /** A pause after each answer, while senders that do not report make calls wait too long. */
     private double restNanos;
+
+    private int senders = 1;
+    private int callsElsewhere;
+    // By priority, of the last call.
+    private final long[] sentAt = new long[Priority.values().length];
+    private final long[] sentTokens = new long[Priority.values().length];
 
     private long answeredAt;
     private long loadAt;
@@ -71,7 +77,7 @@ final class ControlLaw<E> {
         boolean yields = headroom.wanted(now);
         // With neither a stream nor metrics, news of a call comes too late to pace a start by.
         boolean paced = overloaded(now) || (yields && (stream || !Double.isNaN(load.waiting())));
-        if (paced && (unanswered.backlogNanos(priority) >= windowNanos() || now - answeredAt < restNanos)) {
+        if (paced && (senders * unanswered.backlogNanos(priority) >= windowNanos() || rests(priority, now))) {
             overloadedAt = overloaded(now) ? now : overloadedAt;
             return WaitReason.BACKEND_QUEUE;
         }
@@ -98,8 +104,9 @@ final class ControlLaw<E> {
 
     /** How many running batch calls are too many, if a call that waits at the backend needs one to end. */
     double slotsToFree(long now) {
+        Headroom batch = headroom(Priority.BATCH);
         return load.running() >= slots.slots()
-                ? headroom(Priority.BATCH).claimedSlots(foreignCalls, LONG_WAIT * firstTokenTarget, now) - slots.slots()
+                ? batch.claimedSlots(foreignCalls, LONG_WAIT * firstTokenTarget, now) - slots.slots()
                 : load.kvUsage() > NEARLY ? 1 : 0;
     }
 
@@ -132,6 +139,8 @@ final class ControlLaw<E> {
     }
 
     void sent(ScheduledCall<E> call, boolean owed, long now) {
+        sentAt[call.priority().rank()] = now;
+        sentTokens[call.priority().rank()] = call.freshTokens;
         headrooms.values().forEach(headroom -> headroom.sent(call.priority(), owed, now));
     }
 
@@ -185,6 +194,23 @@ final class ControlLaw<E> {
                 && (call.job.stream() || now - call.sentAt < Horizon.RECENT_NANOS);
     }
 
+    /**
+     * With many senders, even one call each makes too long a queue. Replicas therefore each send their part of what the
+     * backend gets through, and more or less as their joint backlog is short or long. Of other senders, only the wait shows.
+     */
+    private boolean rests(Priority priority, long now) {
+        double windows = unanswered.allTokens(priority) * unanswered.nanosPerToken() / windowNanos();
+        double partNanos = senders * unanswered.nanosPerToken() * sentTokens[priority.rank()];
+        return now - answeredAt < restNanos
+                || (senders > 1 && (windows > 2 || now - sentAt[priority.rank()] < partNanos * (1 + windows) / 2));
+    }
+
+    /** @param senders the replicas that have calls to send, this one included */
+    void share(int senders, int callsElsewhere) {
+        this.senders = senders;
+        this.callsElsewhere = callsElsewhere;
+    }
+
     private boolean needsHeadroom(Priority priority, boolean stream, long now) {
         Headroom headroom = headroom(priority);
         // A stream cannot be taken back once it has begun, so batch must not find the last slot by taking it too soon.
@@ -221,7 +247,8 @@ final class ControlLaw<E> {
         if (unanswered.calls().contains(call)) {
             double waited = now - call.sentAt - generatingNanos;
             leastWait.add(waited, loaded());
-            restNanos = foreignCalls == 0
+            // Replicas' reports and the backend's gauges differ in age, so only a large difference shows other senders.
+            restNanos = foreignCalls <= 2 * callsElsewhere
                     ? 0
                     : Math.max(0, Math.min(firstTokenTarget, restNanos + waited - waitNanos(2 * SHORT_WAIT)));
             answeredAt = now;
@@ -246,7 +273,7 @@ final class ControlLaw<E> {
         return running.size() + foreignCalls > 1;
     }
 
-    private Headroom headroom(Priority priority) {
+    Headroom headroom(Priority priority) {
         return requireNonNull(headrooms.get(priority));
     }
 }

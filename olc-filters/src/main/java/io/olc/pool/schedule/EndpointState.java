@@ -7,11 +7,16 @@ import io.olc.model.Priority;
 import io.olc.model.Usage;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.CacheModel;
+import io.olc.pool.fleet.SharedPrompts;
+import io.olc.pool.fleet.SlotLease;
+import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One endpoint, and the calls that this replica has there. */
+/** One endpoint, the calls that this replica has there, and what it knows of the other replicas'. */
 final class EndpointState<E> {
     final E endpoint;
     final Occupancy occupancy;
@@ -19,6 +24,14 @@ final class EndpointState<E> {
     final UnansweredCalls<E> unanswered = new UnansweredCalls<>();
     final ControlLaw<E> law;
     final CacheModel cache = new CacheModel();
+    final SharedPrompts sharedPrompts = new SharedPrompts(cache);
+    final SlotLease lease;
+    /** By priority, how often a call has been stuck here. */
+    final Map<Priority, Long> blocked = new EnumMap<>(Priority.class);
+
+    /** How much of a fixed {@code concurrency} this replica may use. */
+    int slots = Integer.MAX_VALUE;
+
     boolean healthy = true;
     /** Calls in a row that ended with no answer. */
     int failures;
@@ -29,18 +42,47 @@ final class EndpointState<E> {
     @Nullable
     ScheduledCall<E> grantee;
 
-    long contextTokens;
+    private int[] runningElsewhere = new int[Priority.values().length];
+    private int callsElsewhere;
     private final RecentMean callNanos = new RecentMean();
 
     EndpointState(E endpoint, Occupancy occupancy, long now) {
         this.occupancy = occupancy;
         this.endpoint = endpoint;
         law = new ControlLaw<>(running, unanswered, now);
+        lease = new SlotLease(now);
+    }
+
+    /** The same at each replica. */
+    String name() {
+        return String.valueOf(endpoint);
     }
 
     void configure(QueueConfig config) {
         law.aimFor(config.targets());
         cache.capacity().configure(config.kvTokens());
+    }
+
+    /** @param calls by priority */
+    void runElsewhere(int[] calls, long now) {
+        runningElsewhere = calls;
+        callsElsewhere = Arrays.stream(calls).sum();
+        for (Priority priority : Priority.values()) {
+            law.headroom(priority).runElsewhere(calls, now);
+        }
+    }
+
+    int runningElsewhere(Priority priority) {
+        return runningElsewhere[priority.rank()];
+    }
+
+    /** Of all replicas. */
+    int calls() {
+        return running.size() + callsElsewhere;
+    }
+
+    long mostCalls(QueueConfig.Concurrency concurrency) {
+        return concurrency instanceof QueueConfig.Fixed fixed ? Math.min(slots, fixed.calls()) : Long.MAX_VALUE;
     }
 
     CacheModel.Match match(ScheduledCall<E> call) {
@@ -50,10 +92,10 @@ final class EndpointState<E> {
     /** Null if it has room. */
     @Nullable
     WaitReason objection(QueueConfig.Concurrency concurrency, Priority priority, boolean stream, long now) {
-        if (concurrency instanceof QueueConfig.Fixed fixed) {
-            return occupancy.calls() < fixed.calls() ? null : WaitReason.CONCURRENCY;
+        if (concurrency instanceof QueueConfig.Fixed) {
+            return occupancy.calls() < mostCalls(concurrency) ? null : WaitReason.CONCURRENCY;
         }
-        return concurrency instanceof QueueConfig.Unlimited || running.isEmpty()
+        return concurrency instanceof QueueConfig.Unlimited || calls() == 0
                 ? null
                 : law.objection(priority, stream, now);
     }
@@ -61,13 +103,14 @@ final class EndpointState<E> {
     /** How long a call would have waited for the calls here that a queue would have held back. */
     double backlogNanos(QueueConfig.Concurrency concurrency) {
         return concurrency instanceof QueueConfig.Fixed fixed
-                ? (running.size() + 1 - fixed.calls()) * callNanos.value() / fixed.calls()
+                ? (calls() + 1 - fixed.calls()) * callNanos.value() / fixed.calls()
                 : Math.max(0, law.excessWaitNanos());
     }
 
     void send(ScheduledCall<E> call, boolean owed, long now) {
         CacheModel.Match match = match(call);
         call.prompt = cache.begin(call.affinity, call.job.inputTokens(), match, call.conversation);
+        sharedPrompts.began(call.prompt, call.affinity, call.job.inputTokens(), call.conversation, now);
         // The model has all of a prompt that was taken back, and the backend only what it had read.
         if (call.timesTakenBack == 0) {
             call.freshTokens = Math.max(1, call.job.inputTokens() - match.cachedTokens());
@@ -77,7 +120,7 @@ final class EndpointState<E> {
         call.endpointState = this;
         call.sentAt = call.blockedSince = now;
         running.add(call);
-        contextTokens += call.job.inputTokens();
+
         unanswered.add(call, now);
         law.sent(call, owed, now);
     }
@@ -96,12 +139,13 @@ final class EndpointState<E> {
             failures++;
         }
         law.ended(call, completed, usage.outputTokens(), now);
-        cache.end(requireNonNull(call.prompt), usage.inputTokens(), usage.outputTokens(), now);
+        sharedPrompts.ended(requireNonNull(call.prompt), usage, now);
+        cache.end(call.prompt, usage.inputTokens(), usage.outputTokens(), now);
         call.endpointState = null;
         call.prompt = null;
         running.remove(call);
         occupancy.leave();
-        contextTokens -= call.job.inputTokens();
+
         unanswered.remove(call);
     }
 }

@@ -62,7 +62,7 @@ final class FairQueue<E> {
 
     void close(ScheduledCall<E> call, boolean overloaded, long now) {
         remove(call);
-        classQueue(call.priority()).close(call.tenant(), overloaded, now);
+        classQueue(call.priority()).close(call.tenant(), call.job, overloaded, now);
     }
 
     /** Brings what the call has cost its tenant up to date. */
@@ -104,30 +104,47 @@ final class FairQueue<E> {
         return null;
     }
 
-    /** Whether calls of a higher priority are being shed. */
-    boolean sheddingAbove(Priority priority, long now) {
-        for (int i = PRIORITIES.indexOf(priority) - 1; i >= 0; i--) {
-            if (classQueues.get(i).growth.shedding(now)) {
+    /** Whether a higher priority is being shed, or waits at another replica. */
+    boolean outranked(Priority priority, long now) {
+        for (int i = priority.rank() - 1; i >= 0; i--) {
+            if (classQueues.get(i).growth.shedding(now) || classQueues.get(i).sizeElsewhere() > 0) {
                 return true;
             }
         }
         return false;
     }
 
-    void started(ScheduledCall<E> call, long now) {
-        int rank = PRIORITIES.indexOf(call.priority());
+    /** The highest that waits at any replica. */
+    Priority highestWaiting() {
+        return PRIORITIES.stream()
+                .filter(priority -> size(priority) + classQueue(priority).sizeElsewhere() > 0)
+                .findFirst()
+                .orElse(Priority.BATCH);
+    }
+
+    /** The lower priorities that wait earn their share of what has started, here or elsewhere. */
+    void earn(Priority ahead, double tokens) {
+        for (int i = ahead.rank() + 1; i < earned.length; i++) {
+            int here = classQueues.get(i).size();
+            earned[i] += here == 0
+                    ? 0
+                    : GUARANTEED_SHARE
+                            * tokens
+                            * here
+                            / (here + classQueues.get(i).sizeElsewhere());
+        }
+    }
+
+    void started(ScheduledCall<E> call, boolean owed, long now) {
+        int rank = call.priority().rank();
         if (remove(call)) {
             call.tenant().served(now);
         }
         double tokens = (double) Math.max(1, call.job.inputTokens());
         // A turn is paid for afterwards, so that a large call gets one as soon as a small call does.
         earned[rank] = Math.min(earned[rank], 0) - (earned[rank] > 0 ? tokens : 0);
-        for (int i = rank + 1; i < earned.length; i++) {
-            if (classQueues.get(i).size() > 0) {
-                earned[i] += GUARANTEED_SHARE * tokens;
-            }
-        }
-        classQueues.get(rank).started(call.tenant());
+        earn(call.priority(), tokens);
+        classQueues.get(rank).started(call.tenant(), owed ? 0 : (long) tokens);
         charge(call, call.job.inputTokens(), 0);
     }
 
@@ -137,13 +154,14 @@ final class FairQueue<E> {
         if (tenant.waiting.contains(newcomer)) {
             long allowed = config.usualWait(tenant.priority).toNanos();
             boolean strict = !mayWaitLonger(tenant.priority)
-                    || (!newcomer.job.retry() && classQueue(tenant.priority).flooding(tenant, now));
+                    || (newcomer.job.retries() == 0
+                            && classQueue(tenant.priority).flooding(tenant, now));
             if (allowed == 0 || (strict && tenant.priority == Priority.BATCH && tenant.drainNanos() > allowed)) {
                 shedLate(newcomer, now);
             } else if (classQueue(tenant.priority).size() == 1) {
                 // A priority that begins to wait starts in debt by one call, so that a short queue is served in strict
                 // order.
-                earned[PRIORITIES.indexOf(tenant.priority)] = (double) -Math.max(1, newcomer.job.inputTokens());
+                earned[tenant.priority.rank()] = (double) -Math.max(1, newcomer.job.inputTokens());
             }
         }
         for (int i = classQueues.size() - 1; i >= 0; i--) {
@@ -168,7 +186,9 @@ final class FairQueue<E> {
                 double usual = (double) config.usualWait(tenant.priority).toNanos();
                 // A lone call behind one that does not end is no crowd.
                 boolean moving = stalledNanos < usual
-                        && (tenant.moved || classQueue.size() > 1 || tenant.waiting.first().conversation);
+                        && (tenant.moved
+                                || classQueue.size() + classQueue.sizeElsewhere() > 1
+                                || tenant.waiting.first().conversation);
                 boolean mayWait = mayWaitLonger(tenant.priority) && moving;
                 boolean crowd = mayWait && !classQueue.flooding(tenant, now);
                 double shortest =
@@ -177,7 +197,7 @@ final class FairQueue<E> {
                     // A conversation sends one turn at a time, so it is no part of a flood.
                     boolean patient = crowd || (mayWait && call.conversation);
                     if (overdue(call, now)
-                            || (!patient && now - call.queuedAt >= (call.job.retry() ? usual : shortest))) {
+                            || (!patient && now - call.queuedAt >= (call.job.retries() > 0 ? usual : shortest))) {
                         late.add(call);
                     } else if (now - call.queuedAt < shortest) {
                         break;
@@ -252,7 +272,7 @@ final class FairQueue<E> {
         return MAX_BYTES / MAX_CALLS + call.job.bodyBytes();
     }
 
-    private PriorityClassQueue<E> classQueue(Priority priority) {
-        return classQueues.get(PRIORITIES.indexOf(priority));
+    PriorityClassQueue<E> classQueue(Priority priority) {
+        return classQueues.get(priority.rank());
     }
 }

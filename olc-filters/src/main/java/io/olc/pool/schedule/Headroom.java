@@ -2,6 +2,7 @@ package io.olc.pool.schedule;
 
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
+import java.util.Arrays;
 
 /** One priority's calls at an endpoint, and the slots that they leave free for the priorities above. */
 final class Headroom {
@@ -14,6 +15,9 @@ final class Headroom {
     private final RecentMean callNanos = new RecentMean();
     private int own;
     private int higher;
+    // Of the calls that other replicas have here.
+    private int higherElsewhere;
+    private int lowerElsewhere;
     private long completed;
     private double meanHigher;
     private long higherSince;
@@ -54,17 +58,37 @@ final class Headroom {
         }
     }
 
+    /** @param running by priority */
+    void runElsewhere(int[] running, long now) {
+        boolean wanted = wanted(now);
+        higherEndedAt = higherElsewhere > 0 ? now : higherEndedAt;
+        int rank = priority.rank();
+        higherElsewhere = Arrays.stream(running, 0, rank).sum();
+        lowerElsewhere = Arrays.stream(running, rank + 1, running.length).sum();
+        if (!wanted) {
+            higherSince = sampledAt = now;
+        }
+    }
+
+    void startedElsewhere(Priority of, long now) {
+        lowerSentAt = of.compareTo(priority) > 0 ? now : lowerSentAt;
+    }
+
+    int own() {
+        return own;
+    }
+
     void sample(long now) {
         if (now != sampledAt) {
             double weight = (double) (now - sampledAt) / Math.min(Horizon.RECENT_NANOS, now - higherSince);
-            meanHigher += (higher - meanHigher) * Math.min(1, weight);
+            meanHigher += (higher + higherElsewhere - meanHigher) * Math.min(1, weight);
             sampledAt = now;
         }
     }
 
     /** Whether a higher priority uses the endpoint. */
     boolean wanted(long now) {
-        return higher > 0 || now - higherEndedAt < Horizon.RECENT_NANOS;
+        return higher + higherElsewhere > 0 || now - higherEndedAt < Horizon.RECENT_NANOS;
     }
 
     /** Whether a lower priority still starts calls, and so is the one to slow down. */
@@ -78,9 +102,10 @@ final class Headroom {
 
     /** The slots that are taken or kept, less those that will be free in time. Short calls thus leave no headroom. */
     double claimedSlots(double foreignCalls, double inTimeNanos, long now) {
-        double taken = own + foreignCalls;
+        double taken = own + Math.max(0, foreignCalls - higherElsewhere - lowerElsewhere);
         double freeInTime = callNanos.value() == 0 ? 0 : taken * inTimeNanos / callNanos.value();
-        double kept = wanted(now) ? Math.max(higher, meanHigher + DEVIATIONS * Math.sqrt(meanHigher)) : 0;
+        double kept =
+                wanted(now) ? Math.max(higher + higherElsewhere, meanHigher + DEVIATIONS * Math.sqrt(meanHigher)) : 0;
         return taken - freeInTime + kept;
     }
 }

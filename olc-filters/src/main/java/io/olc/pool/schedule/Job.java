@@ -9,7 +9,7 @@ import java.util.function.Supplier;
  *
  * @param weight the tenant's share of a busy pool within the priority
  * @param inputTokens an estimate
- * @param retry whether its client says that it has sent it before
+ * @param retries how often its client says that it has sent it before
  * @param repeatable whether running it again has no effect but its cost, so that it may be taken back
  * @param affinity asked only when the answer can matter
  */
@@ -20,6 +20,18 @@ public record Job(
         long inputTokens,
         boolean stream,
         long bodyBytes,
-        boolean retry,
+        int retries,
         boolean repeatable,
-        Supplier<Affinity> affinity) {}
+        Supplier<Affinity> affinity) {
+    /** The official SDKs' default. */
+    private static final int USUAL_RETRIES = 2;
+
+    /** Whether an earlier attempt was expected to be retried, and so still counts as demand. */
+    boolean expected() {
+        return retries > 0 && retries <= USUAL_RETRIES;
+    }
+
+    boolean likelyLastAttempt() {
+        return retries >= USUAL_RETRIES;
+    }
+}

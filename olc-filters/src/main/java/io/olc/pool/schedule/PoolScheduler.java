@@ -14,9 +14,11 @@ import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.Affinity;
 import io.olc.pool.cache.CacheModel;
 import io.olc.pool.cache.CacheStatus;
+import io.olc.pool.fleet.PoolReport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -42,6 +44,7 @@ public final class PoolScheduler<E> {
     private final Balancer<E> balancer = new Balancer<>();
     private final TurnQueue<E> turns = new TurnQueue<>(balancer, this::afterTurn);
     private final FairQueue<E> queue;
+    private final FleetView<E> fleet;
     /** Calls that have left the queue, and wait for room at an endpoint that they have not tried. */
     private final List<ScheduledCall<E>> retrying = new ArrayList<>();
 
@@ -59,6 +62,7 @@ public final class PoolScheduler<E> {
         this.clock = clock;
         sampledAt = clock.nanos();
         queue = new FairQueue<>(this::shed, sampledAt);
+        fleet = new FleetView<>(queue, turns, balancer, this::takeBack, sampledAt);
     }
 
     /** Keeps what is queued and what was learnt. In shadow and off modes nothing is held back. */
@@ -68,6 +72,7 @@ public final class PoolScheduler<E> {
             this.mode = mode;
             queue.configure(config);
             turns.configure(config, mode);
+            fleet.configure(config, mode, now);
             configureEndpoints();
         });
     }
@@ -81,6 +86,7 @@ public final class PoolScheduler<E> {
     public void setEndpoints(List<E> endpoints, Function<E, Occupancy> occupancy) {
         change(now -> {
             balancer.setEndpoints(endpoints, occupancy, now);
+            fleet.shareSlots(now);
             configureEndpoints();
         });
     }
@@ -98,6 +104,34 @@ public final class PoolScheduler<E> {
     /** For each scrape that a collector could read. What it says holds until the next. */
     public void observe(E endpoint, BackendCache cache) {
         change(endpoint, state -> state.cache.capacity().observe(cache));
+    }
+
+    /**
+     * Makes it one of a fleet, whose replicas know an endpoint by its {@code toString}. From then on, whenever a report is
+     * due, write its {@link #report} and read the others' in one atomic step, and let it {@link #hear} those.
+     *
+     * @param replicas as last known, this one included
+     */
+    public void joinFleet(int replicas) {
+        change(now -> fleet.join(replicas, now));
+    }
+
+    public synchronized boolean reportDue() {
+        return fleet.reportDue(clock.nanos());
+    }
+
+    public synchronized PoolReport report() {
+        long now = clock.nanos();
+        ScheduledCall<E> owed = queue.owed(now);
+        ScheduledCall<E> next = queue.next(now);
+        boolean mayGo = next != null && standsBack(next, now) == null;
+        return fleet.report(
+                retrying.size() + (mayGo ? queue.size(requireNonNull(next).priority()) : owed == null ? 0 : 1), now);
+    }
+
+    /** @param reports by replica, without this one's */
+    public void hear(Map<String, PoolReport> reports) {
+        change(now -> fleet.hear(reports, now));
     }
 
     public Ticket submit(Job job, Ticket.Listener<E> listener) {
@@ -134,6 +168,7 @@ public final class PoolScheduler<E> {
                 sampledAt = now;
                 balancer.endpointStates().forEach(state -> sample(state, now));
             }
+            fleet.tick(now);
             turns.rotate(now);
             if (!queue.isEmpty()) {
                 queue.expire(stalledNanos(now), now);
@@ -143,6 +178,11 @@ public final class PoolScheduler<E> {
 
     public synchronized int inFlight() {
         return inFlight;
+    }
+
+    /** Whether any replica has a call at an endpoint, or this one has one waiting. */
+    public synchronized boolean inUse() {
+        return inFlight > 0 || !queue.isEmpty() || anyRunning();
     }
 
     public synchronized int inFlight(E endpoint) {
@@ -156,6 +196,18 @@ public final class PoolScheduler<E> {
                 + (int) retrying.stream()
                         .filter(call -> call.priority() == priority)
                         .count();
+    }
+
+    /** This replica's calls that wait, for room or for a turn, by tenant. */
+    public synchronized Map<String, Integer> waitingByTenant() {
+        Map<String, Integer> waiting = new HashMap<>();
+        for (Priority priority : Priority.values()) {
+            queue.classQueue(priority)
+                    .backlogged()
+                    .forEach(tenant -> waiting.merge(tenant.name, tenant.waiting.size(), Integer::sum));
+        }
+        turns.own().forEach(call -> waiting.merge(call.job.tenant(), 1, Integer::sum));
+        return waiting;
     }
 
     public synchronized int waitingForTurn() {
@@ -326,23 +378,21 @@ public final class PoolScheduler<E> {
      */
     private boolean place(ScheduledCall<E> call, boolean owed, long now) {
         QueueConfig.Concurrency enforced = mode == Mode.ENFORCE ? config.concurrency() : UNLIMITED;
-        if (!owed
-                && inFlight > 0
-                && !(enforced instanceof QueueConfig.Unlimited)
-                && call.tried.isEmpty()
-                && queue.sheddingAbove(call.priority(), now)) {
-            heldBy = WaitReason.HEADROOM;
+        WaitReason others = owed || enforced instanceof QueueConfig.Unlimited || !call.tried.isEmpty()
+                ? null
+                : standsBack(call, now);
+        if (others != null) {
+            heldBy = others;
             return false;
         }
-        EndpointState<E> state = balancer.choose(
-                call, enforced, owed ? requireNonNull(queue.next(now)).priority() : call.priority(), now);
+        EndpointState<E> state = balancer.choose(call, enforced, owed ? queue.highestWaiting() : call.priority(), now);
         if (state != null) {
-            if (!state.occupancy.enter(enforced instanceof QueueConfig.Fixed fixed ? fixed.calls() : Long.MAX_VALUE)) {
+            if (!state.occupancy.enter(state.mostCalls(enforced))) {
                 heldBy = WaitReason.CONCURRENCY;
                 return false;
             }
             if (call.tried.isEmpty()) {
-                queue.started(call, now);
+                queue.started(call, owed, now);
             }
             balancer.send(call, state, owed, now);
             inFlight++;
@@ -356,6 +406,18 @@ public final class PoolScheduler<E> {
             shed(call, Refusal.of(ErrorCode.UPSTREAM_ERROR, "No endpoint could be reached."));
         }
         return true;
+    }
+
+    /** Why other calls than those in this queue go first; null if none do. An idle pool waits for no one. */
+    private @Nullable WaitReason standsBack(ScheduledCall<E> call, long now) {
+        WaitReason reason = queue.outranked(call.priority(), now)
+                ? WaitReason.HEADROOM
+                : queue.classQueue(call.priority()).isAhead(call.tenant()) ? WaitReason.SHARE : null;
+        return reason != null && (inFlight > 0 || anyRunning()) ? reason : null;
+    }
+
+    private boolean anyRunning() {
+        return balancer.endpointStates().stream().anyMatch(state -> state.calls() > 0);
     }
 
     private void forecastShedding(ScheduledCall<E> call, long now) {
@@ -374,7 +436,7 @@ public final class PoolScheduler<E> {
     private double stalledNanos(long now) {
         return balancer.endpointStates().stream()
                 .filter(state -> state.healthy)
-                .mapToDouble(state -> now - state.law.progressAt())
+                .mapToDouble(state -> Math.min(now - state.law.progressAt(), now - fleet.startedElsewhereAt()))
                 .min()
                 .orElse(Double.POSITIVE_INFINITY);
     }
@@ -384,8 +446,16 @@ public final class PoolScheduler<E> {
             queue.charge(call, call.job.inputTokens(), call.output);
         }
         state.law.sample(now);
+        Priority blocked = TakeBacks.blocked(state, now);
+        if (blocked != Priority.BATCH) {
+            state.blocked.merge(blocked, 1L, Long::sum);
+            takeBack(blocked, state);
+        }
+    }
+
+    private void takeBack(Priority blocked, EndpointState<E> state) {
         if (mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Adaptive) {
-            TakeBacks.due(state, now).forEach(outbox::takeBack);
+            TakeBacks.inTheWayOf(blocked, state, clock.nanos()).forEach(outbox::takeBack);
         }
     }
 

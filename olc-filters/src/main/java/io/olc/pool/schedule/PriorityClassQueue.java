@@ -1,12 +1,17 @@
 package io.olc.pool.schedule;
 
 import io.olc.model.Priority;
+import io.olc.pool.fleet.PoolReport;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls of one priority. The tenant with the least weighted service goes next (Sheng et al., Fairness in Serving
@@ -30,6 +35,16 @@ final class PriorityClassQueue<E> {
                     .thenComparing(tenant -> tenant.name));
     private double lastServed;
     private int size;
+    private long startedTokens;
+
+    /** The tenants that wait at other replicas, for room or for a turn. */
+    private final Set<TenantQueue<E>> elsewhere = new LinkedHashSet<>();
+
+    private int sizeElsewhere;
+    /** The service of the last moments, by which tenants at different replicas may differ, since news of them is that old. */
+    private double leeway;
+
+    private double servedAtReport;
 
     PriorityClassQueue(Priority priority, long now) {
         this.priority = priority;
@@ -54,14 +69,13 @@ final class PriorityClassQueue<E> {
 
     /** A tenant that had nothing waiting is lifted to the others, so that it cannot save up a claim. */
     TenantQueue<E> open(Job job, long now) {
-        TenantQueue<E> tenant = active.computeIfAbsent(
-                job.tenant(),
-                name -> Objects.requireNonNullElseGet(
-                        resting.remove(name), () -> new TenantQueue<>(name, priority, now)));
+        TenantQueue<E> tenant = active.computeIfAbsent(job.tenant(), name -> wake(name, now));
         if (tenant.waiting.isEmpty()) {
             tenant.weight = job.weight();
-            if (tenant.waitingForTurn == 0) {
-                tenant.service = Math.max(tenant.service, size == 0 ? lastServed : neediest().service);
+            if (tenant.waitingElsewhere + tenant.waitingForTurn + tenant.waitingForTurnElsewhere == 0) {
+                double least =
+                        Math.min(size == 0 ? Double.POSITIVE_INFINITY : neediest().service, leastServiceElsewhere());
+                tenant.service = Math.max(tenant.service, (Double.isInfinite(least) ? lastServed : least) - leeway);
             }
         } else if (tenant.weight != job.weight()) {
             byBulk.remove(tenant);
@@ -69,31 +83,32 @@ final class PriorityClassQueue<E> {
             byBulk.add(tenant);
         }
         tenant.calls++;
-        if (!job.retry()) {
-            growth.arrived(size == 0, now);
-            tenant.growth.arrived(tenant.waiting.isEmpty(), now);
+        if (!job.expected()) {
+            growth.arrived(size + sizeElsewhere == 0, now);
+            tenant.growth.arrived(tenant.queuesNowhere(), now);
         }
         return tenant;
     }
 
-    void close(TenantQueue<E> tenant, boolean shed, long now) {
+    void close(TenantQueue<E> tenant, Job job, boolean shed, long now) {
         if (shed) {
             growth.shed(now);
             tenant.growth.shed(now);
-        } else {
+        }
+        // A worker that gives an item up takes the next, which must not look like growth.
+        if (!shed || job.likelyLastAttempt()) {
             growth.left();
             tenant.growth.left();
         }
         if (--tenant.calls == 0) {
             active.remove(tenant.name);
-            resting.put(tenant.name, tenant);
-            if (resting.size() > MAX_RESTING) {
-                resting.remove(resting.keySet().iterator().next());
-            }
+            rest(tenant);
         }
     }
 
-    void started(TenantQueue<E> tenant) {
+    /** @param tokens 0 for a turn that was owed */
+    void started(TenantQueue<E> tenant, long tokens) {
+        startedTokens += tokens;
         growth.started();
         tenant.growth.started();
         lastServed = Math.max(lastServed, tenant.service);
@@ -101,15 +116,85 @@ final class PriorityClassQueue<E> {
 
     /** A flood can also come from many tenants with a call each, none of which has a queue that moves. */
     boolean flooding(TenantQueue<E> tenant, long now) {
-        return tenant.growth.flooding(tenant.waiting.size(), now) || (!tenant.moved && growth.flooding(size, now));
+        return tenant.flooding(now) || (!tenant.moved && growth.flooding(size + sizeElsewhere, now));
     }
 
     void charge(TenantQueue<E> tenant, double tokens) {
+        tenant.charged += tokens / tenant.weight;
+        setService(tenant, tenant.service + tokens / tenant.weight);
+    }
+
+    void setService(TenantQueue<E> tenant, double service) {
         boolean listed = !tenant.waiting.isEmpty() && byService.remove(tenant);
-        tenant.service += tokens / tenant.weight;
+        tenant.service = service;
         if (listed) {
             byService.add(tenant);
         }
+    }
+
+    int sizeElsewhere() {
+        return sizeElsewhere;
+    }
+
+    /** Whether it is the turn of a tenant that waits at another replica. */
+    boolean isAhead(TenantQueue<E> tenant) {
+        return tenant.service > leastServiceElsewhere() + leeway;
+    }
+
+    /** @param kept how much of the leeway is left since the last report */
+    void setLeeway(double kept) {
+        leeway = kept == 0 ? 0 : leeway * kept + (lastServed - servedAtReport);
+        servedAtReport = lastServed;
+    }
+
+    /** Of the tenants in other replicas' queues; infinite if there are none. */
+    private double leastServiceElsewhere() {
+        double least = Double.POSITIVE_INFINITY;
+        for (TenantQueue<E> tenant : elsewhere) {
+            least = tenant.waitingElsewhere > 0 ? Math.min(least, tenant.service) : least;
+        }
+        return least;
+    }
+
+    /** Some of the tenants with calls here, perhaps twice: first those whose turn is next. */
+    Stream<TenantQueue<E>> foremost(int most) {
+        return Stream.concat(
+                byService.stream().limit(most), active.values().stream().limit(most));
+    }
+
+    /** Also of a tenant that has no call here. */
+    TenantQueue<E> account(String name, long now) {
+        TenantQueue<E> tenant = active.get(name);
+        return tenant == null ? rest(wake(name, now)) : tenant;
+    }
+
+    PoolReport.OfPriority report(boolean able) {
+        return new PoolReport.OfPriority(able ? size : 0, lastServed, startedTokens, growth.totals());
+    }
+
+    /** @param before null if that replica's service was counted apart until now, so that all start level */
+    void hear(PoolReport.@Nullable OfPriority before, PoolReport.OfPriority report, long now) {
+        lastServed = Math.max(lastServed, report.lastServed());
+        if (before == null) {
+            active.values().forEach(tenant -> setService(tenant, Math.max(tenant.service, lastServed)));
+        } else {
+            growth.add(report.totals().minus(before.totals()), now);
+        }
+    }
+
+    /** Forgets who waits elsewhere, before {@link #waitsElsewhere} tells it anew. */
+    void resetElsewhere(int waiting) {
+        elsewhere.forEach(tenant -> tenant.waitingElsewhere = tenant.waitingForTurnElsewhere = 0);
+        elsewhere.clear();
+        sizeElsewhere = waiting;
+    }
+
+    TenantQueue<E> waitsElsewhere(String name, int queued, int forTurn, long now) {
+        TenantQueue<E> tenant = account(name, now);
+        tenant.waitingElsewhere += queued;
+        tenant.waitingForTurnElsewhere += forTurn;
+        elsewhere.add(tenant);
+        return tenant;
     }
 
     void add(TenantQueue<E> tenant, ScheduledCall<E> call, long bulk, long now) {
@@ -143,5 +228,17 @@ final class PriorityClassQueue<E> {
         }
         size--;
         return true;
+    }
+
+    private TenantQueue<E> wake(String name, long now) {
+        return Objects.requireNonNullElseGet(resting.remove(name), () -> new TenantQueue<>(name, priority, now));
+    }
+
+    private TenantQueue<E> rest(TenantQueue<E> tenant) {
+        resting.put(tenant.name, tenant);
+        if (resting.size() > MAX_RESTING) {
+            resting.remove(resting.keySet().iterator().next());
+        }
+        return tenant;
     }
 }

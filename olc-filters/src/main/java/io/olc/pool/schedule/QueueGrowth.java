@@ -1,6 +1,7 @@
 package io.olc.pool.schedule;
 
 import io.olc.adaptive.RecentMean;
+import io.olc.pool.fleet.PoolReport;
 
 /**
  * Tells an open flood, which must be shed, from a fixed crowd, whom a refusal only harms. A crowd's calls never outnumber
@@ -12,21 +13,34 @@ final class QueueGrowth {
 
     private static final double LASTING_SHARE = 0.25;
 
+    /** How late the news from other replicas may be. */
+    private static final double NEWS_NANOS = 1e9;
+
     private final RecentMean shedShare = new RecentMean();
+    /** The fleet's. */
     private long unserved;
+
     private long high;
     private long growingSince;
     private long grewAt;
     private long shedAt;
+    // This replica's part.
+    private long ownUnserved;
+    private long ownStarted;
+    private long ownShed;
+    private double startedElsewhere;
+    private long heardAt;
 
     QueueGrowth(long now) {
-        growingSince = grewAt = shedAt = now - Horizon.RECENT_NANOS;
+        growingSince = grewAt = shedAt = heardAt = now - Horizon.RECENT_NANOS;
     }
 
-    /** Not for a retry, whose first attempt still counts. */
+    /** Not for an expected retry, whose first attempt still counts. */
     void arrived(boolean queueEmpty, long now) {
         high = queueEmpty ? unserved : high;
-        if (++unserved > high) {
+        ownUnserved++;
+        // A worker's next call may be seen here before the news that its last has ended at a peer.
+        if (++unserved > high + unheardOf(now)) {
             high = unserved;
             growingSince = growing(now) ? growingSince : now;
             grewAt = now;
@@ -34,17 +48,36 @@ final class QueueGrowth {
     }
 
     void started() {
+        ownStarted++;
         shedShare.add(0);
     }
 
     void shed(long now) {
+        ownShed++;
         shedShare.add(1);
         shedAt = now;
     }
 
-    /** A call ended, and was not shed. */
+    /** A call ended, and is not expected again. */
     void left() {
+        ownUnserved--;
         unserved--;
+    }
+
+    PoolReport.Totals totals() {
+        return new PoolReport.Totals(ownUnserved, ownStarted, ownShed);
+    }
+
+    /** Takes in what has happened at another replica. */
+    void add(PoolReport.Totals more, long now) {
+        unserved += more.unserved();
+        startedElsewhere = unheardOf(now) + (double) more.started();
+        heardAt = now;
+        long calls = more.started() + more.shed();
+        if (calls > 0) {
+            shedShare.add((double) more.shed() / calls, calls);
+        }
+        shedAt = more.shed() > 0 ? now : shedAt;
     }
 
     /** A burst that is over at once is no flood, however large. */
@@ -61,6 +94,11 @@ final class QueueGrowth {
     /** Whether so many calls are shed that one that was passed over seldom starts. */
     boolean lasting() {
         return shedShare.settled() && shedShare.value() > LASTING_SHARE;
+    }
+
+    /** About as many calls as may have ended at other replicas without the news having come. */
+    private double unheardOf(long now) {
+        return startedElsewhere == 0 ? 0 : startedElsewhere * Math.exp((heardAt - now) / NEWS_NANOS);
     }
 
     private boolean growing(long now) {

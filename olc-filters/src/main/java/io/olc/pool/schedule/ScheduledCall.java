@@ -78,10 +78,6 @@ final class ScheduledCall<E> implements Ticket {
         return job.priority();
     }
 
-    boolean outranks(ScheduledCall<?> other) {
-        return priority().compareTo(other.priority()) < 0;
-    }
-
     TenantQueue<E> tenant() {
         return requireNonNull(tenant);
     }

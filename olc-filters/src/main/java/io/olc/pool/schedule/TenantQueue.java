@@ -22,6 +22,13 @@ final class TenantQueue<E> {
     /** Decides between tenants of equal service. */
     long place;
 
+    /** The part of its service that this replica's calls have added. */
+    double charged;
+
+    /** Its calls in other replicas' queues, and those that wait for a turn there. */
+    int waitingElsewhere;
+
+    int waitingForTurnElsewhere;
     int calls;
     int waitingForTurn;
     /** How much of the queue's bounds its waiting calls take. */
@@ -45,13 +52,21 @@ final class TenantQueue<E> {
     ScheduledCall<E> next(double standingNanos, long now) {
         ScheduledCall<E> oldest = waiting.first();
         long waited = now - oldest.queuedAt;
-        if (waited > Horizon.RECENT_NANOS && !growth.flooding(waiting.size(), now)) {
+        if (waited > Horizon.RECENT_NANOS && !flooding(now)) {
             return oldest;
         }
         if (!inTurn.isEmpty()) {
             return inTurn.iterator().next();
         }
         return (growth.lasting() || waited > standingNanos) && priority != Priority.BATCH ? waiting.last() : oldest;
+    }
+
+    boolean flooding(long now) {
+        return growth.flooding(waiting.size() + waitingElsewhere, now);
+    }
+
+    boolean queuesNowhere() {
+        return waiting.isEmpty() && waitingElsewhere == 0;
     }
 
     void backlogBegan(long now) {

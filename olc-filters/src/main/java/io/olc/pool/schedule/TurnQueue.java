@@ -1,16 +1,20 @@
 package io.olc.pool.schedule;
 
+import static java.util.Objects.requireNonNull;
+
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.CacheModel;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,12 @@ import org.jspecify.annotations.Nullable;
  * paused for longer than the swap would cost, or when it can wait no longer.
  */
 final class TurnQueue<E> {
+    /** @param call null if it waits at another replica, which is left to start it */
+    record Waiter<E>(
+            TenantQueue<E> tenant,
+            long inputTokens,
+            long since,
+            @Nullable ScheduledCall<E> call) {}
 
     /** A swap stalls each running call while the prompt is read. A place is kept for this multiple of that loss. */
     private static final double KEEP = 2;
@@ -34,10 +44,11 @@ final class TurnQueue<E> {
     private final Balancer<E> balancer;
     private final Consumer<ScheduledCall<E>> release;
     private final Set<ScheduledCall<E>> waiting = new LinkedHashSet<>();
-    /** Among equals {@link Collections#min} takes the first, which is the oldest. */
-    private final Comparator<ScheduledCall<E>> inOrder = Comparator.<ScheduledCall<E>, Priority>comparing(
-                    ScheduledCall::priority)
-            .thenComparingDouble(call -> call.tenant().service);
+    private final Comparator<Waiter<E>> inOrder = Comparator.<Waiter<E>, Priority>comparing(
+                    waiter -> waiter.tenant.priority)
+            .thenComparingDouble(waiter -> waiter.tenant.service)
+            .thenComparingLong(Waiter::since);
+    private List<Waiter<E>> elsewhere = List.of();
 
     private final RecentMean conversationTokens = new RecentMean();
     private final RecentMean coldShare = new RecentMean();
@@ -57,6 +68,31 @@ final class TurnQueue<E> {
 
     int size() {
         return waiting.size();
+    }
+
+    Collection<ScheduledCall<E>> own() {
+        return waiting;
+    }
+
+    void waitElsewhere(List<Waiter<E>> waiters) {
+        elsewhere = waiters;
+    }
+
+    /** The oldest first. One that has been given a place is listed until it is sent, and so in the others' models. */
+    Stream<Waiter<E>> waiters() {
+        Stream<ScheduledCall<E>> granted = balancer.endpointStates().stream()
+                .filter(this::awaitsGrantee)
+                .map(state -> requireNonNull(state.grantee));
+        return Stream.concat(granted, waiting.stream()).map(TurnQueue::waiter);
+    }
+
+    private static <E> Waiter<E> waiter(ScheduledCall<E> call) {
+        return new Waiter<>(call.tenant(), call.job.inputTokens(), call.submittedAt, call);
+    }
+
+    private List<Waiter<E>> everywhere() {
+        return Stream.concat(waiting.stream().map(TurnQueue::waiter), elsewhere.stream())
+                .toList();
     }
 
     /** Finds out whether the call continues a conversation, and where that is cached. True if it has to wait here. */
@@ -85,7 +121,9 @@ final class TurnQueue<E> {
         coldShare.add(call.warm ? 0 : 1);
         boolean goes = call.home != null
                 ? !mustYield(call, call.home)
-                : waiting.isEmpty() && (grant(call, false, now) || coldShare.value() < THRASHING);
+                : waiting.isEmpty()
+                        && elsewhere.isEmpty()
+                        && (grant(call, false, now) || coldShare.value() < THRASHING);
         call.inTurn = true;
         if (!goes) {
             add(call);
@@ -122,13 +160,14 @@ final class TurnQueue<E> {
         }
         boolean takesTurns = takesTurns();
         waiting.stream()
-                .filter(call -> !takesTurns || now - dueAt(call) >= 0)
+                .filter(call -> !takesTurns || now - dueAt(waiter(call)) >= 0)
                 .toList()
                 .forEach(this::release);
         while (!waiting.isEmpty()) {
-            ScheduledCall<E> urgent = urgent(now);
-            ScheduledCall<E> next = urgent == null ? Collections.min(waiting, inOrder) : urgent;
-            if (!grant(next, urgent != null, now)) {
+            List<Waiter<E>> all = everywhere();
+            Waiter<E> urgent = urgent(all, now);
+            ScheduledCall<E> next = (urgent == null ? Collections.min(all, inOrder) : urgent).call;
+            if (next == null || !grant(next, urgent != null, now)) {
                 return;
             }
             release(next);
@@ -153,41 +192,42 @@ final class TurnQueue<E> {
     }
 
     /** The call that is due first, if reading all of them one after another must begin now for each to be in time. */
-    private @Nullable ScheduledCall<E> urgent(long now) {
+    private @Nullable Waiter<E> urgent(List<Waiter<E>> all, long now) {
         double tokensPerNano = 0;
         double tokens = 0;
-        for (EndpointState<E> state : healthy()) {
+        List<EndpointState<E>> endpoints = healthy();
+        for (EndpointState<E> state : endpoints) {
             tokensPerNano += 1 / state.unanswered.nanosPerToken();
-            tokens += state.unanswered.tokens(Priority.BATCH);
+            tokens += state.unanswered.allTokens(Priority.BATCH);
         }
-        List<ScheduledCall<E>> byDeadline = waiting.stream()
+        List<Waiter<E>> byDeadline = all.stream()
                 .sorted(Comparator.comparingLong(call -> dueAt(call) - now))
                 .toList();
-        for (ScheduledCall<E> call : byDeadline) {
+        for (Waiter<E> call : byDeadline) {
             // One prompt is read by one endpoint, however many there are.
-            double nanos = (tokens + (double) call.job.inputTokens() * healthy().size()) / tokensPerNano;
+            double nanos = (tokens + (double) call.inputTokens * endpoints.size()) / tokensPerNano;
             if (nanos > dueAt(call) - now) {
                 return byDeadline.get(0);
             }
-            tokens += call.job.inputTokens();
+            tokens += call.inputTokens;
         }
         return null;
     }
 
-    private long dueAt(ScheduledCall<E> call) {
-        return call.submittedAt
-                + (long) (DUE * config.longestWait(call.priority()).toNanos());
+    private long dueAt(Waiter<E> waiter) {
+        return waiter.since
+                + (long) (DUE * config.longestWait(waiter.tenant.priority).toNanos());
     }
 
     /** A conversation gives up its place to a higher priority, or to a tenant that is a cache's worth of service behind. */
     private boolean mustYield(ScheduledCall<E> call, EndpointState<E> home) {
-        if (waiting.isEmpty()) {
+        if (waiting.isEmpty() && elsewhere.isEmpty()) {
             return false;
         }
-        ScheduledCall<E> next = Collections.min(waiting, inOrder);
-        double lead = (call.tenant().service - next.tenant().service) * call.tenant().weight;
-        return next.outranks(call)
-                || (!call.outranks(next) && lead > home.cache.capacity().stated());
+        TenantQueue<E> next = Collections.min(everywhere(), inOrder).tenant;
+        double lead = (call.tenant().service - next.service) * call.tenant().weight;
+        int rank = next.priority.compareTo(call.priority());
+        return rank < 0 || (rank == 0 && lead > home.cache.capacity().stated());
     }
 
     /** Gives the call a place at an endpoint whose cache has one to spare or, if it is urgent, at any. */
@@ -211,6 +251,6 @@ final class TurnQueue<E> {
     }
 
     private double keepNanos(EndpointState<E> state) {
-        return KEEP * state.running.size() * conversationTokens.value() * state.unanswered.nanosPerToken();
+        return KEEP * state.calls() * conversationTokens.value() * state.unanswered.nanosPerToken();
     }
 }

@@ -24,6 +24,9 @@ final class UnansweredCalls<E> {
     private final RecentMean turnTokens = new RecentMean();
     private final RecentMean lagNanos = new RecentMean();
     private long turnBeganAt;
+    private long answeredTokens;
+    /** By priority, each with those above it. */
+    private long[] tokensElsewhere = new long[Priority.values().length];
 
     Collection<ScheduledCall<E>> calls() {
         return calls;
@@ -39,7 +42,7 @@ final class UnansweredCalls<E> {
     }
 
     void add(ScheduledCall<E> call, long now) {
-        turnBeganAt = calls.isEmpty() ? now : turnBeganAt;
+        turnBeganAt = idle() ? now : turnBeganAt;
         calls.add(call);
         tokens.merge(call.priority(), call.freshTokens, Long::sum);
     }
@@ -59,11 +62,35 @@ final class UnansweredCalls<E> {
             remove(oldest);
         }
         if (answered > 0) {
-            turnNanos.add(now - turnBeganAt);
-            turnTokens.add(answered);
+            answeredTokens += answered;
             lagNanos.add(lag);
-            turnBeganAt = now;
+            turn(answered, now);
         }
+    }
+
+    long answeredTokens() {
+        return answeredTokens;
+    }
+
+    /** What the backend has answered of any replica's calls shows its pace. */
+    void turn(long answered, long now) {
+        turnNanos.add(now - turnBeganAt);
+        turnTokens.add(answered);
+        turnBeganAt = now;
+    }
+
+    void waitElsewhere(long[] tokens, long now) {
+        turnBeganAt = idle() ? now : turnBeganAt;
+        tokensElsewhere = tokens;
+    }
+
+    /** Of all replicas, for this priority and those above it. */
+    long allTokens(Priority lowest) {
+        return tokens(lowest) + tokensElsewhere[lowest.rank()];
+    }
+
+    private boolean idle() {
+        return calls.isEmpty() && allTokens(Priority.BATCH) == 0;
     }
 
     /** All but the newest {@code waiting} calls have started. A stream is left to show that by its first token. */

@@ -13,6 +13,8 @@ public enum WaitReason {
     TOKEN_GAP,
     /** What room there is, is kept for a higher priority. */
     HEADROOM,
+    /** A tenant that waits at another replica has had less than its share. */
+    SHARE,
     /** The pool's fixed {@code concurrency} is reached. */
     CONCURRENCY;
 

@@ -256,7 +256,7 @@ class FairQueueTest {
                             20_000,
                             true,
                             1,
-                            false,
+                            0,
                             true,
                             () -> TestPrompts.of(conversation, 20_000, 0))));
                 }
