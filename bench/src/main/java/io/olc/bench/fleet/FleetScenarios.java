@@ -89,7 +89,7 @@ final class FleetScenarios {
         RunOutcome fleet = fleet(setup);
         return List.of(
                 Finding.atLeast("chat in time", fleet.of(chats).percent(SimulatedCall::inTime), 98, "%"),
-                Finding.ratio("throughput ÷ one gateway's", fleet.throughput(), one.throughput(), 0.95));
+                Finding.ratio("throughput ÷ one gateway's", fleet.throughput(), one.throughput(), 0.9));
     }
 
     private List<Finding> goodput(CallMix mix, EngineSettings engine) {

@@ -69,6 +69,12 @@ public final class Simulation {
             timeline.runUntil(call.arrivedAt);
             send(call);
         }
-        timeline.runUntil((setup.seconds + DRAIN_SECONDS) * Timeline.SECOND);
+        for (int second = setup.seconds; second <= setup.seconds + DRAIN_SECONDS; second += 10) {
+            timeline.runUntil(second * Timeline.SECOND);
+            if (outcome.calls().stream().noneMatch(call -> call.fate == SimulatedCall.Fate.UNFINISHED)
+                    && setup.flows.stream().noneMatch(flow -> flow.timing() instanceof Flow.Crowd)) {
+                return;
+            }
+        }
     }
 }

@@ -76,7 +76,7 @@ final class Balancer<E> {
                     || (anySound && hasHadItsTrial(state, now))) {
                 continue;
             }
-            WaitReason against = state.objection(concurrency, priority, call.job.stream(), now);
+            WaitReason against = state.objection(concurrency, call, priority, now);
             room |= against == null;
             objection = against == null ? objection : against;
             if (against == null || (against != WaitReason.CONCURRENCY && state.equals(call.home))) {

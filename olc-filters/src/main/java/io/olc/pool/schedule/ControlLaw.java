@@ -70,14 +70,17 @@ final class ControlLaw<E> {
         gapTarget = targets.tokenGap().toNanos();
     }
 
-    /** Null if the endpoint has room for a call of this priority. */
+    /** Null if the endpoint has room for the call at this priority. */
     @Nullable
-    WaitReason objection(Priority priority, boolean stream, long now) {
+    WaitReason objection(ScheduledCall<E> call, Priority priority, long now) {
+        boolean stream = call.job.stream();
         Headroom headroom = headroom(priority);
         boolean yields = headroom.wanted(now);
         // With neither a stream nor metrics, news of a call comes too late to pace a start by.
         boolean paced = overloaded(now) || (yields && (stream || !Double.isNaN(load.waiting())));
-        if (paced && (senders * unanswered.backlogNanos(priority) >= windowNanos() || rests(priority, now))) {
+        if (paced
+                && (senders * unanswered.backlogNanos(priority) >= windowNanos()
+                        || (!call.inTurn && rests(priority, now)))) {
             overloadedAt = overloaded(now) ? now : overloadedAt;
             return WaitReason.BACKEND_QUEUE;
         }
@@ -197,6 +200,7 @@ final class ControlLaw<E> {
     /**
      * With many senders, even one call each makes too long a queue. Replicas therefore each send their part of what the
      * backend gets through, and more or less as their joint backlog is short or long. Of other senders, only the wait shows.
+     * Calls that take turns in the cache are paced by that.
      */
     private boolean rests(Priority priority, long now) {
         double windows = unanswered.allTokens(priority) * unanswered.nanosPerToken() / windowNanos();

@@ -91,13 +91,11 @@ final class EndpointState<E> {
 
     /** Null if it has room. */
     @Nullable
-    WaitReason objection(QueueConfig.Concurrency concurrency, Priority priority, boolean stream, long now) {
+    WaitReason objection(QueueConfig.Concurrency concurrency, ScheduledCall<E> call, Priority priority, long now) {
         if (concurrency instanceof QueueConfig.Fixed) {
             return occupancy.calls() < mostCalls(concurrency) ? null : WaitReason.CONCURRENCY;
         }
-        return concurrency instanceof QueueConfig.Unlimited || calls() == 0
-                ? null
-                : law.objection(priority, stream, now);
+        return concurrency instanceof QueueConfig.Unlimited || calls() == 0 ? null : law.objection(call, priority, now);
     }
 
     /** How long a call would have waited for the calls here that a queue would have held back. */
