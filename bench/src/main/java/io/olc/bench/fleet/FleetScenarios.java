@@ -95,7 +95,7 @@ final class FleetScenarios {
     private List<Finding> goodput(CallMix mix, EngineSettings engine) {
         Setup setup = new Setup(eightTenants(Flow.of(mix, 2.0 / REPLICAS).streaming(0.5)))
                 .engine(engine)
-                .seconds(seconds(400 / engine.speed()));
+                .seconds((int) (400 / engine.speed()));
         double one = alone(setup).goodput();
         return List.of(Finding.ratio("goodput ÷ one gateway's", fleet(setup).goodput(), one, 0.95));
     }

@@ -51,7 +51,7 @@ public record QueueConfig(
 
     public record Adaptive() implements Concurrency {}
 
-    /** For each endpoint and replica. */
+    /** For each endpoint, across the replicas that share a Redis. */
     public record Fixed(int calls) implements Concurrency {}
 
     public record Unlimited() implements Concurrency {}

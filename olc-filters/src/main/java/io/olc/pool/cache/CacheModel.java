@@ -131,9 +131,10 @@ public final class CacheModel {
         capacity.foretell(Math.round(prompt.foretoldShare * inputTokens));
         prompt.continuable = true;
         prompt.idleSince = now;
-        long to = inputTokens + outputTokens;
+        // A call that failed leaves the cache as it was.
+        long to = inputTokens > 0 ? inputTokens + outputTokens : Math.round(prompt.foretoldShare * prompt.inputTokens);
         resize(prompt, Math.min(to, prompt.from), to);
-        prompt.inputTokens = inputTokens;
+        prompt.inputTokens = inputTokens > 0 ? inputTokens : prompt.inputTokens;
         if (prompt.affinity.equals(Affinity.NONE)
                 && newestIdle != null
                 && newestIdle.affinity.equals(Affinity.NONE)

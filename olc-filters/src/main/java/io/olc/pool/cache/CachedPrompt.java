@@ -20,6 +20,7 @@ public final class CachedPrompt {
     boolean continuable;
 
     long idleSince;
+    private boolean claimed;
 
     CachedPrompt(Affinity affinity, long inputTokens, boolean conversation, long cachedTokens) {
         foretoldShare = (double) cachedTokens / Math.max(1, inputTokens);
@@ -32,6 +33,17 @@ public final class CachedPrompt {
     /** It runs through another replica, and its next turn may come here before the news of its end. */
     public void mayHaveEnded() {
         continuable = true;
+    }
+
+    /** A conversation has one next turn at a time. False if it has that already, as under a flood of one long prompt. */
+    public boolean claim() {
+        boolean first = !claimed;
+        claimed = true;
+        return first;
+    }
+
+    public void release() {
+        claimed = false;
     }
 
     long tokens() {

@@ -23,10 +23,14 @@ public record PoolReport(
     /** Of tenants, of waiters, and of each endpoint's prompts. */
     public static final int MOST_ROWS = 256;
 
-    /** @param unserved calls that arrived, less those that ended without being shed */
-    public record Totals(long unserved, long started, long shed) {
+    /**
+     * @param unserved calls that arrived, less those that ended and are not expected again
+     * @param awaited calls that were shed, less their retries
+     */
+    public record Totals(long unserved, long awaited, long started, long shed) {
         public Totals minus(Totals before) {
-            return new Totals(unserved - before.unserved, started - before.started, shed - before.shed);
+            return new Totals(
+                    unserved - before.unserved, awaited - before.awaited, started - before.started, shed - before.shed);
         }
     }
 
@@ -36,9 +40,14 @@ public record PoolReport(
      */
     public record OfPriority(int waiting, double lastServed, long startedTokens, Totals totals) {}
 
-    /** @param charged the part of its service that this replica's calls have added */
-    public record OfTenant(
-            Priority priority, String name, double service, double charged, int waiting, Totals totals) {}
+    /**
+     * @param service the fleet's, as far as this replica knows
+     * @param own the part of it that this replica's calls have added
+     */
+    public record OfTenant(Priority priority, String name, Service service, Service own, int waiting, Totals totals) {}
+
+    /** In two totals that only rise, so that of two figures for each the higher is the newer. */
+    public record Service(double charged, double refunded) {}
 
     /** A conversation that waits for a place in a cache. */
     public record Waiter(Priority priority, String tenant, long inputTokens, long waitedNanos) {}

@@ -35,7 +35,7 @@ public final class SharedPrompts {
     private final Map<CachedPrompt, Own> own = new LinkedHashMap<>();
     private final Map<String, Peer> peers = new HashMap<>();
     /** A gateway without Redis never reports, and so has to keep nothing. */
-    private boolean reported;
+    private boolean shared;
 
     private long ids;
     private long shortTokens;
@@ -44,8 +44,12 @@ public final class SharedPrompts {
         this.cache = cache;
     }
 
+    public void share(boolean shared) {
+        this.shared = shared;
+    }
+
     public void began(CachedPrompt prompt, Affinity affinity, long inputTokens, boolean conversation, long now) {
-        if (reported && inputTokens >= CacheModel.LONG_TOKENS && own.size() < PoolReport.MOST_ROWS) {
+        if (shared && inputTokens >= CacheModel.LONG_TOKENS && own.size() < PoolReport.MOST_ROWS) {
             own.put(prompt, new Own(new Use(ids++, affinity, inputTokens, -1, conversation), now));
         }
     }
@@ -66,7 +70,7 @@ public final class SharedPrompts {
 
     /** @param keptNanos for how long news is repeated */
     public Uses report(long keptNanos, long now) {
-        reported = true;
+
         own.values().removeIf(last -> last.use.outputTokens >= 0 && now - last.at > keptNanos);
         return new Uses(
                 own.values().stream()

@@ -14,12 +14,16 @@ public final class SlotLease {
     /** A replica with no slot asks for one after this long, even if there are too few for each to have one. */
     private static final long STARVED_NANOS = 500_000_000;
 
+    private static final long PEAK_NANOS = 5_000_000_000L;
+
     private int slots;
     private int asked;
     private long usedAt;
+    private int peak;
+    private long peakAt;
 
     public SlotLease(long now) {
-        usedAt = now;
+        usedAt = peakAt = now;
     }
 
     public int slots() {
@@ -39,6 +43,10 @@ public final class SlotLease {
      */
     public Claim claim(int whole, int running, int waiting, List<Claim> others, long now) {
         usedAt = waiting == 0 || running > 0 ? now : usedAt;
+        if (running >= peak || now - peakAt > PEAK_NANOS) {
+            peak = running;
+            peakAt = now;
+        }
         int rivals = (int) others.stream().filter(other -> other.wanted > 0).count();
         int wanted;
         if (waiting > 0) {
@@ -49,8 +57,9 @@ public final class SlotLease {
                             share,
                             whole - others.stream().mapToInt(Claim::wanted).sum()));
         } else {
-            // While no one is short, it keeps slots in hand, so that its calls need no round trip.
-            wanted = rivals > 0 ? 0 : Math.max(slots, whole / (others.size() + 1));
+            // While no one is short, it keeps its share or what it has lately used, so that its calls need no round
+            // trip.
+            wanted = rivals > 0 ? 0 : Math.max(peak, whole / (others.size() + 1));
         }
         slots = Math.min(slots, Math.min(whole, wanted));
         asked = Math.min(wanted, Math.max(slots, free(whole, others)));

@@ -43,6 +43,9 @@ final class ControlLaw<E> {
     /** A pause after each answer, while senders that do not report make calls wait too long. */
     private double restNanos;
 
+    /** Whether the window has held a call back since the last sample. */
+    private boolean windowFull;
+
     private int senders = 1;
     private int callsElsewhere;
     // By priority, of the last call.
@@ -80,13 +83,15 @@ final class ControlLaw<E> {
         boolean paced = overloaded(now) || (yields && (stream || !Double.isNaN(load.waiting())));
         if (paced
                 && (senders * unanswered.backlogNanos(priority) >= windowNanos()
-                        || (!call.inTurn && rests(priority, now)))) {
+                        || (!call.warm && rests(priority, now)))) {
             overloadedAt = overloaded(now) ? now : overloadedAt;
+            windowFull = true;
             return WaitReason.BACKEND_QUEUE;
         }
         if (yields
                 ? needsHeadroom(priority, stream, now)
-                : headroom.claimedSlots(foreignCalls, SHORT_WAIT * firstTokenTarget, now) + 1 > slots.slotsToTry(now)) {
+                : headroom.claimedSlots(slots.slots(), foreignCalls, SHORT_WAIT * firstTokenTarget, now) + 1
+                        > slots.slotsToTry(now)) {
             return yields ? WaitReason.HEADROOM : WaitReason.BACKEND_QUEUE;
         }
         if (headroom.lowerStarts(now)) {
@@ -109,7 +114,7 @@ final class ControlLaw<E> {
     double slotsToFree(long now) {
         Headroom batch = headroom(Priority.BATCH);
         return load.running() >= slots.slots()
-                ? batch.claimedSlots(foreignCalls, LONG_WAIT * firstTokenTarget, now) - slots.slots()
+                ? batch.claimedSlots(slots.slots(), foreignCalls, LONG_WAIT * firstTokenTarget, now) - slots.slots()
                 : load.kvUsage() > NEARLY ? 1 : 0;
     }
 
@@ -118,9 +123,9 @@ final class ControlLaw<E> {
         return leastWait.stretch(share * firstTokenTarget);
     }
 
-    /** When the backend last showed that it works. */
-    long progressAt() {
-        return progressAt;
+    /** For how long the backend has not shown that it works. Without its cache's usage, only an answer may show that. */
+    double stalledNanos(double callNanos, long now) {
+        return now - progressAt - (Double.isNaN(load.kvUsage()) ? 2 * callNanos : 0);
     }
 
     void observe(BackendLoad scraped, long askedAt, long now) {
@@ -135,13 +140,18 @@ final class ControlLaw<E> {
         foreignCalls = calls > running.size() ? calls - running.size() : 0;
         if (!Double.isNaN(scraped.waiting())) {
             unanswered.reconcile(scraped.waiting(), askedAt, now);
+            // The cache may have no room for another call of the same size.
+            boolean cacheBound = scraped.kvUsage() * (1 + 1 / scraped.running()) > NEARLY;
             slots.observe(
-                    scraped, scraped.waiting() > 0 && running.stream().anyMatch(call -> isLongRead(call, now)), now);
+                    scraped,
+                    cacheBound || (scraped.waiting() > 0 && running.stream().anyMatch(call -> isLongRead(call, now))),
+                    now);
             overloadedAt = scraped.waiting() > 0 ? now : overloadedAt;
         }
     }
 
     void sent(ScheduledCall<E> call, boolean owed, long now) {
+        progressAt = running.size() == 1 ? now : progressAt;
         sentAt[call.priority().rank()] = now;
         sentTokens[call.priority().rank()] = call.freshTokens;
         headrooms.values().forEach(headroom -> headroom.sent(call.priority(), owed, now));
@@ -173,6 +183,10 @@ final class ControlLaw<E> {
             }
         }
         headrooms.values().forEach(headroom -> headroom.sample(now));
+        if (windowFull && !(load.waiting() > 0)) {
+            unanswered.dropIfSilent(now);
+        }
+        windowFull = false;
         overloadedAt = excessWaitNanos() > waitNanos(LONG_WAIT) ? now : overloadedAt;
     }
 
@@ -200,7 +214,7 @@ final class ControlLaw<E> {
     /**
      * With many senders, even one call each makes too long a queue. Replicas therefore each send their part of what the
      * backend gets through, and more or less as their joint backlog is short or long. Of other senders, only the wait shows.
-     * Calls that take turns in the cache are paced by that.
+     * A cached conversation adds little, and would lose its place.
      */
     private boolean rests(Priority priority, long now) {
         double windows = unanswered.allTokens(priority) * unanswered.nanosPerToken() / windowNanos();
@@ -224,7 +238,8 @@ final class ControlLaw<E> {
                 && !Double.isNaN(load.running());
         return load.kvUsage() > NEARLY * NEARLY
                 || (slowStart && headroom.atSlowStartsLimit())
-                || headroom.claimedSlots(foreignCalls, LONG_WAIT * firstTokenTarget, now) >= slots.slots();
+                || headroom.claimedSlots(slots.slots(), foreignCalls, LONG_WAIT * firstTokenTarget, now)
+                        >= slots.slots();
     }
 
     /** The last resort: what a whole call took beyond the time for its output, it spent waiting. */

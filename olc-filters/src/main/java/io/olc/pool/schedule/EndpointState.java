@@ -32,6 +32,7 @@ final class EndpointState<E> {
     /** How much of a fixed {@code concurrency} this replica may use. */
     int slots = Integer.MAX_VALUE;
 
+    final long since;
     boolean healthy = true;
     /** Calls in a row that ended with no answer. */
     int failures;
@@ -51,6 +52,7 @@ final class EndpointState<E> {
         this.endpoint = endpoint;
         law = new ControlLaw<>(running, unanswered, now);
         lease = new SlotLease(now);
+        since = now;
     }
 
     /** The same at each replica. */
@@ -96,6 +98,10 @@ final class EndpointState<E> {
             return occupancy.calls() < mostCalls(concurrency) ? null : WaitReason.CONCURRENCY;
         }
         return concurrency instanceof QueueConfig.Unlimited || calls() == 0 ? null : law.objection(call, priority, now);
+    }
+
+    double stalledNanos(long now) {
+        return law.stalledNanos(callNanos.value(), now);
     }
 
     /** How long a call would have waited for the calls here that a queue would have held back. */

@@ -61,12 +61,12 @@ final class FleetView<E> {
     void configure(QueueConfig config, Mode mode, long now) {
         fixedSlots =
                 mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Fixed fixed ? fixed.calls() : 0;
-        shareSlots(now);
+        share(now);
     }
 
     void join(int replicas, long now) {
         peers.join(replicas, now);
-        shareSlots(now);
+        share(now);
     }
 
     long startedElsewhereAt() {
@@ -112,7 +112,7 @@ final class FleetView<E> {
                                     now),
                             state.sharedPrompts.report(peers.silenceNanos(), now)));
         }
-        shareSlots(now);
+        share(now);
         List<PoolReport.Waiter> waiters = turns.waiters()
                 .limit(able ? PoolReport.MOST_ROWS : 0)
                 .map(waiter -> new PoolReport.Waiter(
@@ -130,14 +130,13 @@ final class FleetView<E> {
         for (Peers.News each : news) {
             for (PoolReport.OfTenant row : each.report().tenants()) {
                 PriorityClassQueue<E> classQueue = queue.classQueue(row.priority());
-                TenantQueue<E> tenant = classQueue.account(row.name(), now);
-                classQueue.setService(tenant, Math.max(tenant.service, row.service()));
+                classQueue.merge(classQueue.account(row.name(), now), row.service());
             }
         }
         balancer.endpointStates().forEach(state -> state.lease.confirm(fixedSlots, peers.claimsOn(state.name())));
         peers.refresh(now);
         follow(now);
-        shareSlots(now);
+        share(now);
     }
 
     void tick(long now) {
@@ -145,12 +144,14 @@ final class FleetView<E> {
             if (peers.refresh(now)) {
                 follow(now);
             }
-            shareSlots(now);
+            share(now);
         }
     }
 
-    void shareSlots(long now) {
+    /** Gives each endpoint, a new one too, its part of the slots. */
+    void share(long now) {
         for (EndpointState<E> state : balancer.endpointStates()) {
+            state.sharedPrompts.share(peers.joined());
             state.slots = !peers.joined()
                     ? Integer.MAX_VALUE
                     : peers.cutOff(now) ? state.lease.fallBack(fixedSlots, peers.replicas()) : state.lease.slots();
@@ -184,8 +185,8 @@ final class FleetView<E> {
                 .map(tenant -> new PoolReport.OfTenant(
                         tenant.priority,
                         tenant.name,
-                        tenant.service,
-                        tenant.charged,
+                        new PoolReport.Service(tenant.service + tenant.refunded, tenant.refunded),
+                        new PoolReport.Service(tenant.ownCharged, tenant.ownRefunded),
                         able ? tenant.waiting.size() : 0,
                         tenant.growth.totals()))
                 .toList();
@@ -245,7 +246,11 @@ final class FleetView<E> {
             if (was != null) {
                 PriorityClassQueue<E> classQueue = queue.classQueue(row.priority());
                 TenantQueue<E> tenant = classQueue.account(row.name(), now);
-                classQueue.setService(tenant, tenant.service + row.charged() - was.charged());
+                // Its totals start afresh if that replica has forgotten the tenant in between.
+                classQueue.addService(
+                        tenant,
+                        Math.max(0, row.own().charged() - was.own().charged()),
+                        Math.max(0, row.own().refunded() - was.own().refunded()));
                 tenant.growth.add(row.totals().minus(was.totals()), now);
             }
         }

@@ -101,11 +101,12 @@ final class Headroom {
     }
 
     /** The slots that are taken or kept, less those that will be free in time. Short calls thus leave no headroom. */
-    double claimedSlots(double foreignCalls, double inTimeNanos, long now) {
+    double claimedSlots(double slots, double foreignCalls, double inTimeNanos, long now) {
         double taken = own + Math.max(0, foreignCalls - higherElsewhere - lowerElsewhere);
         double freeInTime = callNanos.value() == 0 ? 0 : taken * inTimeNanos / callNanos.value();
-        double kept =
-                wanted(now) ? Math.max(higher + higherElsewhere, meanHigher + DEVIATIONS * Math.sqrt(meanHigher)) : 0;
-        return taken - freeInTime + kept;
+        int above = higher + higherElsewhere;
+        // Never more than half of what is left, or a small server would run nothing else.
+        double spare = Math.min(meanHigher + DEVIATIONS * Math.sqrt(meanHigher) - above, (slots - above) / 2);
+        return taken - freeInTime + above + (wanted(now) ? Math.max(0, spare) : 0);
     }
 }

@@ -26,11 +26,6 @@ public record Job(
     /** The official SDKs' default. */
     private static final int USUAL_RETRIES = 2;
 
-    /** Whether an earlier attempt was expected to be retried, and so still counts as demand. */
-    boolean expected() {
-        return retries > 0 && retries <= USUAL_RETRIES;
-    }
-
     boolean likelyLastAttempt() {
         return retries >= USUAL_RETRIES;
     }

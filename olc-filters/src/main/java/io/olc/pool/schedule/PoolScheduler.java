@@ -53,6 +53,11 @@ public final class PoolScheduler<E> {
     private Mode mode = Mode.ENFORCE;
     private WaitReason heldBy = WaitReason.BACKEND_QUEUE;
     private int inFlight;
+    /** Calls that may not wait for a slot are never seen waiting, so they count as demand for a while. */
+    private int shedAtOnce;
+
+    private long shedAtOnceAt;
+
     private long takenBack;
     private long sampledAt;
     /** Prompts of this many tokens and more are hashed. */
@@ -86,7 +91,7 @@ public final class PoolScheduler<E> {
     public void setEndpoints(List<E> endpoints, Function<E, Occupancy> occupancy) {
         change(now -> {
             balancer.setEndpoints(endpoints, occupancy, now);
-            fleet.shareSlots(now);
+            fleet.share(now);
             configureEndpoints();
         });
     }
@@ -125,8 +130,12 @@ public final class PoolScheduler<E> {
         ScheduledCall<E> owed = queue.owed(now);
         ScheduledCall<E> next = queue.next(now);
         boolean mayGo = next != null && standsBack(next, now) == null;
+        shedAtOnce = now - shedAtOnceAt > Horizon.PRESENT_NANOS ? 0 : shedAtOnce;
         return fleet.report(
-                retrying.size() + (mayGo ? queue.size(requireNonNull(next).priority()) : owed == null ? 0 : 1), now);
+                shedAtOnce
+                        + retrying.size()
+                        + (mayGo ? queue.size(requireNonNull(next).priority()) : owed == null ? 0 : 1),
+                now);
     }
 
     /** @param reports by replica, without this one's */
@@ -155,6 +164,10 @@ public final class PoolScheduler<E> {
                     noteWait(call, heldBy);
                 }
                 queue.trim(call, now);
+                if (call.ended && heldBy == WaitReason.CONCURRENCY) {
+                    shedAtOnce = Math.min(FairQueue.MAX_CALLS, shedAtOnce + 1);
+                    shedAtOnceAt = now;
+                }
             }
         }
         outbox.deliver();
@@ -436,7 +449,7 @@ public final class PoolScheduler<E> {
     private double stalledNanos(long now) {
         return balancer.endpointStates().stream()
                 .filter(state -> state.healthy)
-                .mapToDouble(state -> Math.min(now - state.law.progressAt(), now - fleet.startedElsewhereAt()))
+                .mapToDouble(state -> Math.min(state.stalledNanos(now), (double) (now - fleet.startedElsewhereAt())))
                 .min()
                 .orElse(Double.POSITIVE_INFINITY);
     }
@@ -474,6 +487,9 @@ public final class PoolScheduler<E> {
 
     private void close(ScheduledCall<E> call, Usage usage, boolean overloaded, long now) {
         call.ended = true;
+        if (call.claimed != null) {
+            call.claimed.release();
+        }
         queue.charge(call, usage.inputTokens(), usage.outputTokens());
         queue.close(call, overloaded, now);
     }

@@ -83,7 +83,7 @@ final class PriorityClassQueue<E> {
             byBulk.add(tenant);
         }
         tenant.calls++;
-        if (!job.expected()) {
+        if (job.retries() == 0 || !tenant.growth.takeRetry()) {
             growth.arrived(size + sizeElsewhere == 0, now);
             tenant.growth.arrived(tenant.queuesNowhere(), now);
         }
@@ -99,6 +99,8 @@ final class PriorityClassQueue<E> {
         if (!shed || job.likelyLastAttempt()) {
             growth.left();
             tenant.growth.left();
+        } else {
+            tenant.growth.awaitRetry();
         }
         if (--tenant.calls == 0) {
             active.remove(tenant.name);
@@ -120,11 +122,27 @@ final class PriorityClassQueue<E> {
     }
 
     void charge(TenantQueue<E> tenant, double tokens) {
-        tenant.charged += tokens / tenant.weight;
-        setService(tenant, tenant.service + tokens / tenant.weight);
+        double charged = Math.max(0, tokens) / tenant.weight;
+        double refunded = Math.max(0, -tokens) / tenant.weight;
+        tenant.ownCharged += charged;
+        tenant.ownRefunded += refunded;
+        addService(tenant, charged, refunded);
     }
 
-    void setService(TenantQueue<E> tenant, double service) {
+    void addService(TenantQueue<E> tenant, double charged, double refunded) {
+        tenant.refunded += refunded;
+        setService(tenant, tenant.service + charged - refunded);
+    }
+
+    /** Takes over what another replica knows beyond this one, such as that the tenant was lifted. */
+    void merge(TenantQueue<E> tenant, PoolReport.Service theirs) {
+        addService(
+                tenant,
+                Math.max(0, theirs.charged() - tenant.service - tenant.refunded),
+                Math.max(0, theirs.refunded() - tenant.refunded));
+    }
+
+    private void setService(TenantQueue<E> tenant, double service) {
         boolean listed = !tenant.waiting.isEmpty() && byService.remove(tenant);
         tenant.service = service;
         if (listed) {

@@ -20,12 +20,14 @@ final class QueueGrowth {
     /** The fleet's. */
     private long unserved;
 
+    private long awaited;
     private long high;
     private long growingSince;
     private long grewAt;
     private long shedAt;
     // This replica's part.
     private long ownUnserved;
+    private long ownAwaited;
     private long ownStarted;
     private long ownShed;
     private double startedElsewhere;
@@ -47,6 +49,21 @@ final class QueueGrowth {
         }
     }
 
+    void awaitRetry() {
+        awaited++;
+        ownAwaited++;
+    }
+
+    /** False if no call was shed that this could be a retry of, whatever its client says. */
+    boolean takeRetry() {
+        if (awaited <= 0) {
+            return false;
+        }
+        awaited--;
+        ownAwaited--;
+        return true;
+    }
+
     void started() {
         ownStarted++;
         shedShare.add(0);
@@ -65,12 +82,13 @@ final class QueueGrowth {
     }
 
     PoolReport.Totals totals() {
-        return new PoolReport.Totals(ownUnserved, ownStarted, ownShed);
+        return new PoolReport.Totals(ownUnserved, ownAwaited, ownStarted, ownShed);
     }
 
     /** Takes in what has happened at another replica. */
     void add(PoolReport.Totals more, long now) {
         unserved += more.unserved();
+        awaited += more.awaited();
         startedElsewhere = unheardOf(now) + (double) more.started();
         heardAt = now;
         long calls = more.started() + more.shed();

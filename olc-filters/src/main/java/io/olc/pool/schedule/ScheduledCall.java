@@ -26,6 +26,10 @@ final class ScheduledCall<E> implements Ticket {
     Affinity affinity = Affinity.NONE;
     /** Whether it continues a long conversation that an endpoint has seen. */
     boolean conversation;
+    /** The turn that it follows. */
+    @Nullable
+    CachedPrompt claimed;
+
     /** Whether that conversation is still cached, which it may cease to be while it waits. */
     boolean warm;
     /** Whether conversations take turns, so that it has had its turn by the time it is queued. */

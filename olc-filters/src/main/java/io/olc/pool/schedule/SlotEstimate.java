@@ -4,21 +4,25 @@ import io.olc.adaptive.BackendLoad;
 
 /** Learns how many calls a backend runs at most: the number at which {@code running} stands still while calls wait. */
 final class SlotEstimate {
-
     private double most;
-    private boolean full;
     private boolean confirmed;
     private long confirmedAt;
+    private double plateau = Double.NaN;
+    private long plateauSince;
 
-    /** @param reading whether a long prompt, and not a slot, may be what the calls wait for */
-    void observe(BackendLoad load, boolean reading, long now) {
-        boolean stoodStill = full && load.running() == most;
+    /** @param otherCause whether the calls may wait for a long prompt or for the cache, and not for a slot */
+    void observe(BackendLoad load, boolean otherCause, long now) {
         if (load.running() > most) {
             most = load.running();
             confirmed = false;
         }
-        full = !reading && most > 0 && load.running() == most && load.waiting() > 0;
-        if (full && stoodStill) {
+        boolean full = !otherCause && load.running() > 0 && load.waiting() > 0;
+        if (!full || load.running() != plateau) {
+            plateau = full ? load.running() : Double.NaN;
+            plateauSince = now;
+        } else if (plateau == most || now - plateauSince > Horizon.PRESENT_NANOS) {
+            // A lower one that lasts is a backend that was restarted with fewer.
+            most = plateau;
             confirmed = true;
             confirmedAt = now;
         }

@@ -22,8 +22,12 @@ final class TenantQueue<E> {
     /** Decides between tenants of equal service. */
     long place;
 
-    /** The part of its service that this replica's calls have added. */
-    double charged;
+    /** What has been taken off its service, as when a call failed. */
+    double refunded;
+
+    // This replica's part.
+    double ownCharged;
+    double ownRefunded;
 
     /** Its calls in other replicas' queues, and those that wait for a turn there. */
     int waitingElsewhere;

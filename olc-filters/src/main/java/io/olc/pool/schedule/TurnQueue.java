@@ -103,7 +103,12 @@ final class TurnQueue<E> {
         double mostKept = WARM;
         for (EndpointState<E> state : balancer.endpointStates()) {
             CacheModel.Match match = state.match(call);
-            call.conversation |= match.continued() != null;
+            if (!call.conversation
+                    && match.continued() != null
+                    && match.continued().claim()) {
+                call.conversation = true;
+                call.claimed = match.continued();
+            }
 
             if (state.healthy && match.keptShare() > mostKept) {
                 mostKept = match.keptShare();
@@ -113,7 +118,7 @@ final class TurnQueue<E> {
         }
         if (!call.conversation
                 || call.priority() == Priority.INTERACTIVE
-                || !takesTurns()
+                || !takesTurns(now)
                 || waiting.size() >= MAX_CALLS) {
             return false;
         }
@@ -158,7 +163,7 @@ final class TurnQueue<E> {
         if (waiting.isEmpty()) {
             return;
         }
-        boolean takesTurns = takesTurns();
+        boolean takesTurns = takesTurns(now);
         waiting.stream()
                 .filter(call -> !takesTurns || now - dueAt(waiter(call)) >= 0)
                 .toList()
@@ -179,12 +184,15 @@ final class TurnQueue<E> {
         release.accept(call);
     }
 
-    /** Only while every endpoint in use has a cache that works as modelled. */
-    private boolean takesTurns() {
+    /** Only while every endpoint in use has a cache that works as modelled, or is too new to tell. */
+    private boolean takesTurns(long now) {
         List<EndpointState<E>> healthy = healthy();
         return enforced
-                && !healthy.isEmpty()
-                && healthy.stream().allMatch(state -> state.cache.capacity().trusted());
+                && healthy.stream().anyMatch(state -> state.cache.capacity().trusted())
+                && healthy.stream()
+                        .allMatch(state -> state.cache.capacity().trusted()
+                                || (Double.isNaN(state.cache.capacity().stated())
+                                        && now - state.since < Horizon.RECENT_NANOS));
     }
 
     private List<EndpointState<E>> healthy() {

@@ -24,6 +24,7 @@ final class UnansweredCalls<E> {
     private final RecentMean turnTokens = new RecentMean();
     private final RecentMean lagNanos = new RecentMean();
     private long turnBeganAt;
+    private long firstSince;
     private long answeredTokens;
     /** By priority, each with those above it. */
     private long[] tokensElsewhere = new long[Priority.values().length];
@@ -43,6 +44,7 @@ final class UnansweredCalls<E> {
 
     void add(ScheduledCall<E> call, long now) {
         turnBeganAt = idle() ? now : turnBeganAt;
+        firstSince = calls.isEmpty() ? now : firstSince;
         calls.add(call);
         tokens.merge(call.priority(), call.freshTokens, Long::sum);
     }
@@ -63,8 +65,24 @@ final class UnansweredCalls<E> {
         }
         if (answered > 0) {
             answeredTokens += answered;
+            firstSince = now;
             lagNanos.add(lag);
             turn(answered, now);
+        }
+    }
+
+    /**
+     * Gives up on the oldest call if it has taken far longer than its size explains. Its output may be held back, or its
+     * connection lost, and while it fills the window no later call can vouch for it.
+     */
+    void dropIfSilent(long now) {
+        ScheduledCall<E> first = calls.isEmpty() ? null : calls.iterator().next();
+        if (first != null
+                && now - firstSince
+                        > (first.job.stream() ? Horizon.PRESENT_NANOS : Horizon.RECENT_NANOS)
+                                + 2 * (first.freshTokens * nanosPerToken() + lagNanos())) {
+            remove(first);
+            firstSince = turnBeganAt = now;
         }
     }
 

@@ -48,6 +48,13 @@ class CacheModelTest {
     }
 
     @Test
+    void aTurnThatFailsLeavesItsConversationCached() {
+        turn(1, 20_000);
+        cache.end(cache.begin(TestPrompts.of(1, 21_000, 0), 21_000, match(1, 21_000), true), 0, 0, now);
+        assertThat(match(1, 21_000).cachedTokens()).isCloseTo(20_000, withinPercentage(1));
+    }
+
+    @Test
     void countsASharedBeginningOnce() {
         systemTokens = 15_000;
         for (int conversation = 1; conversation <= 3; conversation++) {

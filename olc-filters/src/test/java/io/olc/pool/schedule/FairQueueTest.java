@@ -122,6 +122,29 @@ class FairQueueTest {
     }
 
     @Test
+    void aCrowdWaitsForSlowCallsThatShowNothing() {
+        for (int i = 0; i < 6; i++) {
+            pool.submit();
+        }
+        pool.pass(9_000);
+        for (int i = 0; i < 6; i++) {
+            serve(1);
+            pool.pass(15_000);
+        }
+        assertThat(pool.shed).isEmpty();
+    }
+
+    @Test
+    void aFloodThatCallsItselfRetriesIsStillShed() {
+        for (int i = 0; i < 600; i++) {
+            pool.submit(new Job("t", 1, STANDARD, 1_000, true, 1, 1, true, () -> Affinity.NONE));
+            pool.pass(100);
+            serve(i % 2);
+        }
+        assertThat(pool.scheduler.queued(STANDARD)).isLessThan(150);
+    }
+
+    @Test
     void lowerWorkDoesNotStartWhileHigherIsShed() {
         var two = new TestPool(fixed(2), "a");
         var first = two.submit();

@@ -6,6 +6,7 @@ import static io.olc.pool.schedule.TestPool.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.adaptive.BackendLoad;
+import io.olc.model.Priority;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.Affinity;
 import java.util.ArrayList;
@@ -127,6 +128,45 @@ class LawTest {
         report(nearlyFull, 1_000);
         assertThat(pool.submit(BATCH).endpoint).isNull();
         assertThat(pool.submit(INTERACTIVE).endpoint).isNotNull();
+    }
+
+    @Test
+    void aSilentStreamDoesNotShutAnIdleEndpoint() {
+        var first = pool.submit();
+        pool.pass(100);
+        first.ticket.output(1);
+        pool.submit(new Job("t", 1, Priority.STANDARD, 20_000, true, 1, 0, true, () -> Affinity.NONE));
+        report(new BackendLoad(1, 1, 0.1), 250);
+        var held = pool.submit();
+        assertThat(held.endpoint).isNull();
+        report(new BackendLoad(0, 1, 0.1), 9_500);
+        assertThat(held.endpoint).isEqualTo("a");
+    }
+
+    @Test
+    void headroomLeavesASmallServerRoomForOthers() {
+        report(new BackendLoad(1, 4, 0.1), 1_000);
+        pool.submit(INTERACTIVE).ticket.output(1);
+        report(new BackendLoad(0, 1, 0.1), 10_000);
+        for (int i = 0; i < 4; i++) {
+            var call = pool.submit();
+            if (call.endpoint != null) {
+                call.ticket.output(1);
+            }
+        }
+        assertThat(pool.scheduler.inFlight()).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.1, 32", "0.89, 256"})
+    void aLowerPlateauIsFewerSlotsUnlessTheCacheIsFull(double kvUsage, int slots) {
+        report(new BackendLoad(1, 256, 0.1), 1_000);
+        report(new BackendLoad(1, 32, kvUsage), 6_000);
+        report(new BackendLoad(0, 0, 0), 6_000);
+        for (int i = 0; i < 300; i++) {
+            pool.submit();
+        }
+        assertThat(pool.started).hasSize(slots);
     }
 
     private void report(BackendLoad load, long millis) {

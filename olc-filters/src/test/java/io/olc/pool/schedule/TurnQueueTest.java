@@ -94,6 +94,22 @@ class TurnQueueTest {
     }
 
     @Test
+    void aNewEndpointTakesWaitersOneAtATime() {
+        var first = submit(4, Priority.STANDARD);
+        var second = submit(5, Priority.STANDARD);
+        pool.scheduler.setEndpoints(List.of("a", "b"));
+        pool.pass(100);
+        assertThat(List.of(first, second)).extracting(call -> call.endpoint).containsExactly("b", "b");
+    }
+
+    @Test
+    void aConversationHasOneNextTurn() {
+        submit(4, Priority.STANDARD);
+        submit(4, Priority.STANDARD);
+        assertThat(pool.scheduler.waitingForTurn()).isOne();
+    }
+
+    @Test
     void aCallerWhoLeavesIsForgotten() {
         var cold = submit(4, Priority.STANDARD);
         cold.ticket.end(false, Usage.NONE);
