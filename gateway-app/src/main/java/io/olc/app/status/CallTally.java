@@ -7,13 +7,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 
-/** The calls that ended in some stretch of time, in all and by tenant. Not thread-safe. */
-record CallTally(Counts all, Map<String, Counts> tenants) {
+/**
+ * The calls that ended in some stretch of time, in all and by tenant. Not thread-safe.
+ *
+ * @param served by pool and tenant, the tokens that the fair queue charges: output counts twice
+ */
+record CallTally(Counts all, Map<String, Counts> tenants, Map<String, Map<String, Long>> served) {
     /** Tenants past this many count only in the total. */
     private static final int MAX_TENANTS = 2_000;
 
     CallTally() {
-        this(new Counts(), new HashMap<>());
+        this(new Counts(), new HashMap<>(), new HashMap<>());
     }
 
     void add(UsageRecord record) {
@@ -21,6 +25,11 @@ record CallTally(Counts all, Map<String, Counts> tenants) {
         String tenant = record.tenant();
         if (tenant != null && (tenants.size() < MAX_TENANTS || tenants.containsKey(tenant))) {
             tenants.computeIfAbsent(tenant, name -> new Counts()).add(record);
+            String pool = record.pool();
+            long tokens = record.usage().inputTokens() + 2 * record.usage().outputTokens();
+            if (pool != null && tokens > 0) {
+                serve(pool, tenant, tokens);
+            }
         }
     }
 
@@ -28,6 +37,11 @@ record CallTally(Counts all, Map<String, Counts> tenants) {
         all.add(other.all);
         other.tenants.forEach((tenant, counts) ->
                 tenants.computeIfAbsent(tenant, name -> new Counts()).add(counts));
+        other.served.forEach((pool, byTenant) -> byTenant.forEach((tenant, tokens) -> serve(pool, tenant, tokens)));
+    }
+
+    private void serve(String pool, String tenant, long tokens) {
+        served.computeIfAbsent(pool, name -> new HashMap<>()).merge(tenant, tokens, Long::sum);
     }
 
     /** The tenants that have any of the measure, those with most first. */

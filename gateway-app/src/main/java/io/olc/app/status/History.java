@@ -2,6 +2,8 @@ package io.olc.app.status;
 
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.olc.app.status.cache.CacheSample;
+import io.olc.app.status.cache.CacheSampler;
 import io.olc.boot.LiveConfig;
 import io.olc.model.Clock;
 import io.olc.model.Priority;

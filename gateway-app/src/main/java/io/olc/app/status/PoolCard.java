@@ -1,6 +1,6 @@
 package io.olc.app.status;
 
-import io.olc.model.Priority;
+import io.olc.app.status.cache.PoolCache;
 import io.olc.model.settings.Mode;
 import io.olc.pool.Pool;
 import io.olc.pool.schedule.WaitReason;
@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pool's prefix cache is doing, and what holds its calls back.
+ * What a pool's prefix cache is doing, and what holds its calls back at any replica.
  *
  * @param hitRate in the last minute; null if the backends counted nothing
  * @param cacheTokens 0 if no size is known
@@ -27,27 +27,27 @@ record PoolCard(
         List<String> sentences) {
 
     /** Empty if there is nothing to tell. */
-    static Optional<PoolCard> of(Pool pool, PoolCache cache, @Nullable Double hitRate, Mode mode) {
-        int waitingForTurn = pool.scheduler().waitingForTurn();
+    static Optional<PoolCard> of(
+            Pool pool, PoolQueue queue, boolean inFleet, PoolCache cache, @Nullable Double hitRate, Mode mode) {
+        int waitingForTurn = queue.waitingForTurn();
         List<String> sentences = new ArrayList<>();
         if (waitingForTurn > 0) {
-            sentences.add(waiting(waitingForTurn, WaitReason.TURN)
+            sentences.add(waiting(waitingForTurn, WaitWords.of(WaitReason.TURN))
                     + " This is not a fault: more conversations are active than the cache holds,"
                     + " and by taking turns they do not push each other out.");
         }
-        WaitReason heldBy = pool.scheduler().heldBy();
-        int queued = Arrays.stream(Priority.values())
-                .mapToInt(pool.scheduler()::queued)
-                .sum();
-        if (heldBy != null && queued > 0) {
-            sentences.add(waiting(queued, heldBy));
+        String heldBy = queue.heldBy();
+        if (heldBy != null && queue.queued() > 0) {
+            sentences.add(waiting(queue.queued(), heldBy));
         }
         String noTurns = whyNoTurns(cache, mode);
         if (sentences.isEmpty()) {
             // A card that came and went with the queue would make the page jump.
             boolean everHeld = Arrays.stream(WaitReason.values())
                     .anyMatch(reason -> pool.scheduler().waits(reason) > 0);
-            if (!everHeld && noTurns == null && hitRate == null && cache.tokens() == 0) {
+            boolean usedByFleet =
+                    inFleet && (queue.inFlight() > 0 || !queue.shares().isEmpty());
+            if (!everHeld && !usedByFleet && noTurns == null && hitRate == null && cache.tokens() == 0) {
                 return Optional.empty();
             }
             sentences.add("No call is waiting.");
@@ -65,8 +65,8 @@ record PoolCard(
                 sentences));
     }
 
-    private static String waiting(int calls, WaitReason reason) {
-        return (calls == 1 ? "1 call waits " : calls + " calls wait ") + WaitWords.of(reason) + ".";
+    private static String waiting(int calls, String why) {
+        return (calls == 1 ? "1 call waits " : calls + " calls wait ") + why + ".";
     }
 
     /** Null if nothing is in the way, or if it would not matter. */

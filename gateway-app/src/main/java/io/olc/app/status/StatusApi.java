@@ -5,28 +5,49 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import io.olc.app.admin.AdminException;
 import io.olc.app.admin.AdminJson;
 import io.olc.app.admin.AdminRoutes;
+import io.olc.app.status.cache.CacheSampler;
+import io.olc.app.status.cache.PoolCache;
 import io.olc.boot.BackgroundTasks;
 import io.olc.boot.CacheReadings;
 import io.olc.boot.LiveConfig;
+import io.olc.boot.RedisStores;
 import io.olc.boot.Stores;
 import io.olc.config.Problem;
 import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
 import io.olc.model.settings.GatewayConfig;
+import io.olc.model.settings.TenantConfig;
+import io.olc.pool.Pool;
+import io.olc.proxy.client.Drain;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.server.HttpServerRoutes;
 
-/** What the page polls. */
+/** What the page polls, and the admin API's view of the fleet. */
 final class StatusApi implements AdminRoutes, AutoCloseable {
     record File(String source, String hash, List<String> errors) {}
 
+    record Fleet(
+            FleetStatus.Scope scope,
+            List<FleetStatus.Row> replicas,
+            int silentReplicas,
+            List<String> warnings,
+            List<PoolQueue> pools) {}
+
+    /** @param byId null unless the text is a whole request id */
+    record Calls(int searched, int matched, List<EndedCall> refusals, CallFinder.@Nullable Search byId) {}
+
     record Status(
             long now,
+            Fleet fleet,
             Verdicts.All verdicts,
             File file,
             List<PoolCard> pools,
@@ -40,6 +61,9 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
     private final History history;
     private final Verdicts verdicts;
     private final TenantStandings tenants;
+    private final ReplicaReporter reporter;
+    private final @Nullable FleetBoard board;
+    private final CallFinder finder;
 
     StatusApi(
             RecentCalls calls,
@@ -47,6 +71,7 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
             CacheReadings caches,
             Stores stores,
             LimitStore limits,
+            Drain drain,
             MeterRegistry registry) {
         this.calls = calls;
         this.config = config;
@@ -56,6 +81,18 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
         verdicts = new Verdicts(config, stores);
         tenants = new TenantStandings(config, limits);
         chores.every(Duration.ofSeconds(1), "status", history::sample);
+        reporter = new ReplicaReporter(config, drain);
+        RedisStores sharing = stores.sharing();
+        board = sharing == null
+                ? null
+                : new FleetBoard(
+                        sharing.link(),
+                        calls,
+                        () -> reporter.report(history.lastMinute().tally()));
+        if (board != null) {
+            chores.every(FleetBoard.TICK, "status-board", board::exchangeIfDue);
+        }
+        finder = new CallFinder(calls, reporter::name, board);
     }
 
     @Override
@@ -66,7 +103,9 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
                 "/api/status/tenants",
                 "q",
                 text -> tenants.search(text, history.lastMinute().tally()));
-        get(routes, "/api/status/refusals", "q", text -> Mono.just(calls.search(text)));
+        get(routes, "/api/status/refusals", "q", text -> Mono.just(search(text)));
+        get(routes, "/api/fleet", "", none -> Mono.just(describe(fleet(history.lastMinute()))));
+        get(routes, "/api/calls", "id", finder::find);
     }
 
     private static void get(HttpServerRoutes routes, String path, String parameter, Function<String, Mono<?>> answer) {
@@ -88,7 +127,33 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
         }
     }
 
+    private Calls search(String text) {
+        RecentCalls.Found here = calls.search(text);
+        return new Calls(
+                here.searched(),
+                here.matched(),
+                here.refusals(),
+                CallFinder.isRequestId(text) ? finder.search(text) : null);
+    }
+
+    private FleetStatus fleet(History.Minute minute) {
+        ReplicaReport own = reporter.report(minute.tally());
+        return board == null ? FleetStatus.withoutRedis(own) : FleetStatus.of(own, board.others());
+    }
+
+    private Fleet describe(FleetStatus fleet) {
+        Map<String, TenantConfig> listed = config.get().config().tenants().stream()
+                .collect(Collectors.toMap(TenantConfig::name, tenant -> tenant));
+        List<PoolQueue> queues = config.get().pools().all().stream()
+                .map(pool -> PoolQueue.of(pool.name(), fleet.load(pool.name()), listed))
+                .toList();
+        return new Fleet(fleet.scope(), fleet.rows(), fleet.silent(), fleet.warnings(), queues);
+    }
+
     private Status status(long after) {
+        History.Minute minute = history.lastMinute();
+        FleetStatus fleet = fleet(minute);
+        Fleet described = describe(fleet);
         GatewayConfig file = config.get().config();
         List<String> errors =
                 config.watcher().problems().stream().map(Problem::toString).toList();
@@ -96,14 +161,23 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
                 .flatMap(pool -> pool.endpoints().stream().map(endpoint -> EndpointRow.of(pool, endpoint)))
                 .sorted(Comparator.comparing(EndpointRow::healthy))
                 .toList();
-        List<PoolCard> pools = config.get().pools().all().stream()
-                .flatMap(pool ->
-                        PoolCard.of(pool, PoolCache.of(pool, caches), history.hitRate(pool.name()), file.mode())
-                                .stream())
+        Map<String, Pool> byName =
+                config.get().pools().all().stream().collect(Collectors.toMap(Pool::name, pool -> pool));
+        List<PoolCard> pools = described.pools().stream()
+                .flatMap(queue -> Optional.ofNullable(byName.get(queue.pool()))
+                        .flatMap(pool -> PoolCard.of(
+                                pool,
+                                queue,
+                                !fleet.others().isEmpty(),
+                                PoolCache.of(pool, caches),
+                                history.hitRate(pool.name()),
+                                file.mode()))
+                        .stream())
                 .toList();
         return new Status(
                 Clock.SYSTEM.epochMillis(),
-                verdicts.of(history.lastMinute()),
+                described,
+                verdicts.of(minute, fleet),
                 new File(file.source(), file.hash(), errors),
                 pools,
                 endpoints,

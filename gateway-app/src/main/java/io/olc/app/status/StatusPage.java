@@ -23,7 +23,7 @@ public final class StatusPage implements AdminRoutes {
     @Override
     public void addTo(HttpServerRoutes routes) {
         serve(routes, "/", OWN + "index.html", "text/html");
-        for (String script : List.of("main.js", "charts.js", "pools.js", "tables.js", "view.js")) {
+        for (String script : List.of("main.js", "charts.js", "fleet.js", "pools.js", "tables.js", "view.js")) {
             serve(routes, "/assets/" + script, OWN + script, SCRIPT);
         }
         serve(routes, "/assets/page.css", OWN + "page.css", "text/css");

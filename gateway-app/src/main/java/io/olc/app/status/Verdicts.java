@@ -3,14 +3,12 @@ package io.olc.app.status;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.RedisStores;
 import io.olc.boot.Stores;
-import io.olc.model.Priority;
 import io.olc.model.settings.Mode;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.ToLongFunction;
 
 /** Says of each party whether it is at fault, from the last minute. The gravest finding speaks for it. */
 final class Verdicts {
@@ -38,13 +36,17 @@ final class Verdicts {
         this.stores = stores;
     }
 
-    All of(History.Minute minute) {
+    /** Callers and GPUs are judged by the whole fleet's calls. */
+    All of(History.Minute own, FleetStatus fleet) {
+        Outcomes everywhere = fleet.minute();
         return new All(
-                callers(minute.tally()), gateway(minute), redis(minute.tally().all()), gpus(minute.tally()));
+                callers(everywhere),
+                gateway(own, fleet),
+                redis(fleet.own().minute()),
+                gpus(everywhere, fleet.loadOfAllPools()));
     }
 
-    private static Verdict callers(CallTally tally) {
-        Counts all = tally.all();
+    private static Verdict callers(Outcomes all) {
         long limited = all.unserved(Cause.OVER_LIMIT);
         long bad = all.unserved(Cause.BAD_CALL);
         if (all.calls() == 0) {
@@ -57,15 +59,15 @@ final class Verdicts {
                 ? new Verdict(
                         Level.WARN,
                         "Over their limits",
-                        share(limited, all) + " broke a limit" + chiefly(tally, Cause.OVER_LIMIT))
+                        share(limited, all) + " broke a limit" + chiefly(all, Cause.OVER_LIMIT))
                 : new Verdict(
                         Level.WARN,
                         "Sending bad calls",
-                        share(bad, all) + " had a bad key or were invalid" + chiefly(tally, Cause.BAD_CALL));
+                        share(bad, all) + " had a bad key or were invalid" + chiefly(all, Cause.BAD_CALL));
     }
 
-    private Verdict gateway(History.Minute minute) {
-        Counts all = minute.tally().all();
+    private Verdict gateway(History.Minute minute, FleetStatus fleet) {
+        Outcomes all = fleet.own().minute();
         String cpu = "It used " + Math.round(minute.cpu() * 100) + "% of its CPU in the last minute.";
         Mode mode = config.get().config().mode();
         if (stores.stateFailing()) {
@@ -100,10 +102,16 @@ final class Verdicts {
                     "Not enforcing",
                     "The mode is " + mode.name().toLowerCase(Locale.ROOT) + ", so no rule refuses a call.");
         }
+        if (fleet.others().stream().anyMatch(ReplicaReport::fileRefused)) {
+            return new Verdict(Level.WARN, "File refused", "Another replica has refused its edited file.");
+        }
+        if (fleet.filesDiffer()) {
+            return new Verdict(Level.WARN, "Files differ", "The replicas do not all have the same file in force.");
+        }
         return new Verdict(Level.OK, "Fine", "Its file is in force. " + cpu);
     }
 
-    private Verdict redis(Counts all) {
+    private Verdict redis(Outcomes all) {
         RedisStores sharing = stores.sharing();
         if (sharing == null) {
             return new Verdict(Level.UNUSED, "Not used", "The file names no Redis, so this replica counts on its own.");
@@ -121,8 +129,7 @@ final class Verdicts {
                 "It answers. Replicas that share it: " + sharing.link().replicas() + ".");
     }
 
-    private Verdict gpus(CallTally tally) {
-        Counts all = tally.all();
+    private Verdict gpus(Outcomes all, PoolLoad load) {
         Collection<Pool> pools = config.get().pools().all();
         List<Endpoint> endpoints =
                 pools.stream().flatMap(pool -> pool.endpoints().stream()).toList();
@@ -140,10 +147,10 @@ final class Verdicts {
         if (healthy < endpoints.size()) {
             return new Verdict(Level.WARN, "Partly down", health);
         }
-        long batch = queued(pools, Priority.BATCH);
-        long urgent = queued(pools, Priority.INTERACTIVE) + queued(pools, Priority.STANDARD);
+        long batch = load.queuedBatch();
+        long urgent = load.queued() - batch;
         long shed = all.unserved(Cause.SHED);
-        String shedding = shed == 0 ? "" : share(shed, all) + " were shed" + chiefly(tally, Cause.SHED);
+        String shedding = shed == 0 ? "" : share(shed, all) + " were shed" + chiefly(all, Cause.SHED);
         if (batch + urgent > 0) {
             String queue = "Queued now: " + batch + " batch, " + urgent + " other. ";
             return new Verdict(Level.WARN, urgent == 0 ? "Full: batch held back" : "Full", (queue + shedding).strip());
@@ -151,9 +158,7 @@ final class Verdicts {
         if (shed > 0) {
             return new Verdict(Level.WARN, "Shed calls", "Nothing is queued now. " + shedding);
         }
-        int waitingForTurn = pools.stream()
-                .mapToInt(pool -> pool.scheduler().waitingForTurn())
-                .sum();
+        int waitingForTurn = load.waitingForTurn();
         if (waitingForTurn > 0) {
             return new Verdict(
                     Level.OK,
@@ -165,34 +170,23 @@ final class Verdicts {
                 : new Verdict(Level.OK, "Fine", health + " Nothing is queued.");
     }
 
-    private static long queued(Collection<Pool> pools, Priority priority) {
-        return pools.stream()
-                .mapToLong(pool -> pool.scheduler().queued(priority))
-                .sum();
-    }
-
-    private static boolean notable(long count, Counts all) {
+    private static boolean notable(long count, Outcomes all) {
         return count > 0 && (double) count >= NOTABLE_SHARE * (double) all.calls();
     }
 
-    private static Level gravity(Cause cause, Counts all) {
+    private static Level gravity(Cause cause, Outcomes all) {
         return notable(all.unserved(cause), all) ? Level.BAD : Level.WARN;
     }
 
-    private static String share(long count, Counts all) {
+    private static String share(long count, Outcomes all) {
         return count + " of the last minute's " + all.calls() + " calls";
     }
 
     /** Ends a sentence with the tenant that had most of them. */
-    private static String chiefly(CallTally tally, Cause cause) {
-        ToLongFunction<Counts> measure = counts -> counts.unserved(cause);
-        return tally.ranked(measure).stream()
-                .findFirst()
-                .map(top -> ", "
-                        + (measure.applyAsLong(top.getValue()) == tally.all().unserved(cause)
-                                ? "all"
-                                : measure.applyAsLong(top.getValue()))
-                        + " from '" + top.getKey() + "'.")
+    private static String chiefly(Outcomes all, Cause cause) {
+        return all.tenantWithMost(cause)
+                .map(top -> ", " + (top.getValue() == all.unserved(cause) ? "all" : top.getValue()) + " from '"
+                        + top.getKey() + "'.")
                 .orElse(".");
     }
 }

@@ -1,4 +1,5 @@
 import {SPAN_MILLIS, showCharts} from './charts.js';
+import {showFleet} from './fleet.js';
 import {showPools} from './pools.js';
 import {showEndpoints, showFile, showRefusals, showTenants, showVerdicts} from './tables.js';
 import {byId, clock} from './view.js';
@@ -72,9 +73,11 @@ async function refresh() {
   samples = [...samples, ...status.samples].filter(sample => sample.at > status.now - SPAN_MILLIS);
   answeredAt = Date.now();
   main.hidden = false;
-  showVerdicts(status.verdicts);
+  const inFleet = status.fleet.replicas.length > 1;
+  showFleet(status.fleet);
+  showVerdicts(status.verdicts, inFleet);
   showFile(status.file);
-  showPools(status.pools);
+  showPools(status.pools, status.fleet.pools, inFleet);
   showEndpoints(status.endpoints);
   showCharts(samples, status.now);
   await Promise.all(tables.map(table => table()));

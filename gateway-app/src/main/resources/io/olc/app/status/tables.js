@@ -1,22 +1,14 @@
-import {amount, bar, byId, clock, duration, element, fill, percent} from './view.js';
+import {amount, bar, byId, cell, clock, code, duration, element, fill, number, percent, showRows} from './view.js';
 
 const PARTIES = {callers: 'Callers', gateway: 'Gateway', redis: 'Redis', gpus: 'GPUs'};
+const JUDGED_BY_FLEET = ['callers', 'gpus'];
 
-const cell = (...children) => element('td', '', ...children);
-const number = text => element('td', 'number', text);
-const code = text => element('code', '', text);
-
-function showRows(id, items, cellsOf, whenEmpty) {
-  const rows = items.map(item => element('tr', '', ...cellsOf(item)));
-  const empty = Object.assign(element('td', 'muted', whenEmpty), {colSpan: 7});
-  fill(byId(id), ...(rows.length ? rows : [element('tr', '', empty)]));
-}
-
-export function showVerdicts(verdicts) {
+export function showVerdicts(verdicts, inFleet) {
   fill(byId('verdicts'), ...Object.entries(PARTIES).map(([key, party]) => {
     const {level, headline, reason} = verdicts[key];
+    const scope = inFleet ? element('span', 'muted scope', JUDGED_BY_FLEET.includes(key) ? 'all replicas' : 'seen from here') : '';
     return element('article', `card verdict ${level}`,
-      element('h2', '', party), element('p', 'state', headline), element('p', 'muted', reason));
+      element('h2', '', party, scope), element('p', 'state', headline), element('p', 'muted', reason));
   }));
 }
 
@@ -59,17 +51,30 @@ export function showTenants({matched, tenants}) {
   ], 'No tenant found.');
 }
 
-export function showRefusals({searched, matched, refusals}) {
+function whyNotFound({awaited, unreachable, redis_away}) {
+  if (awaited) return 'Asking the other replicas…';
+  if (redis_away) return 'Not at this replica, and the others cannot be asked while Redis is away.';
+  const unasked = unreachable ? ` ${unreachable} of the replicas could not be asked.` : '';
+  return `No call with this id has ended lately.${unasked} Try the usage log.`;
+}
+
+const served = call => `Status ${call.status} after ${duration(call.duration_millis)}, `
+  + `with ${amount(call.input_tokens)} tokens in and ${amount(call.output_tokens)} out.`;
+
+export function showRefusals({searched, matched, refusals, by_id}) {
   byId('refusals-note').textContent = matched > refusals.length ? `The newest ${refusals.length} of ${matched}` : '';
-  showRows('refusals', refusals, refusal => [
-    cell(clock(refusal.at)),
-    cell(code(refusal.request_id)),
-    cell(refusal.tenant || '–'),
-    cell(refusal.model || '–',
-      refusal.served_model && refusal.served_model !== refusal.model ? element('div', 'muted', `alias of ${refusal.served_model}`) : ''),
-    cell(code(refusal.code), refusal.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
-    cell(refusal.message,
-      refusal.waited && refusal.queue_millis > 0
-        ? element('div', 'muted', `It waited ${duration(refusal.queue_millis)} ${refusal.waited}.`) : ''),
-  ], searched ? `Not among this replica's last ${searched} refusals. Try the usage log.` : 'This replica has refused nothing.');
+  const whenEmpty = by_id ? whyNotFound(by_id)
+    : searched ? `Not among this replica's last ${searched} refusals. Try a whole request id, or the usage log.`
+    : 'This replica has refused nothing.';
+  showRows('refusals', by_id?.found ? [by_id.found.call] : refusals, call => [
+    cell(clock(call.at)),
+    cell(code(call.request_id), by_id?.found ? element('div', 'muted', `at ${by_id.found.replica}`) : ''),
+    cell(call.tenant || '–'),
+    cell(call.model || '–',
+      call.served_model && call.served_model !== call.model ? element('div', 'muted', `alias of ${call.served_model}`) : ''),
+    cell(code(call.code || call.outcome), call.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
+    cell(call.message || served(call),
+      call.waited && call.queue_millis > 0
+        ? element('div', 'muted', `It waited ${duration(call.queue_millis)} ${call.waited}.`) : ''),
+  ], whenEmpty);
 }

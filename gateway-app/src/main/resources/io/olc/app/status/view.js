@@ -14,6 +14,16 @@ export function fill(node, ...children) {
   if (selection.isCollapsed || !node.contains(selection.anchorNode)) node.replaceChildren(...children);
 }
 
+export const cell = (...children) => element('td', '', ...children);
+export const number = text => element('td', 'number', text);
+export const code = text => element('code', '', text);
+
+export function showRows(id, items, cellsOf, whenEmpty) {
+  const rows = items.map(item => element('tr', '', ...cellsOf(item)));
+  const empty = Object.assign(element('td', 'muted', whenEmpty), {colSpan: 7});
+  fill(byId(id), ...(rows.length ? rows : [element('tr', '', empty)]));
+}
+
 export function bar(share, level = '') {
   const filled = element('div', level);
   filled.style.width = `${Math.min(100, share * 100)}%`;

@@ -2,6 +2,7 @@ package io.olc.app.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.app.status.cache.PoolCache;
 import io.olc.model.settings.Mode;
 import io.olc.pool.cache.CacheStatus;
 import java.util.List;

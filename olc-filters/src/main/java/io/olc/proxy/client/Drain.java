@@ -63,6 +63,10 @@ public final class Drain implements NettyServerCustomizer {
         }
     }
 
+    public boolean draining() {
+        return draining;
+    }
+
     /** Blocks until every connection has closed, and breaks off the calls that outlast the limit. */
     public void run(Duration limit) {
         draining = true;

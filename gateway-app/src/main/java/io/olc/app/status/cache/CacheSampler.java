@@ -1,4 +1,4 @@
-package io.olc.app.status;
+package io.olc.app.status.cache;
 
 import io.olc.adaptive.BackendCache;
 import io.olc.boot.CacheReadings;
@@ -9,16 +9,16 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** Turns the backends' running totals into what happened since the last sample. Not thread-safe. */
-final class CacheSampler {
+public final class CacheSampler {
     private final CacheReadings readings;
     private Map<Endpoint, BackendCache> before = Map.of();
 
-    CacheSampler(CacheReadings readings) {
+    public CacheSampler(CacheReadings readings) {
         this.readings = readings;
     }
 
     /** By pool, for those whose cache is known. */
-    Map<String, CacheSample> sample(Collection<Pool> pools) {
+    public Map<String, CacheSample> sample(Collection<Pool> pools) {
         Map<String, CacheSample> samples = new HashMap<>();
         Map<Endpoint, BackendCache> totals = new HashMap<>();
         for (Pool pool : pools) {

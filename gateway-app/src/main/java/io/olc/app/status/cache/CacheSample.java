@@ -1,4 +1,4 @@
-package io.olc.app.status;
+package io.olc.app.status.cache;
 
 import org.jspecify.annotations.Nullable;
 
@@ -9,5 +9,5 @@ import org.jspecify.annotations.Nullable;
  * @param resident its conversations that are in a cache; null if the gateway cannot tell
  * @param waiting its calls that wait for a turn
  */
-record CacheSample(
+public record CacheSample(
         long queriedTokens, long hitTokens, @Nullable Integer resident, int waiting) {}

@@ -1,4 +1,4 @@
-package io.olc.app.status;
+package io.olc.app.status.cache;
 
 import io.olc.boot.CacheReadings;
 import io.olc.model.settings.QueueConfig;
@@ -10,9 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The prefix caches of a pool's healthy endpoints, taken together. */
-record PoolCache(List<CacheStatus> endpoints, boolean adaptive) {
+public record PoolCache(List<CacheStatus> endpoints, boolean adaptive) {
 
-    static PoolCache of(Pool pool, CacheReadings readings) {
+    public static PoolCache of(Pool pool, CacheReadings readings) {
         return new PoolCache(
                 pool.endpoints().stream()
                         .filter(Endpoint::healthy)
@@ -22,7 +22,7 @@ record PoolCache(List<CacheStatus> endpoints, boolean adaptive) {
     }
 
     /** Of the caches whose size is known. */
-    long tokens() {
+    public long tokens() {
         return sized().stream()
                 .mapToLong(cache -> (long) cache.capacityTokens())
                 .sum();
@@ -30,29 +30,29 @@ record PoolCache(List<CacheStatus> endpoints, boolean adaptive) {
 
     /** Null if no size is known, or the pool may not be following conversations. */
     @Nullable
-    Integer resident() {
+    public Integer resident() {
         return adaptive && tokens() > 0
                 ? sized().stream().mapToInt(CacheStatus::conversations).sum()
                 : null;
     }
 
-    long residentTokens() {
+    public long residentTokens() {
         return sized().stream().mapToLong(CacheStatus::conversationTokens).sum();
     }
 
-    boolean anyOff() {
+    public boolean anyOff() {
         return endpoints.stream().anyMatch(cache -> cache.capacityTokens() == 0);
     }
 
-    boolean anyUnsized() {
+    public boolean anyUnsized() {
         return endpoints.stream().anyMatch(cache -> Double.isNaN(cache.capacityTokens()));
     }
 
-    boolean anyUntrusted() {
+    public boolean anyUntrusted() {
         return sized().stream().anyMatch(cache -> !cache.trusted());
     }
 
-    boolean hasLongConversations() {
+    public boolean hasLongConversations() {
         return endpoints.stream()
                 .anyMatch(cache -> cache.conversations() > 0
                         && cache.conversationTokens() >= CacheModel.LONG_TOKENS * cache.conversations());

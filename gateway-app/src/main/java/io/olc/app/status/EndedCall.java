@@ -1,0 +1,71 @@
+package io.olc.app.status;
+
+import io.olc.model.Refusal;
+import io.olc.pool.schedule.WaitReason;
+import io.olc.usage.UsageRecord;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is remembered of a call, in bounded space.
+ *
+ * @param code empty, like {@code rule} and {@code message}, if nothing refused it
+ * @param waited why, in words; null if its pool did not hold it back
+ */
+record EndedCall(
+        long at,
+        String requestId,
+        String tenant,
+        String model,
+        String servedModel,
+        String pool,
+        int status,
+        String outcome,
+        long inputTokens,
+        long outputTokens,
+        long durationMillis,
+        String code,
+        String rule,
+        String message,
+        long queueMillis,
+        @Nullable String waited,
+        boolean shadow) {
+    private static final int NAME_CHARS = 200;
+    private static final int MESSAGE_CHARS = 600;
+
+    static EndedCall of(UsageRecord record) {
+        Refusal refusal = record.refusal() != null ? record.refusal() : record.shadowRefusal();
+        WaitReason waitReason = record.waitReason();
+        long durationMillis = record.durationNanos() / 1_000_000;
+        return new EndedCall(
+                record.startMillis() + durationMillis,
+                record.requestId(),
+                bounded(record.tenant(), NAME_CHARS),
+                bounded(record.model(), NAME_CHARS),
+                bounded(record.servedModel(), NAME_CHARS),
+                bounded(record.pool(), NAME_CHARS),
+                record.status(),
+                record.outcome().word(),
+                record.usage().inputTokens(),
+                record.usage().outputTokens(),
+                durationMillis,
+                refusal == null ? "" : refusal.code().word(),
+                refusal == null ? "" : bounded(refusal.rule(), NAME_CHARS),
+                refusal == null ? "" : bounded(refusal.message(), MESSAGE_CHARS),
+                record.queueNanos() / 1_000_000,
+                waitReason == null ? null : WaitWords.of(waitReason),
+                refusal != null && record.refusal() == null);
+    }
+
+    private static String bounded(@Nullable String text, int chars) {
+        String whole = Objects.requireNonNullElse(text, "");
+        return whole.length() <= chars ? whole : whole.substring(0, chars) + "…";
+    }
+
+    boolean mentions(String lowerCase) {
+        return Stream.of(requestId, tenant, code, rule)
+                .anyMatch(field -> field.toLowerCase(Locale.ROOT).contains(lowerCase));
+    }
+}
