@@ -3,15 +3,17 @@ package io.olc.app.status;
 import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.olc.app.fleet.GatewayProcess;
 import io.olc.app.mock.MockSettings;
 import io.olc.app.rig.Request;
 import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.TestGateway;
 import io.olc.boot.LiveConfig;
+import io.olc.model.ManualClock;
+import io.olc.proxy.client.Drain;
 import io.olc.redis.RedisLink;
 import io.olc.testing.TestRedis;
+import java.time.Duration;
 import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -24,6 +26,11 @@ class FleetShownTest {
 
     private static final String MARKUP = "<img src=x>";
     private static final String UNKNOWN_CALL = "/api/calls?id=req_" + "0".repeat(24);
+
+    /** Pools trade their slots only as time passes. */
+    private static TestGateway inRealTime(String yaml) {
+        return rig.ownGateway(yaml, beans -> beans.removeBeanDefinition(ManualClock.class.getName()));
+    }
 
     @Test
     void eachReplicaShowsTheWholeFleet() {
@@ -38,8 +45,8 @@ class FleetShownTest {
                 redis.url(),
                 rig.mock(MockSettings.defaults().withModels("m").withInstant()).url(),
                 rig.backend().url());
-        GatewayProcess there = rig.closing(GatewayProcess.start(yaml));
-        TestGateway here = rig.ownGateway(yaml, beans -> {});
+        TestGateway there = inRealTime(yaml);
+        TestGateway here = inRealTime(yaml);
         Browser browser = rig.closing(new Browser());
         browser.open(here.adminUrl() + "/");
 
@@ -50,7 +57,7 @@ class FleetShownTest {
         String refusedId =
                 there.send(Request.chat().key("sk-ads").model(MARKUP)).header("x-request-id");
         for (int i = 0; i < 3; i++) {
-            rig.closing(there.open(Request.stream().key("sk-ads").model("slow")));
+            there.open(Request.stream().key("sk-ads").model("slow"));
         }
 
         eventually(() -> assertThat(browser.texts(".shares tbody tr"))
@@ -89,7 +96,7 @@ class FleetShownTest {
                         there.admin("/api/fleet").json().get("warnings").toString())
                 .contains("was refused at", "Another file", "1 more replica"));
         assertThat(there.admin(UNKNOWN_CALL).status()).isEqualTo(503);
-        there.terminate();
+        there.bean(Drain.class).run(Duration.ZERO);
         eventually(() -> assertThat(browser.texts("#replicas .state")).contains("Draining"));
 
         redis.kill();
