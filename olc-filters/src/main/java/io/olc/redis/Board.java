@@ -2,10 +2,15 @@ package io.olc.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
@@ -14,7 +19,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A place in Redis where each replica keeps one notice, in JSON, for the others to read. */
+/** A place in Redis where each replica keeps one notice, in deflated JSON, for the others to read. */
 public final class Board<N> {
     private static final Logger log = LoggerFactory.getLogger(Board.class);
     private static final Script EXCHANGE = Script.of("clock.lua", "board.lua");
@@ -44,7 +49,7 @@ public final class Board<N> {
         }
         byte[][] args = {
             link.replica().getBytes(UTF_8),
-            JSON.writeValueAsBytes(notice),
+            deflated(notice),
             Long.toString(lifetime.toMillis()).getBytes(UTF_8)
         };
         return link.run(EXCHANGE, new byte[][] {key}, args, lifetime)
@@ -54,13 +59,20 @@ public final class Board<N> {
                 .map(this::read);
     }
 
+    /** Redis's work grows with the bytes, and it sends each notice to every replica. */
+    private byte[] deflated(N notice) {
+        var bytes = new ByteArrayOutputStream();
+        JSON.writeValue(new DeflaterOutputStream(bytes), notice);
+        return bytes.toByteArray();
+    }
+
     private Map<String, N> read(byte[] reply) {
         Map<String, N> notices = new HashMap<>();
         for (ByteBuffer rest = ByteBuffer.wrap(reply); rest.hasRemaining(); ) {
             String replica = new String(next(rest), UTF_8);
-            try {
-                notices.put(replica, JSON.readValue(next(rest), type));
-            } catch (JacksonException e) {
+            try (var json = new InflaterInputStream(new ByteArrayInputStream(next(rest)))) {
+                notices.put(replica, JSON.readValue(json, type));
+            } catch (IOException | JacksonException e) {
                 log.debug("Cannot read the notice of replica {}", replica, e);
             }
         }
