@@ -5,6 +5,7 @@ import io.olc.usage.UsageLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.SmartLifecycle;
 import reactor.core.publisher.Flux;
@@ -20,6 +21,7 @@ final class GatewayLifecycle implements SmartLifecycle {
     private final UsageLog usageLog;
     private final Settlement settlement;
     private final BackgroundTasks tasks = new BackgroundTasks();
+    private volatile @Nullable PoolExchange exchange;
     private volatile boolean running;
 
     GatewayLifecycle(
@@ -46,7 +48,8 @@ final class GatewayLifecycle implements SmartLifecycle {
         pools.start(tasks);
         RedisStores sharing = stores.sharing();
         if (sharing != null) {
-            new PoolExchange(config, sharing.link()).start(tasks);
+            exchange = new PoolExchange(config, sharing.link());
+            exchange.start(tasks);
         }
         identities.start(tasks);
         tasks.every(Duration.ofMillis(400), "config", config.watcher()::poll);
@@ -64,6 +67,9 @@ final class GatewayLifecycle implements SmartLifecycle {
                 .takeWhile(tick -> settlement.openCalls() > 0)
                 .take(LAST_WRITES)
                 .blockLast();
+        if (exchange != null) {
+            exchange.leave();
+        }
         stores.stop();
         // A log that nobody reads must not keep the process alive.
         CompletableFuture.runAsync(usageLog::flush)

@@ -60,6 +60,16 @@ public final class Pools implements Signals {
         succession.pools().forEach(pool -> pool.scheduler().tick());
     }
 
+    /** By name, with those that a reload has removed while they are still in use. */
+    public Map<String, Pool> withDraining() {
+        Map<String, Pool> pools = new LinkedHashMap<>(byName);
+        succession.pools().stream()
+                .filter(pool ->
+                        !byName.containsKey(pool.name()) && pool.scheduler().inUse())
+                .forEach(pool -> pools.putIfAbsent(pool.name(), pool));
+        return pools;
+    }
+
     public Collection<Pool> all() {
         return byName.values();
     }
