@@ -1,5 +1,7 @@
 package io.olc.bench.fleet;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import io.olc.bench.report.Finding;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.simulation.Agents;
@@ -11,7 +13,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -34,13 +38,34 @@ public final class FleetCommand implements Callable<Integer> {
     @Option(names = "--seeds", paramLabel = "N", description = "Takes this many runs together, in virtual time.")
     int seeds = 3;
 
+    @Option(names = "--sockets", description = "Runs two real replicas and Redis, in place of eight in virtual time.")
+    boolean sockets;
+
+    @Option(names = "--redis-load", description = "Measures what the replicas' reports cost Redis, and nothing else.")
+    boolean redisLoad;
+
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, InterruptedException {
         if (seeds < 1) {
             throw new BenchFailure("--seeds must be at least 1.");
         }
-        System.out.print(Finding.report(inVirtualTime()));
+        // Each stand-in would log its connection, and each call to a killed replica its failure.
+        Stream.of("io.olc.redis", "reactor.netty.http.client")
+                .forEach(name -> ((Logger) LoggerFactory.getLogger(name)).setLevel(Level.ERROR));
+        if (redisLoad) {
+            System.out.print(BoardLoad.measure());
+        } else {
+            System.out.print(Finding.report(sockets ? overSockets() : inVirtualTime()));
+        }
         return 0;
+    }
+
+    private Map<String, List<Finding>> overSockets() throws IOException, InterruptedException {
+        try (var fleet = new SocketFleet()) {
+            var findings = new LinkedHashMap<>(new SocketLoads(fleet, this::chosen).run());
+            findings.putAll(new SocketMishaps(fleet, this::chosen).run());
+            return findings;
+        }
     }
 
     private Map<String, List<Finding>> inVirtualTime() throws IOException {

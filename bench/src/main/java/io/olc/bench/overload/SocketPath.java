@@ -13,41 +13,59 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.ConnectionProvider;
 
-/** Sends one setup's calls to one address in real time, all streamed, and notes what becomes of each. */
-final class SocketPath {
+/** Sends one setup's calls in real time, all streamed, and notes what becomes of each. */
+public final class SocketPath {
     private static final String LAST_EVENT = "[DONE]";
 
-    /** Interactive calls are judged one by one, so they get time to finish. The rest count only up to the end. */
-    private static final int INTERACTIVE_DRAIN_SECONDS = 25;
+    private static final int DRAIN_SECONDS = 25;
 
     private final Setup setup;
     private final String model;
     private final int mostOpen;
-    private final HttpClient client;
+    private final Function<SimulatedCall, URI> route;
+    private final Predicate<SimulatedCall> awaited;
+    // A proxy that closes a connection just as it is used again would cost a call.
+    private final HttpClient client = HttpClient.create(ConnectionProvider.newConnection());
     private final List<SimulatedCall> calls;
     private final LongSummaryStatistics sendDelays = new LongSummaryStatistics();
 
-    /** @param mostOpen further calls are not sent while this many are open */
+    /** Interactive calls are judged one by one, so they get time to finish. */
     SocketPath(Setup setup, URI url, String model, int mostOpen) {
+        this(setup, call -> url, call -> call.flow.priority() == Priority.INTERACTIVE, model, mostOpen);
+    }
+
+    /**
+     * @param route asked as each call is sent
+     * @param awaited the calls that get time to finish; the rest count only up to the end
+     * @param mostOpen further calls are not sent while this many are open
+     */
+    public SocketPath(
+            Setup setup,
+            Function<SimulatedCall, URI> route,
+            Predicate<SimulatedCall> awaited,
+            String model,
+            int mostOpen) {
+        this.route = route;
+        this.awaited = awaited;
         this.setup = setup;
         this.model = model;
         this.mostOpen = mostOpen;
         calls = setup.calls(1);
-        // A proxy that closes a connection just as it is used again would cost a call.
-        client = HttpClient.create(ConnectionProvider.newConnection()).baseUrl(url.toString());
     }
 
-    static String key(String tenant) {
+    public static String key(String tenant) {
         return "olc-bench-0123456789abcdef0123456789abcdef-" + tenant;
     }
 
     /** @param start in {@link System#nanoTime} */
-    Mono<Void> play(long start) {
+    public Mono<Void> play(long start) {
         return Flux.fromIterable(calls)
                 .concatMap(call -> at(start + call.arrivedAt).thenReturn(call))
                 .onBackpressureDrop()
@@ -55,7 +73,7 @@ final class SocketPath {
                 .then();
     }
 
-    RunOutcome outcome() {
+    public RunOutcome outcome() {
         return new RunOutcome(calls, List.of(), List.of(), setup.seconds, 1);
     }
 
@@ -65,7 +83,7 @@ final class SocketPath {
     }
 
     private long deadline(SimulatedCall call) {
-        int drain = call.flow.priority() == Priority.INTERACTIVE ? INTERACTIVE_DRAIN_SECONDS : 0;
+        int drain = awaited.test(call) ? DRAIN_SECONDS : 0;
         return (setup.seconds + drain) * Timeline.SECOND;
     }
 
@@ -80,7 +98,7 @@ final class SocketPath {
         return client.headers(headers -> headers.set("Authorization", "Bearer " + key(call.flow.tenant()))
                         .set("Content-Type", "application/json"))
                 .post()
-                .uri(ChatBody.PATH)
+                .uri(route.apply(call) + ChatBody.PATH)
                 .send((request, out) -> out.sendString(Mono.just(ChatBody.STREAMED.json(model, tokens)), UTF_8))
                 .response((response, body) -> switch (response.status().code()) {
                     case 200 -> read(call, body.asString(UTF_8), start);

@@ -46,10 +46,14 @@ public record Gateway(URI url, URI admin, Path config, Path usageLog, Child proc
         String pools = backends.stream()
                 .map(backend -> "%1$s: {endpoints: ['%2$s'], models: [%1$s]}".formatted(backend.model(), backend.url()))
                 .collect(Collectors.joining(", "));
-        String keys = IntStream.range(0, tenants)
+        return serve(rig, "pools: {" + pools + "}\n" + tenants(tenants) + settings);
+    }
+
+    /** The section of a file for so many. */
+    public static String tenants(int count) {
+        return IntStream.range(0, count)
                 .mapToObj(tenant -> "  team-%d: {keys: [%s]}\n".formatted(tenant, key(tenant)))
-                .collect(Collectors.joining());
-        return serve(rig, "pools: {" + pools + "}\ntenants:\n" + keys + settings);
+                .collect(Collectors.joining("", "tenants:\n", ""));
     }
 
     /** Starts it with these settings, in YAML, beside its addresses and files. */

@@ -94,6 +94,13 @@ public record Redis(BenchRig rig, URI url, Child process) {
                 .sum();
     }
 
+    /** All that it has read and written on the network. */
+    public long bytesMoved() throws IOException, InterruptedException {
+        String info = call("INFO", "stats");
+        return Long.parseLong(field(info, "total_net_input_bytes"))
+                + Long.parseLong(field(info, "total_net_output_bytes"));
+    }
+
     public Usage usage(String keyPattern) throws IOException, InterruptedException {
         List<String> answer = call("EVAL", MEASURE, "0", keyPattern).lines().toList();
         return new Usage(Long.parseLong(answer.get(0)), Long.parseLong(answer.get(1)));

@@ -9,6 +9,7 @@ import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Http;
 import io.olc.bench.rig.Poll;
 import io.olc.bench.rig.Redis;
+import io.olc.bench.rig.ScrapedMetrics;
 import io.olc.bench.rig.TokenTotals;
 import java.io.IOException;
 import java.net.http.HttpRequest;
@@ -35,13 +36,17 @@ import tools.jackson.databind.json.JsonMapper;
         name = "upgrade",
         description = {
             "Replaces two replicas of an older jar with this one, in turn, under load and on one Redis.",
-            "Exits with 1 unless quotas and usage totals then equal what the backend served. Needs Redis 7 or newer."
+            "Exits with 1 if the backend is flooded, or quotas and usage totals then differ from what it served.",
+            "Needs Redis 7 or newer."
         })
 public final class UpgradeCommand implements Callable<Integer> {
     private static final List<String> JVM_OPTIONS = List.of("-Xmx256m", "-XX:TieredStopAtLevel=1");
     private static final String MODEL = "llama";
     private static final int TENANTS = 3;
     private static final int CALLERS = 24;
+    /** Few enough that the callers would fill those of every replica. */
+    private static final int SLOTS = 4;
+
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     @Parameters(paramLabel = "OLD_JAR", description = "The olc-gateway.jar to upgrade from.")
@@ -53,49 +58,47 @@ public final class UpgradeCommand implements Callable<Integer> {
     private final List<Gateway> serving = new CopyOnWriteArrayList<>();
     private final AtomicLong calls = new AtomicLong();
     private final AtomicLong failures = new AtomicLong();
+    private final Table stages = new Table("replicas", "most calls at the backend", "allowed");
     private volatile boolean finished;
+    private boolean flooded;
 
     @Override
     public Integer call() throws IOException, InterruptedException, ExecutionException {
         BenchRig.require(Redis.PROGRAMS);
         ExecutorService threads = Executors.newFixedThreadPool(CALLERS);
         try (var rig = new BenchRig(JVM_OPTIONS);
-                var oldRig = new BenchRig(JVM_OPTIONS, oldCommand())) {
-            List<Backend> backend = List.of(Backend.start(rig, MODEL, "--tokens-per-second=50"));
-            String settings = "redis: {url: '" + Redis.start(rig).url() + "'}\n" + Gateway.RULES;
-            serving.add(Gateway.start(oldRig, backend, TENANTS, settings));
-            serving.add(Gateway.start(oldRig, backend, TENANTS, settings));
+                var oldRig = BenchRig.ofJar(JVM_OPTIONS, oldJar)) {
+            Backend backend = Backend.start(rig, MODEL, "--tokens-per-second=200");
+            String settings = "redis: {url: '%s'}\npools: {main: {endpoints: ['%s'], models: [%s], concurrency: %d}}\n"
+                            .formatted(Redis.start(rig).url(), backend.url(), MODEL, SLOTS)
+                    + Gateway.tenants(TENANTS)
+                    + Gateway.RULES;
+            serving.add(Gateway.serve(oldRig, settings));
+            serving.add(Gateway.serve(oldRig, settings));
             List<Future<?>> callers = new ArrayList<>();
             for (int i = 0; i < CALLERS; i++) {
                 callers.add(threads.submit(this::keepCalling));
             }
+            int olds = serving.size();
             for (Gateway old : List.copyOf(serving)) {
                 System.err.println("Replacing a replica");
-                awaitCalls();
-                serving.add(Gateway.start(rig, backend, TENANTS, settings));
-                awaitCalls();
+                watch(backend, olds);
+                serving.add(Gateway.serve(rig, settings));
+                watch(backend, olds--);
                 serving.remove(old);
                 // As behind a load balancer, calls that were already sent there arrive before it stops.
-                awaitCalls(CALLERS);
+                awaitCalls(CALLERS, () -> true);
                 old.process().stop();
             }
-            awaitCalls();
+            watch(backend, olds);
             finished = true;
             for (Future<?> caller : callers) {
                 caller.get();
             }
-            return report(backend.get(0).served(), serving.get(0));
+            return report(backend.served(), serving.get(0));
         } finally {
             threads.shutdownNow();
         }
-    }
-
-    private List<String> oldCommand() {
-        var command = new ArrayList<>(
-                List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        command.addAll(JVM_OPTIONS);
-        command.addAll(List.of("-jar", oldJar.toAbsolutePath().toString()));
-        return command;
     }
 
     private long keepCalling() throws InterruptedException {
@@ -119,13 +122,22 @@ public final class UpgradeCommand implements Callable<Integer> {
         return calls.get();
     }
 
-    private void awaitCalls() throws IOException, InterruptedException {
-        awaitCalls(callsPerStep);
+    /** An old replica may take the pool's slots for itself alone. The new ones have to share them. */
+    private void watch(Backend backend, int olds) throws IOException, InterruptedException {
+        int news = serving.size() - olds;
+        var most = new AtomicLong();
+        awaitCalls(callsPerStep, () -> {
+            most.accumulateAndGet(ScrapedMetrics.scrape(backend.url()).sum("vllm:num_requests_running", ""), Math::max);
+            return true;
+        });
+        int allowed = SLOTS * (olds + Math.min(1, news));
+        flooded |= most.get() > allowed;
+        stages.row(olds + " old, " + news + " new", most.get(), allowed);
     }
 
-    private void awaitCalls(int more) throws IOException, InterruptedException {
+    private void awaitCalls(int more, Poll.Condition meanwhile) throws IOException, InterruptedException {
         long enough = calls.get() + more;
-        if (!Poll.until(PATIENCE, () -> calls.get() >= enough)) {
+        if (!Poll.until(PATIENCE, () -> meanwhile.holds() && calls.get() >= enough)) {
             throw new BenchFailure("The replicas stopped serving; " + failures + " calls failed.");
         }
     }
@@ -144,7 +156,8 @@ public final class UpgradeCommand implements Callable<Integer> {
                 .row("tokens that the backend served", served.total())
                 .row("tokens in the quotas", quotas)
                 .row("tokens in the usage totals", totals));
-        boolean whole = failures.get() == 0 && quotas == served.total() && totals == served.total();
+        System.out.println(stages);
+        boolean whole = !flooded && failures.get() == 0 && quotas == served.total() && totals == served.total();
         return whole ? ExitCode.OK : ExitCode.SOFTWARE;
     }
 

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.IntFunction;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -27,13 +28,20 @@ public final class AgentCrowd implements AutoCloseable {
             int agents, int tasks, int turns, int firstTokens, int toolTokens, int answerTokens, Duration pause) {}
 
     private final Plan plan;
-    private final HttpClient client;
+    private final String model;
+    private final IntFunction<HttpClient> clientOf;
     private final AgentTally tally = new AgentTally();
     private final Disposable work;
 
     public AgentCrowd(URI server, Plan plan) {
+        this(agent -> HttpClient.newConnection().baseUrl(server.toString()), "llama-3-8b", plan);
+    }
+
+    /** @param clientOf an agent's number; it is asked on each turn */
+    public AgentCrowd(IntFunction<HttpClient> clientOf, String model, Plan plan) {
         this.plan = plan;
-        client = HttpClient.newConnection().baseUrl(server.toString());
+        this.model = model;
+        this.clientOf = clientOf;
         work = Flux.range(0, plan.agents()).flatMap(this::agent, plan.agents()).subscribe();
     }
 
@@ -44,25 +52,25 @@ public final class AgentCrowd implements AutoCloseable {
     private Flux<Void> agent(int agent) {
         // Seeded, so that every crowd with this plan does the same work.
         var random = new Random(agent);
-        return Flux.range(0, plan.tasks()).concatMap(task -> task("Task " + task + " of agent " + agent, random));
+        return Flux.range(0, plan.tasks())
+                .concatMap(task -> task(agent, "Task " + task + " of agent " + agent, random));
     }
 
-    private Flux<Void> task(String title, Random random) {
+    private Flux<Void> task(int agent, String title, Random random) {
         List<Map<String, String>> messages = new ArrayList<>();
         messages.add(message("user", title + ". " + Words.text(plan.firstTokens())));
         return Flux.range(0, plan.turns())
                 .concatMap(turn -> Mono.delay(Duration.ofNanos(
                                 random.nextLong(2 * plan.pause().toNanos() + 1)))
-                        .then(Mono.defer(() -> send(messages)))
+                        .then(Mono.defer(() -> send(clientOf.apply(agent), messages)))
                         .doOnSuccess(ended -> {
                             messages.add(message("assistant", Words.text(plan.answerTokens())));
                             messages.add(message("user", Words.text(plan.toolTokens())));
                         }));
     }
 
-    private Mono<Void> send(List<Map<String, String>> messages) {
-        var body =
-                Map.of("model", "llama-3-8b", "stream", true, "max_tokens", plan.answerTokens(), "messages", messages);
+    private Mono<Void> send(HttpClient client, List<Map<String, String>> messages) {
+        var body = Map.of("model", model, "stream", true, "max_tokens", plan.answerTokens(), "messages", messages);
         AgentTally.Turn turn = tally.begin();
         return client.post()
                 .uri("/v1/chat/completions")
