@@ -140,6 +140,8 @@ final class SocketLoads {
                                 lane.path().outcome().throughput(),
                                 one.throughput(),
                                 0.95)));
+        // With more than six pools at once, two cores fall behind and every gateway looks late.
+        play();
 
         Setup twice = setup(Flow.of(chat, 1).from("a", 1), Flow.of(chat, 1).from("b", 1));
         row(
@@ -163,10 +165,7 @@ final class SocketLoads {
                                 lane.path().outcome().throughput(),
                                 one.throughput(),
                                 0.95)));
-        if (!lanes.isEmpty()) {
-            System.err.println("Overloading " + lanes.size() + " pools");
-            play();
-        }
+        play();
     }
 
     private static Setup setup(Flow... flows) {
@@ -193,6 +192,10 @@ final class SocketLoads {
     }
 
     private void play() throws IOException, InterruptedException {
+        if (lanes.isEmpty()) {
+            return;
+        }
+        System.err.println("Sending calls to " + lanes.size() + " pools");
         fleet.openPools();
         SocketFleet.play(lanes, System.nanoTime()).block();
         judges.forEach((row, judge) -> findings.put(row, judge.get()));

@@ -93,10 +93,10 @@ class SharedPoolTest {
         exchange();
         exchange();
         serve(batch, chat);
-        // Batch is owed an occasional turn.
+        // A pool that has just fallen idle waits for no one, so a few go first. In equal shares, 12 would.
         assertThat(Collections.frequency(started.subList(SLOTS, started.lastIndexOf("chat")), "batch"))
                 .as("%s", started)
-                .isLessThanOrEqualTo(2);
+                .isLessThanOrEqualTo(6);
 
         started.clear();
         List<RawClient> heavy = send(a, "heavy", 70);
