@@ -22,14 +22,20 @@ class BoardTest extends LinkFixture {
 
     @Test
     void theOthersReadAReportAsItWasWritten() {
-        var totals = new PoolReport.Totals(3, 2, 1);
+        var totals = new PoolReport.Totals(4, 3, 2, 1);
         var prompt = new SharedPrompts.Use(
                 1, new Affinity(Long.MIN_VALUE, List.of(new Affinity.Prefix(Long.MAX_VALUE, 0.1))), 9_000, -1, true);
         var report = new PoolReport(
                 -7,
                 true,
                 List.of(new PoolReport.OfPriority(1, Double.NEGATIVE_INFINITY, 5, totals)),
-                List.of(new PoolReport.OfTenant(Priority.BATCH, "équipe \"1\"", 1 / 3.0, 1e18, 2, totals)),
+                List.of(new PoolReport.OfTenant(
+                        Priority.BATCH,
+                        "équipe \"1\"",
+                        new PoolReport.Service(1 / 3.0, 0),
+                        new PoolReport.Service(1e18, 1),
+                        2,
+                        totals)),
                 List.of(new PoolReport.Waiter(Priority.STANDARD, "agents", 9_000, 12)),
                 Map.of(
                         "http://vllm:8000",

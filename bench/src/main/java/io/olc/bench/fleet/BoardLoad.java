@@ -120,8 +120,8 @@ final class BoardLoad {
                         .mapToObj(tenant -> new PoolReport.OfTenant(
                                 Priority.STANDARD,
                                 "team-" + Integer.toHexString(random.nextInt()),
-                                random.nextDouble(1e9),
-                                random.nextDouble(1e8),
+                                new PoolReport.Service(random.nextDouble(1e9), random.nextDouble(1e7)),
+                                new PoolReport.Service(random.nextDouble(1e8), random.nextDouble(1e6)),
                                 random.nextInt(10),
                                 totals(random)))
                         .toList(),
@@ -140,6 +140,7 @@ final class BoardLoad {
     }
 
     private static PoolReport.Totals totals(Random random) {
-        return new PoolReport.Totals(random.nextInt(1_000), random.nextInt(100_000), random.nextInt(1_000));
+        return new PoolReport.Totals(
+                random.nextInt(1_000), random.nextInt(1_000), random.nextInt(100_000), random.nextInt(1_000));
     }
 }
