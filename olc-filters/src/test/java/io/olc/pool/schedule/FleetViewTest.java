@@ -57,9 +57,10 @@ class FleetViewTest {
         for (int round = 0; round < rounds; round++) {
             for (TestPool replica : replicas) {
                 replica.pass(100);
-                board.remove(replica.toString());
+                String id = Integer.toString(System.identityHashCode(replica));
+board.remove(id);
                 Map<String, PoolReport> others = Map.copyOf(board);
-                board.put(replica.toString(), replica.scheduler.report());
+                board.put(id, replica.scheduler.report());
                 replica.scheduler.hear(others);
             }
         }
