@@ -1,5 +1,7 @@
 package io.olc.pool;
 
+import io.olc.pool.schedule.PoolScheduler;
+
 /**
  * Estimates from an endpoint's own counters how much one call has written. All running sequences advance together, so
  * each has its share of the tokens that the endpoint made. For one thread at a time.
@@ -58,7 +60,11 @@ public final class GenerationWatch {
 
     /** Whether it is known to have made no token: it waits, its prompt is being read, or the engine has hung. */
     public boolean notBegun(long nowNanos) {
-        return unmeasuredNanos(nowNanos) == 0 && scraped && !begun;
+        boolean measured = unmeasuredNanos(nowNanos) == 0;
+        // Otherwise the charge for a call that is cancelled at once would depend on when the next scrape falls.
+        boolean awaitsScrape =
+                !Double.isNaN(last.work.begun()) && nowNanos - sinceNanos < 2 * PoolScheduler.SCRAPE_EVERY.toNanos();
+        return !begun && (scraped ? measured : awaitsScrape);
     }
 
     /** Whether the endpoint has put any sequence back in its queue meanwhile, which may have been this call's. */

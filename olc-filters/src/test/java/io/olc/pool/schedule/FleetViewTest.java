@@ -58,7 +58,7 @@ class FleetViewTest {
             for (TestPool replica : replicas) {
                 replica.pass(100);
                 String id = Integer.toString(System.identityHashCode(replica));
-board.remove(id);
+                board.remove(id);
                 Map<String, PoolReport> others = Map.copyOf(board);
                 board.put(id, replica.scheduler.report());
                 replica.scheduler.hear(others);
