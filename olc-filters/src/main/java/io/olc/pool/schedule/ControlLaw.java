@@ -152,6 +152,7 @@ final class ControlLaw<E> {
 
     void sent(ScheduledCall<E> call, boolean owed, long now) {
         progressAt = running.size() == 1 ? now : progressAt;
+        call.sentUnderLoad = loaded();
         sentAt[call.priority().rank()] = now;
         sentTokens[call.priority().rank()] = call.freshTokens;
         headrooms.values().forEach(headroom -> headroom.sent(call.priority(), owed, now));
@@ -265,7 +266,7 @@ final class ControlLaw<E> {
         progressAt = now;
         if (unanswered.calls().contains(call)) {
             double waited = now - call.sentAt - generatingNanos;
-            leastWait.add(waited, loaded());
+            leastWait.add(waited, call.sentUnderLoad || loaded());
             // Replicas' reports and the backend's gauges differ in age, so only a large difference shows other senders.
             restNanos = foreignCalls <= 2 * callsElsewhere
                     ? 0

@@ -51,6 +51,8 @@ final class ScheduledCall<E> implements Ticket {
     CachedPrompt prompt;
 
     long sentAt;
+    /** Whether its endpoint had other calls then. */
+    boolean sentUnderLoad;
     /** The input that its endpoint has to read, which leaves out what is thought to be cached there. */
     long freshTokens;
 

@@ -130,6 +130,10 @@ class TakeBackTest {
     @Test
     void aCallEndsThoughItIsInTheWayAgainAndAgain() {
         start("heartbeat: off");
+        // Otherwise the first blocked call's wait would pass for the backend's own speed.
+        RawClient quick = gateway.open(chat().key("bulk"));
+        backend.next().complete(1, 1);
+        quick.response();
         RawClient client = gateway.open(chat().key("bulk"));
         for (int i = 0; i < 3; i++) {
             displace(backend.next());
