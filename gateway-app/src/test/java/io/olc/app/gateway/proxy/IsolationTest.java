@@ -140,11 +140,17 @@ class IsolationTest {
         TestGateway gateway = start(routes);
         List<RawClient> clients = new ArrayList<>();
         for (int i = 0; i < 10; i++) {
-            clients.add(gateway.open(padded(100_000).key("bad")));
-            assertThat(backend.next().body()).hasSizeGreaterThan(100_000);
+            RawClient client = gateway.open(
+                    chat("'stream':true,'user':'" + "x".repeat(100_000) + "'").key("bad"));
+            clients.add(client);
+            BackendCall call = backend.next();
+            assertThat(call.body()).hasSizeGreaterThan(100_000);
+            // The backend can have it all before the gateway learns that its write is done.
+            call.beginStream().chunk(": read\n\n");
+            client.readUntil(": read");
         }
 
-        backend.calls().forEach(call -> call.complete(1, 1));
+        backend.calls().forEach(call -> call.endStream(1, 1));
 
         assertThat(clients).allMatch(client -> client.response().status() == 200);
     }
