@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestHead;
+import io.olc.decision.RequestTags;
 import io.olc.decision.Snapshot;
 import io.olc.decision.Verdict;
 import io.olc.limit.LimitResult;
@@ -36,6 +37,7 @@ public final class Call {
 
     // Never the caller's own id: a backend that is sent the same one twice confuses the two calls.
     private final String id = newId();
+    private final @Nullable String callersId;
     private final Channel channel;
     private final ServerHttpResponse response;
     private final Settlement settlement;
@@ -56,6 +58,8 @@ public final class Call {
     Call(RequestFacts facts, Channel channel, ServerHttpResponse response, long startNanos, Settlement settlement) {
         this.verdict = Verdict.undecided(facts, null);
         this.api = Api.endingOf(facts.head().path());
+        String sentId = facts.head().headerText(ID_HEADER);
+        this.callersId = sentId == null || sentId.isEmpty() ? null : RequestTags.shortened(sentId);
         this.channel = channel;
         this.response = response;
         this.startNanos = startNanos;
@@ -204,6 +208,12 @@ public final class Call {
 
     public String id() {
         return id;
+    }
+
+    /** The id that the caller gave it, if any. */
+    @Nullable
+    String callersId() {
+        return callersId;
     }
 
     public Channel channel() {

@@ -3,6 +3,7 @@ package io.olc.call;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.olc.decision.Decider;
+import io.olc.decision.SessionIds;
 import io.olc.limit.LimitResult;
 import io.olc.llm.request.Conversation;
 import io.olc.llm.request.LlmRequest;
@@ -54,6 +55,7 @@ public final class HistoryTurns {
         return call.verdict().session() != null
                 && config != null
                 && config.history() != null
+                && !SessionIds.isAgents(call.head(), config)
                 && !call.resources().holdsTurn()
                 && Conversation.supports(call.request().api());
     }

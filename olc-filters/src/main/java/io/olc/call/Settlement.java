@@ -123,6 +123,7 @@ public final class Settlement {
         return new UsageRecord(
                 call.facts().startMillis(),
                 call.id(),
+                call.callersId(),
                 caller == null ? null : caller.tenant(),
                 caller == null ? null : caller.keyId(),
                 verdict.tags().model(),

@@ -16,6 +16,12 @@ public interface RequestHead {
     @Nullable
     String header(String name);
 
+    /** For a value that is shown, recorded or compared with the file's. */
+    default @Nullable String headerText(String name) {
+        String value = header(name);
+        return value == null ? null : HeaderText.of(value);
+    }
+
     List<String> headers(String name);
 
     @Nullable

@@ -21,7 +21,7 @@ public record RequestTags(
         @Nullable String model,
         @Nullable String servedModel,
         boolean addressKnown) implements Tags {
-    private static final int MAX_RECORDED_CHARS = 256;
+    public static final int MAX_RECORDED_CHARS = 256;
 
     RequestTags(RequestFacts facts, @Nullable String model, @Nullable String servedModel) {
         this(facts, model, servedModel, true);
@@ -81,7 +81,7 @@ public record RequestTags(
     private @Nullable String declared(String name, @Nullable Caller caller) {
         for (TagSource source : facts.snapshot().config().tags().getOrDefault(name, List.of())) {
             String value = switch (source.kind()) {
-                case HEADER -> facts.head().header(source.name());
+                case HEADER -> facts.head().headerText(source.name());
                 case QUERY -> facts.head().query(source.name());
                 case CLAIM -> caller == null ? null : caller.claims().get(source.name());
                 case BODY -> facts.request() == null ? null : facts.request().valueAt(source.name());

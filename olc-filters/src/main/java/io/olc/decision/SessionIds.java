@@ -6,12 +6,13 @@ import io.olc.model.settings.SessionConfig;
 import io.olc.session.SessionKey;
 import io.olc.session.Sessions;
 import io.olc.tenant.Caller;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the session that a request belongs to. */
 public final class SessionIds {
     private static final String DEFAULT_HEADER = "X-Session-Id";
+    private static final String CLAUDE_CODE_HEADER = "x-claude-code-session-id";
+    private static final String CODEX_HEADER = "session-id";
 
     private SessionIds() {}
 
@@ -49,12 +50,32 @@ public final class SessionIds {
         return id == null ? 0 : new RunningHash(tags.facts().caller().tenant() + "/" + id).value();
     }
 
+    /** Whether only an agent's own header can have named the session. An agent sends its whole conversation each time. */
+    public static boolean isAgents(RequestHead head, SessionConfig config) {
+        return config.header() == null && config.tag() == null && present(head.header(DEFAULT_HEADER)) == null;
+    }
+
     private static @Nullable String id(RequestTags tags) {
         SessionConfig config = tags.facts().snapshot().config().sessions();
-        String header = config == null ? DEFAULT_HEADER : config.header();
-        String id = header != null
-                ? tags.facts().head().header(header)
-                : tags.get(Objects.requireNonNull(Objects.requireNonNull(config).tag()));
+        RequestHead head = tags.facts().head();
+        if (config != null && config.tag() != null) {
+            return present(tags.get(config.tag()));
+        }
+        if (config != null && config.header() != null) {
+            return present(head.header(config.header()));
+        }
+        String id = present(head.header(DEFAULT_HEADER));
+        return id != null ? id : agentsId(head);
+    }
+
+    /** These headers are not meant for the gateway, so a malformed one refuses nothing. */
+    private static @Nullable String agentsId(RequestHead head) {
+        String id = head.header(CLAUDE_CODE_HEADER);
+        id = id != null ? id : head.header(CODEX_HEADER);
+        return id != null && Sessions.isId(id) ? id : null;
+    }
+
+    private static @Nullable String present(@Nullable String id) {
         return id == null || id.isEmpty() ? null : id;
     }
 }

@@ -16,7 +16,8 @@ final class Refusals {
         long needed = reservation.neededOf(limit.unit());
         long used = reading.usedWhole();
         if (needed > limit.capacity() + reading.granted()) {
-            String state = "this call's input alone is about " + needed;
+            String state = "this call's input alone is about " + needed
+                    + ". This is the gateway's limit, not the model's: raise " + settingOf(limit) + ", or send less";
             return refusal(ErrorCode.REQUEST_TOO_LARGE, limit, used, state, Refusal.NEVER);
         }
         String need = needed > 1 ? ", and this call needs about " + needed : "";
@@ -47,6 +48,15 @@ final class Refusals {
         }
         state = reading.spent() + " used and " + reading.reserved() + " reserved by running calls" + need;
         return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, WAIT_FOR_OTHER_CALLS_MILLIS);
+    }
+
+    /** What in the file bounds a single call. */
+    private static String settingOf(Limit limit) {
+        String amount = "'" + limit.unit().word() + "'";
+        if (limit.kind() == Limit.Kind.WINDOW) {
+            return amount + " under 'sessions'";
+        }
+        return "that limit's " + (limit.kind() == Limit.Kind.RATE ? "'burst'" : amount);
     }
 
     /** For a call or a stream that has to leave what is left of a quota to calls that cannot be cut. */

@@ -61,8 +61,12 @@ public final class Sessions {
         return SessionKey.of(tenant, "sub " + subject, checked(id), true);
     }
 
+    public static boolean isId(String id) {
+        return !id.isEmpty() && id.length() <= MAX_ID_CHARS && id.chars().allMatch(c -> c > ' ' && c <= '~');
+    }
+
     private static String checked(String id) {
-        if (id.isEmpty() || id.length() > MAX_ID_CHARS || id.chars().anyMatch(c -> c <= ' ' || c > '~')) {
+        if (!isId(id)) {
             throw BAD_ID.toException();
         }
         return id;

@@ -34,6 +34,9 @@ final class RecordJson {
         json.writeStartObject();
         json.writeStringProperty("time", time(record.startMillis()));
         json.writeStringProperty("request_id", record.requestId());
+        if (record.callerRequestId() != null) {
+            json.writeStringProperty("caller_request_id", record.callerRequestId());
+        }
         json.writeStringProperty("tenant", record.tenant());
         json.writeStringProperty("key_id", record.keyId());
         json.writeStringProperty("model", record.model());

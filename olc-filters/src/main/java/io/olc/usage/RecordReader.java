@@ -92,6 +92,7 @@ final class RecordReader {
         return new UsageRecord(
                 epochMillis(time),
                 id,
+                null,
                 tenant,
                 null,
                 model,

@@ -96,6 +96,7 @@ public final class UsageLog {
     private static int weight(UsageRecord record) {
         Refusal refusal = record.refusal();
         int chars = record.path().length()
+                + Objects.requireNonNullElse(record.callerRequestId(), "").length()
                 + Objects.requireNonNullElse(record.model(), "").length()
                 + (refusal == null ? 0 : refusal.message().length());
         for (String value : record.tags().values()) {

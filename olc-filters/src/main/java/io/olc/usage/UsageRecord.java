@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One finished call.
  *
+ * @param callerRequestId the {@code x-request-id} that the caller sent, which need not be unique
  * @param modelKnown whether the file or a backend named the model, so that it may label a metric
  * @param servedModel the model that {@code model} stood for, after any alias, split or fallback
  * @param waitReason null if its pool did not hold it back
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public record UsageRecord(
         long startMillis,
         String requestId,
+        @Nullable String callerRequestId,
         @Nullable String tenant,
         @Nullable String keyId,
         @Nullable String model,

@@ -28,6 +28,7 @@ final class TestRecords {
         return new UsageRecord(
                 60_007,
                 "id",
+                null,
                 "search",
                 "nightly",
                 model,
@@ -53,6 +54,7 @@ final class TestRecords {
         return new UsageRecord(
                 start.toEpochMilli(),
                 "id",
+                null,
                 tenant,
                 null,
                 model,
@@ -78,6 +80,7 @@ final class TestRecords {
         return new UsageRecord(
                 0,
                 "id",
+                null,
                 "search",
                 null,
                 null,

@@ -1,18 +1,17 @@
 package io.olc.app.status;
 
 import io.olc.app.admin.AdminException;
+import io.olc.decision.RequestTags;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** Finds a call by its request id, in this replica's memory or by asking the others. */
+/** Finds a call by its request id or its caller's, in this replica's memory or by asking the others. */
 final class CallFinder {
-    private static final Pattern REQUEST_ID = Pattern.compile("req_[0-9a-f]{24}");
     private static final int LOOKS_PER_PERIOD = 8;
     private static final long MOST_PERIODS = 6;
 
@@ -34,8 +33,8 @@ final class CallFinder {
         this.board = board;
     }
 
-    static boolean isRequestId(String text) {
-        return REQUEST_ID.matcher(text).matches();
+    static boolean mayBeId(String text) {
+        return !text.isEmpty() && text.length() <= RequestTags.MAX_RECORDED_CHARS;
     }
 
     /** What is known so far. Ask again for the answers that are awaited. */
@@ -49,7 +48,7 @@ final class CallFinder {
         int awaited = 0;
         for (FleetBoard.Notice notice : others.notices()) {
             for (EndedCall call : notice.found()) {
-                if (call.requestId().equals(requestId)) {
+                if (call.hasId(requestId)) {
                     return new Search(new Located(notice.report().name(), call), 0, 0, false);
                 }
             }
@@ -60,8 +59,8 @@ final class CallFinder {
 
     /** Waits for the answers, for long enough that a killed replica's notice expires. */
     Mono<Located> find(String requestId) {
-        if (!isRequestId(requestId)) {
-            throw new AdminException(400, "'id' must be a whole x-request-id, as the gateway gave it.");
+        if (!mayBeId(requestId)) {
+            throw new AdminException(400, "'id' must be a whole x-request-id, the gateway's or the caller's.");
         }
         Duration pause = board == null ? Duration.ZERO : board.period().dividedBy(LOOKS_PER_PERIOD);
         return Mono.fromSupplier(() -> search(requestId))

@@ -5,6 +5,7 @@ import io.olc.pool.schedule.WaitReason;
 import io.olc.usage.UsageRecord;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 record EndedCall(
         long at,
         String requestId,
+        @Nullable String callerRequestId,
         String tenant,
         String model,
         String servedModel,
@@ -32,6 +34,7 @@ record EndedCall(
         long queueMillis,
         @Nullable String waited,
         boolean shadow) {
+    private static final Pattern GATEWAYS_ID = Pattern.compile("req_[0-9a-f]{24}");
     private static final int NAME_CHARS = 200;
     private static final int MESSAGE_CHARS = 600;
 
@@ -42,6 +45,7 @@ record EndedCall(
         return new EndedCall(
                 record.startMillis() + durationMillis,
                 record.requestId(),
+                record.callerRequestId(),
                 bounded(record.tenant(), NAME_CHARS),
                 bounded(record.model(), NAME_CHARS),
                 bounded(record.servedModel(), NAME_CHARS),
@@ -64,8 +68,14 @@ record EndedCall(
         return whole.length() <= chars ? whole : whole.substring(0, chars) + "…";
     }
 
+    /** A caller cannot pass its call off as another by sending an id of the gateway's form. */
+    boolean hasId(String id) {
+        return id.equals(requestId)
+                || (id.equals(callerRequestId) && !GATEWAYS_ID.matcher(id).matches());
+    }
+
     boolean mentions(String lowerCase) {
-        return Stream.of(requestId, tenant, code, rule)
+        return Stream.of(requestId, Objects.requireNonNullElse(callerRequestId, ""), tenant, code, rule)
                 .anyMatch(field -> field.toLowerCase(Locale.ROOT).contains(lowerCase));
     }
 }

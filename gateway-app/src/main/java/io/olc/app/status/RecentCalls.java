@@ -3,6 +3,7 @@ package io.olc.app.status;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageRecord;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
@@ -15,7 +16,7 @@ final class RecentCalls implements UsageListener {
     private static final int KEPT_OTHERS = 10_000;
     private static final int SHOWN_REFUSALS = 50;
 
-    record Found(int searched, int matched, List<EndedCall> refusals) {}
+    record Found(int matched, List<EndedCall> refusals) {}
 
     // Apart, so that ordinary traffic does not push the refusals out.
     private final Deque<EndedCall> refusals = new ArrayDeque<>();
@@ -49,18 +50,25 @@ final class RecentCalls implements UsageListener {
         String wanted = text.toLowerCase(Locale.ROOT);
         List<EndedCall> matched =
                 kept.stream().filter(refused -> refused.mentions(wanted)).toList();
-        return new Found(
-                kept.size(),
-                matched.size(),
-                matched.stream().limit(SHOWN_REFUSALS).toList());
+        return new Found(matched.size(), matched.stream().limit(SHOWN_REFUSALS).toList());
     }
 
-    List<EndedCall> withIds(Set<String> requestIds) {
-        return requestIds.isEmpty()
-                ? List.of()
-                : Stream.concat(copyOf(refusals).stream(), copyOf(others).stream())
-                        .filter(call -> requestIds.contains(call.requestId()))
-                        .toList();
+    /** The newest call for each id, since a caller may send the same one again. */
+    List<EndedCall> withIds(Set<String> ids) {
+        if (ids.isEmpty()) {
+            return List.of();
+        }
+        List<EndedCall> candidates = Stream.concat(copyOf(others).stream(), copyOf(refusals).stream())
+                .filter(call -> ids.contains(call.requestId())
+                        || (call.callerRequestId() != null && ids.contains(call.callerRequestId())))
+                .toList();
+        return ids.stream()
+                .flatMap(id ->
+                        candidates.stream()
+                                .filter(call -> call.hasId(id))
+                                .max(Comparator.comparingLong(EndedCall::at))
+                                .stream())
+                .toList();
     }
 
     /** Event loops wait for the lock, so nothing is searched under it. */

@@ -42,8 +42,8 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
             List<String> warnings,
             List<PoolQueue> pools) {}
 
-    /** @param byId null unless the text is a whole request id */
-    record Calls(int searched, int matched, List<EndedCall> refusals, CallFinder.@Nullable Search byId) {}
+    /** @param byId null if the text cannot be a request id */
+    record Calls(int matched, List<EndedCall> refusals, CallFinder.@Nullable Search byId) {}
 
     record Status(
             long now,
@@ -103,9 +103,9 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
                 "/api/status/tenants",
                 "q",
                 text -> tenants.search(text, history.lastMinute().tally()));
-        get(routes, "/api/status/refusals", "q", text -> Mono.just(search(text)));
+        get(routes, "/api/status/refusals", "q", text -> Mono.just(search(text.strip())));
         get(routes, "/api/fleet", "", none -> Mono.just(describe(fleet(history.lastMinute()))));
-        get(routes, "/api/calls", "id", finder::find);
+        get(routes, "/api/calls", "id", id -> finder.find(id.strip()));
     }
 
     private static void get(HttpServerRoutes routes, String path, String parameter, Function<String, Mono<?>> answer) {
@@ -129,11 +129,7 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
 
     private Calls search(String text) {
         RecentCalls.Found here = calls.search(text);
-        return new Calls(
-                here.searched(),
-                here.matched(),
-                here.refusals(),
-                CallFinder.isRequestId(text) ? finder.search(text) : null);
+        return new Calls(here.matched(), here.refusals(), CallFinder.mayBeId(text) ? finder.search(text) : null);
     }
 
     private FleetStatus fleet(History.Minute minute) {

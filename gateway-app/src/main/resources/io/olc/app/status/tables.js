@@ -55,20 +55,22 @@ function whyNotFound({awaited, unreachable, redis_away}) {
   if (awaited) return 'Asking the other replicas…';
   if (redis_away) return 'Not at this replica, and the others cannot be asked while Redis is away.';
   const unasked = unreachable ? ` ${unreachable} of the replicas could not be asked.` : '';
-  return `No call with this id has ended lately.${unasked} Try the usage log.`;
+  return `No refusal here matches, and no call with this id has ended lately.${unasked} Try the usage log.`;
 }
 
 const served = call => `Status ${call.status} after ${duration(call.duration_millis)}, `
   + `with ${amount(call.input_tokens)} tokens in and ${amount(call.output_tokens)} out.`;
 
-export function showRefusals({searched, matched, refusals, by_id}) {
+export function showRefusals({matched, refusals, by_id}) {
   byId('refusals-note').textContent = matched > refusals.length ? `The newest ${refusals.length} of ${matched}` : '';
-  const whenEmpty = by_id ? whyNotFound(by_id)
-    : searched ? `Not among this replica's last ${searched} refusals. Try a whole request id, or the usage log.`
-    : 'This replica has refused nothing.';
-  showRows('refusals', by_id?.found ? [by_id.found.call] : refusals, call => [
+  const whenEmpty = by_id ? whyNotFound(by_id) : 'This replica has refused nothing.';
+  const found = by_id?.found?.call;
+  const calls = found ? [found, ...refusals.filter(call => call.request_id !== found.request_id)] : refusals;
+  showRows('refusals', calls, call => [
     cell(clock(call.at)),
-    cell(code(call.request_id), by_id?.found ? element('div', 'muted', `at ${by_id.found.replica}`) : ''),
+    cell(code(call.request_id),
+      call.caller_request_id ? element('div', 'muted', `sent as ${call.caller_request_id}`) : '',
+      call === found ? element('div', 'muted', `at ${by_id.found.replica}`) : ''),
     cell(call.tenant || '–'),
     cell(call.model || '–',
       call.served_model && call.served_model !== call.model ? element('div', 'muted', `alias of ${call.served_model}`) : ''),

@@ -175,6 +175,7 @@ class MonitoringTest {
         return new UsageRecord(
                 0,
                 "id",
+                null,
                 "chat",
                 null,
                 "m",

@@ -51,11 +51,12 @@ class FleetShownTest {
         browser.open(here.adminUrl() + "/");
 
         String ownId = here.send(Request.chat().key("sk-ads")).header("x-request-id");
-        String servedId = there.send(Request.chat().key("sk-search")).header("x-request-id");
+        String servedId = there.send(Request.chat().key("sk-search").header("x-request-id", "edge-42"))
+                .header("x-request-id");
         there.send(Request.chat().key("sk-search"));
         there.send(Request.chat().key("sk-search"));
-        String refusedId =
-                there.send(Request.chat().key("sk-ads").model(MARKUP)).header("x-request-id");
+        String refusedId = there.send(Request.chat().key("sk-ads").model(MARKUP).header("x-request-id", MARKUP))
+                .header("x-request-id");
         for (int i = 0; i < 3; i++) {
             there.open(Request.stream().key("sk-ads").model("slow"));
         }
@@ -72,16 +73,21 @@ class FleetShownTest {
         eventually(() -> assertThat(browser.texts("#refusals tr"))
                 .singleElement()
                 .asString()
-                .contains(refusedId, MARKUP));
+                .contains(refusedId, "sent as " + MARKUP));
         assertThat(browser.texts("main img")).isEmpty();
         assertThat(browser.complaints()).isEmpty();
 
-        browser.type("#refusal-search", Keys.chord(Keys.CONTROL, "a"), servedId);
+        browser.type("#refusal-search", Keys.chord(Keys.CONTROL, "a"), "edge-42");
         JsonNode served = here.admin("/api/calls?id=" + servedId).json();
         assertThat(served.at("/call/tenant").asString()).isEqualTo("search");
         assertThat(served.at("/call/outcome").asString()).isEqualTo("completed");
         assertThat(here.admin(UNKNOWN_CALL).status()).isEqualTo(404);
-        assertThat(here.admin("/api/calls?id=req_").status()).isEqualTo(400);
+        assertThat(here.admin("/api/calls?id=").status()).isEqualTo(400);
+        assertThat(here.admin("/api/calls?id=edge-42")
+                        .json()
+                        .at("/call/request_id")
+                        .asString())
+                .isEqualTo(servedId);
         eventually(() -> assertThat(browser.texts("#refusals tr"))
                 .singleElement()
                 .asString()

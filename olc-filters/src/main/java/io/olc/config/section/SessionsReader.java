@@ -15,7 +15,6 @@ import java.util.stream.Stream;
 
 /** Reads {@code sessions}, once the tags have been read. */
 public final class SessionsReader {
-    private static final String DEFAULT_HEADER = "X-Session-Id";
     private static final long DEFAULT_WINDOW_MILLIS = Duration.ofMinutes(5).toMillis();
     private static final long DEFAULT_TTL_MILLIS = Duration.ofHours(1).toMillis();
     private static final long DEFAULT_SHRINK_ABOVE = 50;
@@ -48,10 +47,10 @@ public final class SessionsReader {
             sessions.oneOf(List.of("header", "tag"));
         }
         Optional<String> tag = sessions.get("tag", name -> tags.withoutCredentials(name, SHOWS_KEYS));
-        String header = sessions.get("header", SessionsReader::header).orElse(DEFAULT_HEADER);
+        Optional<String> header = sessions.get("header", SessionsReader::header);
         Optional<Long> messages = sessions.get("messages", SessionsReader::calls);
         return new SessionConfig(
-                tag.isPresent() ? null : header,
+                header.orElse(null),
                 tag.orElse(null),
                 sessions.get("match", matchers::byTag).orElse(Map.of()),
                 window(sessions, messages),

@@ -5,7 +5,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chat sessions. Exactly one of {@code header} and {@code tag} says where a call's session id is.
+ * Chat sessions. At most one of {@code header} and {@code tag} says where a call's session id is; with neither, it is in
+ * one of the usual headers.
  *
  * @param messages the most calls in a window; at most {@link #MAX_MESSAGES}
  * @param tokens the most tokens in a window; null if they are not limited

@@ -20,7 +20,9 @@ public final class RequestBodies {
     private RequestBodies() {}
 
     public static Refusal tooLarge(long maxBytes) {
-        return Refusal.of(ErrorCode.REQUEST_TOO_LARGE, "The request body is over the limit of " + maxBytes + " bytes.");
+        return Refusal.of(
+                ErrorCode.REQUEST_TOO_LARGE,
+                "The request body is over the limit of " + maxBytes + " bytes, which the gateway's 'max-body' sets.");
     }
 
     /** Copies each fragment and releases it at once, so that no ending can leak one. */

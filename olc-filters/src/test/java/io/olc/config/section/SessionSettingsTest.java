@@ -27,7 +27,7 @@ class SessionSettingsTest {
         var window = new WindowConfig(300_000, WindowConfig.NEVER_SHRINKS, 300_000, 300_000, 300_000, 3_600_000);
         assertThat(sessions(""))
                 .isEqualTo(sessions("history: false"))
-                .isEqualTo(new SessionConfig("X-Session-Id", null, Map.of(), window, 10_000, null, null));
+                .isEqualTo(new SessionConfig(null, null, Map.of(), window, 10_000, null, null));
         assertThat(sessions("window: 2h").window().ttlMillis()).isEqualTo(7_200_000);
     }
 
