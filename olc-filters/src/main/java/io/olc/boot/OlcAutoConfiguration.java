@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.resolver.dns.DnsServerAddressStreamProviders;
+import io.olc.call.CallTracer;
 import io.olc.call.HistoryTurns;
 import io.olc.call.Limiter;
 import io.olc.call.MemoryBudget;
@@ -54,6 +55,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.reactor.netty.NettyServerCustomizer;
@@ -187,13 +189,14 @@ public class OlcAutoConfiguration {
             UsageLog usageLog,
             UsageTotals totals,
             List<UsageListener> listeners,
+            ObjectProvider<CallTracer> tracer,
             Identities identities,
             MeterRegistry registry,
             Clock clock) {
         CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
         List<Consumer<UsageRecord>> recorders = new ArrayList<>(List.of(metrics::add, totals::add, usageLog::add));
         listeners.forEach(listener -> recorders.add(listener::onRecord));
-        return new Settlement(demands, recorders, clock);
+        return new Settlement(demands, recorders, tracer.getIfAvailable(), clock);
     }
 
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */

@@ -44,6 +44,7 @@ public final class Call {
     private final long startNanos;
     private final CallResources resources = new CallResources();
 
+    private final CallTracer.@Nullable CallSpan span;
     private Verdict verdict;
     private @Nullable Api api;
     private List<String> credentials = List.of();
@@ -55,7 +56,13 @@ public final class Call {
     private @Nullable Refusal refusal;
     private boolean ended;
 
-    Call(RequestFacts facts, Channel channel, ServerHttpResponse response, long startNanos, Settlement settlement) {
+    Call(
+            RequestFacts facts,
+            Channel channel,
+            ServerHttpResponse response,
+            long startNanos,
+            Settlement settlement,
+            CallTracer.@Nullable CallSpan span) {
         this.verdict = Verdict.undecided(facts, null);
         this.api = Api.endingOf(facts.head().path());
         String sentId = facts.head().headerText(ID_HEADER);
@@ -64,6 +71,7 @@ public final class Call {
         this.response = response;
         this.startNanos = startNanos;
         this.settlement = settlement;
+        this.span = span;
     }
 
     private static String newId() {
@@ -214,6 +222,11 @@ public final class Call {
     @Nullable
     String callersId() {
         return callersId;
+    }
+
+    /** Null unless calls are traced. */
+    public CallTracer.@Nullable CallSpan span() {
+        return span;
     }
 
     public Channel channel() {

@@ -34,10 +34,13 @@ public final class Settlement {
 
     private final Demands demands;
     private final List<Consumer<UsageRecord>> recorders;
+    private final @Nullable CallTracer tracer;
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
 
-    public Settlement(Demands demands, List<Consumer<UsageRecord>> recorders, Clock clock) {
+    public Settlement(
+            Demands demands, List<Consumer<UsageRecord>> recorders, @Nullable CallTracer tracer, Clock clock) {
+        this.tracer = tracer;
         this.demands = demands;
         this.recorders = recorders;
         this.clock = clock;
@@ -49,8 +52,10 @@ public final class Settlement {
     }
 
     public Call begin(Snapshot snapshot, RequestHead head, Channel channel, ServerHttpResponse response) {
+        CallTracer.CallSpan span = tracer == null ? null : tracer.begin(head);
         open.incrementAndGet();
-        return new Call(RequestFacts.of(snapshot, clock.epochMillis(), head), channel, response, clock.nanos(), this);
+        return new Call(
+                RequestFacts.of(snapshot, clock.epochMillis(), head), channel, response, clock.nanos(), this, span);
     }
 
     /** Each step runs whatever the others throw. */
@@ -69,6 +74,10 @@ public final class Settlement {
             runStep(call, () -> {
                 UsageRecord record = record(call, ending, status, charge, now);
                 recorders.forEach(recorder -> runStep(call, () -> recorder.accept(record)));
+                CallTracer.CallSpan span = call.span();
+                if (span != null) {
+                    span.end(call, record);
+                }
             });
         }
         if (ending instanceof Ending.Answered answered

@@ -14,6 +14,7 @@ import io.olc.config.section.SessionsReader;
 import io.olc.config.section.TagsReader;
 import io.olc.config.section.TenantsReader;
 import io.olc.config.section.TlsReader;
+import io.olc.config.section.TracingReader;
 import io.olc.config.source.Revocations;
 import io.olc.config.source.SourceContents;
 import io.olc.config.yaml.PastedText;
@@ -49,10 +50,16 @@ public final class ConfigReader {
     private static final long DEFAULT_MAX_BODY_BYTES = 32L << 20;
     private static final int HASH_LENGTH = 12;
     private static final Map<String, String> HOST_SETTINGS = Map.of(
-            "listen", "server.address and server.port",
-            "admin", "management.*",
-            "drain", "spring.lifecycle.timeout-per-shutdown-phase",
-            "tls", "server.ssl.*");
+            "listen",
+            "server.address and server.port",
+            "admin",
+            "management.*",
+            "drain",
+            "spring.lifecycle.timeout-per-shutdown-phase",
+            "tls",
+            "server.ssl.*",
+            "tracing",
+            "management.tracing.*");
 
     private final Map<String, String> environment;
     private final DefaultListeners defaults;
@@ -76,6 +83,11 @@ public final class ConfigReader {
      */
     public static ConfigReader withoutSecrets(Map<String, String> environment) {
         return new ConfigReader(environment, false, false);
+    }
+
+    /** The variables that it fills in. */
+    public Map<String, String> environment() {
+        return environment;
     }
 
     /** A reader for an application that has its own listener and routes. */
@@ -152,7 +164,8 @@ public final class ConfigReader {
                 "tags",
                 "record-tags",
                 "rules",
-                "sessions");
+                "sessions",
+                "tracing");
         Optional<Address> listen =
                 file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(defaults.calls());
         Optional<Section> admin = file.get("admin", value -> value.section("listen", "token"));
@@ -217,7 +230,8 @@ public final class ConfigReader {
                 // By now every reference to a key or a tenant has been read.
                 new IdentityConfig(identity.keysFile(), identity.jwt(), declared.leftToKeysFile()),
                 file.get("tls", TlsReader::listener).orElse(null),
-                file.get("cors", CorsReader::origins).orElse(List.of()));
+                file.get("cors", CorsReader::origins).orElse(List.of()),
+                file.get("tracing", TracingReader::read).orElse(GatewayConfig.Tracing.UNSET));
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

@@ -1,6 +1,7 @@
 package io.olc.filter;
 
 import io.olc.call.Call;
+import io.olc.call.CallTracer;
 import io.olc.proxy.HopHeaders;
 import java.util.Set;
 import org.springframework.cloud.gateway.filter.headers.HttpHeadersFilter;
@@ -19,6 +20,10 @@ public final class BackendHeadersFilter implements HttpHeadersFilter {
                 .filter(value -> !HopHeaders.steersBackend(name) && !call.isCallersKey(name, value))
                 .forEach(value -> output.add(name, value)));
         output.set(Call.ID_HEADER, call.id());
+        CallTracer.CallSpan span = call.span();
+        if (span != null) {
+            output.set(CallTracer.PARENT_HEADER, span.traceParent());
+        }
         return output;
     }
 

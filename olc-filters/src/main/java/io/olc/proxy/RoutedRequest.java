@@ -11,6 +11,7 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpVersion;
 import io.olc.call.Call;
+import io.olc.call.CallTracer;
 import io.olc.call.MemoryBudget;
 import io.olc.decision.RequestHead;
 import io.olc.llm.request.Forwarding;
@@ -61,6 +62,10 @@ public record RoutedRequest(
         });
         if (apiKey != null) {
             output.remove(RequestHead.API_KEY).set(HttpHeaderNames.AUTHORIZATION, "Bearer " + apiKey.value());
+        }
+        CallTracer.CallSpan span = call.span();
+        if (span != null) {
+            output.set(CallTracer.PARENT_HEADER, span.traceParent());
         }
         // The body was read as JSON whatever it was called, and a compressed answer costs more to meter.
         return output.add(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.APPLICATION_JSON)

@@ -82,7 +82,8 @@ class ConfigReaderTest {
                         null,
                         IdentityConfig.NONE,
                         null,
-                        List.of()));
+                        List.of(),
+                        GatewayConfig.Tracing.UNSET));
     }
 
     @Test
@@ -129,7 +130,8 @@ class ConfigReaderTest {
                         null,
                         IdentityConfig.NONE,
                         null,
-                        List.of()));
+                        List.of(),
+                        GatewayConfig.Tracing.UNSET));
     }
 
     @ParameterizedTest

@@ -68,6 +68,7 @@ class SchemaTest {
             strings = {
                 "mode: loud",
                 "drain: 30",
+                "tracing: {sample: 10}",
                 "aliases: {a: {fallback: b}}",
                 "tenants: {a: {keys: k, weight: 0}}",
                 "rules: [{name: r, priority: high}]",

@@ -9,6 +9,8 @@ import io.olc.app.admin.AdminApi;
 import io.olc.app.admin.AdminRoutes;
 import io.olc.app.admin.AdminServer;
 import io.olc.app.status.StatusPage;
+import io.olc.app.tracing.OtelProperties;
+import io.olc.app.tracing.OtlpTracer;
 import io.olc.boot.LiveConfig;
 import io.olc.boot.OlcAutoConfiguration;
 import io.olc.boot.RedisStores;
@@ -65,6 +67,10 @@ public final class GatewayServer implements AutoCloseable {
             server.context.registerBean(ConfigReader.class, () -> reader);
             server.context.registerBean(GatewayConfig.class, () -> config);
             server.context.registerBean(PrometheusMeterRegistry.class, () -> registry);
+            Map<String, String> tracing = OtelProperties.of(config.tracing(), reader.environment());
+            if (!tracing.isEmpty()) {
+                OtlpTracer.addTo(server.context, tracing);
+            }
             customizer.accept(server.context);
             server.listen();
         } catch (RuntimeException e) {

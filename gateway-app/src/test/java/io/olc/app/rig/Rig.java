@@ -14,6 +14,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
 import java.util.function.Consumer;
 import javax.net.ServerSocketFactory;
 import org.awaitility.Awaitility;
@@ -54,7 +55,7 @@ public final class Rig implements BeforeAllCallback, AfterEachCallback, AfterAll
         // A reload cannot remove every tenant, so there is one gateway with tenants and one without.
         boolean keyed = yaml.contains("tenants:");
         TestGateway gateway =
-                shared.computeIfAbsent(keyed, key -> new TestGateway(yaml, beans -> {}), TestGateway.class);
+                shared.computeIfAbsent(keyed, key -> new TestGateway(yaml, Map.of(), beans -> {}), TestGateway.class);
         gateway.beginTest(yaml);
         // So that it does not go on asking this test's ports for their models.
         String resting = "routes: [{id: rest, uri: '%s', predicates: [Path=/rest]}]\n".formatted(unreachable());
@@ -65,7 +66,12 @@ public final class Rig implements BeforeAllCallback, AfterEachCallback, AfterAll
 
     /** A gateway for this test alone, which costs about a second. */
     public TestGateway ownGateway(String yaml, Consumer<GenericApplicationContext> beans) {
-        TestGateway gateway = closing(new TestGateway(yaml, beans));
+        return ownGateway(yaml, Map.of(), beans);
+    }
+
+    public TestGateway ownGateway(
+            String yaml, Map<String, String> environment, Consumer<GenericApplicationContext> beans) {
+        TestGateway gateway = closing(new TestGateway(yaml, environment, beans));
         afterTest.push(gateway::endTest);
         return gateway;
     }

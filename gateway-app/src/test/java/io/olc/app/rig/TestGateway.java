@@ -32,12 +32,14 @@ public final class TestGateway implements AutoCloseable {
     private final ManualClock clock = new ManualClock(Instant.parse("2030-01-01T00:00:00Z"));
     private final Queue<RawClient> clients = new ConcurrentLinkedQueue<>();
     private final Consumer<GenericApplicationContext> beans;
+    private final Map<String, String> environment;
     private final Path directory;
     private GenericApplicationContext context;
     private GatewayServer server;
     private Metrics beforeTest = new Metrics(Map.of());
 
-    TestGateway(String yaml, Consumer<GenericApplicationContext> beans) {
+    TestGateway(String yaml, Map<String, String> environment, Consumer<GenericApplicationContext> beans) {
+        this.environment = environment;
         this.beans = beans;
         directory = Io.get(() -> Files.createTempDirectory("olc-test-"));
         write(yaml);
@@ -45,7 +47,7 @@ public final class TestGateway implements AutoCloseable {
     }
 
     private void start() {
-        server = GatewayServer.start(new FileSource(file()), new ConfigReader(Map.of()), created -> {
+        server = GatewayServer.start(new FileSource(file()), new ConfigReader(environment), created -> {
             context = created;
             created.registerBean(ManualClock.class, () -> clock);
             created.registerBean(ReactorResourceFactory.class, TestGateway::ownEventLoops);

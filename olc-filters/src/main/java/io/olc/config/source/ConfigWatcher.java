@@ -168,7 +168,8 @@ public final class ConfigWatcher {
                 file.sessions(),
                 file.identity(),
                 (file.tls() == null) == (current.tls() == null) ? file.tls() : kept("tls", GatewayConfig::tls, file),
-                file.corsOrigins());
+                file.corsOrigins(),
+                kept("tracing", GatewayConfig::tracing, file));
     }
 
     /** The number of replicas follows the file, so that scaling needs no restart. */

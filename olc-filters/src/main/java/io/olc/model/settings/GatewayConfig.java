@@ -2,6 +2,7 @@ package io.olc.model.settings;
 
 import io.olc.model.Cidr;
 import io.olc.model.TextMatcher;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -44,7 +45,18 @@ public record GatewayConfig(
         @Nullable SessionConfig sessions,
         IdentityConfig identity,
         @Nullable TlsIdentity tls,
-        List<TextMatcher> corsOrigins) {
+        List<TextMatcher> corsOrigins,
+        Tracing tracing) {
+
+    /**
+     * What is null is left to OpenTelemetry's variables.
+     *
+     * @param otlp where spans are posted
+     * @param sample the share of new traces that are kept
+     */
+    public record Tracing(@Nullable URI otlp, @Nullable Double sample) {
+        public static final Tracing UNSET = new Tracing(null, null);
+    }
 
     /** Whether anyone may call, with credentials that are the backend's business. */
     public boolean open() {
@@ -77,6 +89,7 @@ public record GatewayConfig(
                 sessions,
                 otherIdentity,
                 tls,
-                corsOrigins);
+                corsOrigins,
+                tracing);
     }
 }
