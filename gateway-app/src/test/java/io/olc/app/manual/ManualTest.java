@@ -26,6 +26,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import picocli.CommandLine;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.dataformat.toml.TomlMapper;
 
 /** Runs or checks every code block of the manual, and follows its links. */
 class ManualTest {
@@ -56,6 +58,7 @@ class ManualTest {
                 case "console" -> checkTranscript(terminal, text);
                 case "json" -> checkRefusal(terminal, text);
                 case "yaml" -> checkYaml(page, terminal, text);
+                case "toml" -> checkCodexFile(text);
                 case "java" -> compile(terminal, text);
                 case "xml" ->
                     assertThat(Page.REPOSITORY.resolve("examples/embedded-gateway/pom.xml"))
@@ -95,6 +98,13 @@ class ManualTest {
         } else {
             check(terminal.write("olc.yaml", yaml.contains("pools:") ? yaml : POOL + yaml), "--no-secrets");
         }
+    }
+
+    private static void checkCodexFile(String toml) {
+        JsonNode file = new TomlMapper().readTree(toml);
+        JsonNode provider =
+                file.path("model_providers").path(file.path("model_provider").asString());
+        assertThat(provider.path("base_url").asString()).isEqualTo("http://localhost:8080/v1");
     }
 
     private static void check(Path file, String option) {
