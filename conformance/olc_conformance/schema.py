@@ -5,7 +5,22 @@ from collections.abc import Iterable, Iterator
 from olc_conformance.backend import Backend
 from olc_conformance.calls import COUNT_TOKENS, EMBEDDINGS, GENERATING, RERANK, SCORE, Json
 
-_ROUTES = (*GENERATING.values(), COUNT_TOKENS, EMBEDDINGS, RERANK, SCORE)
+_ROUTES = (
+    *GENERATING.values(),
+    COUNT_TOKENS,
+    EMBEDDINGS,
+    RERANK,
+    SCORE,
+    "/v1/chat/completions/batch",
+    "/tokenize",
+    "/detokenize",
+    "/v2/embed",
+    "/pooling",
+    "/classify",
+    "/generative_scoring",
+    "/v1/decisions",
+    "/v1/systemone",
+)
 
 
 def request_fields(backends: Iterable[Backend]) -> dict[str, list[str]]:
@@ -15,8 +30,9 @@ def request_fields(backends: Iterable[Backend]) -> dict[str, list[str]]:
         document = backend.http.get("/openapi.json").raise_for_status().json()
         named = document["components"]["schemas"]
         for route in _ROUTES:
-            if route in document["paths"]:
-                body = document["paths"][route]["post"]["requestBody"]["content"]["application/json"]["schema"]
+            # A route that reads its own body declares none.
+            if declared := document["paths"].get(route, {}).get("post", {}).get("requestBody"):
+                body = declared["content"]["application/json"]["schema"]
                 fields[route] = sorted(set(_properties(body, named)))
     return fields
 

@@ -140,6 +140,7 @@ public final class Decider {
         List<Rule> rules = matching(facts, tags);
         Admissions admissions = Admissions.of(tags, rules, other -> matching(facts, other));
         Refusal refusal = routeRules.missing(facts);
+        refusal = refusal == null ? Routes.detour(facts) : refusal;
         refusal = refusal == null ? admissions.refusal() : refusal;
         return new Verdict(tags, modelKnown, target, demand, rules, null, refusal, admissions.shadowRefusal());
     }

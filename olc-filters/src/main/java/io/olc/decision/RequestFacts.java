@@ -1,5 +1,6 @@
 package io.olc.decision;
 
+import io.olc.llm.ClosedRoutes;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -53,6 +54,7 @@ public record RequestFacts(
     public Refusal noRoute() {
         return Refusal.of(
                 ErrorCode.NOT_FOUND,
-                "Nothing is served at " + head.method() + " " + RequestTags.shortened(head.path()) + ".");
+                "Nothing is served at " + head.method() + " " + RequestTags.shortened(head.path()) + "."
+                        + ClosedRoutes.hint(head.method(), head.path()));
     }
 }

@@ -1,5 +1,6 @@
 package io.olc.decision;
 
+import io.olc.llm.Api;
 import io.olc.model.Tags;
 import io.olc.model.settings.TagSource;
 import io.olc.tenant.Caller;
@@ -34,7 +35,10 @@ public record RequestTags(
             case TENANT -> caller == null ? null : caller.tenant();
             case KEY -> caller == null ? null : caller.keyId();
             case MODEL -> servedModel;
-            case PATH -> facts.head().path();
+            case PATH ->
+                facts.request() == null
+                        ? facts.head().path()
+                        : Api.pathTag(facts.head().path());
             case METHOD -> facts.head().method();
             case ROUTE -> facts.routeIfAny() == null ? null : facts.route().getId();
             case IP -> addressKnown ? facts.head().address().ip() : null;

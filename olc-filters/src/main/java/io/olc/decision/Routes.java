@@ -2,16 +2,20 @@ package io.olc.decision;
 
 import io.olc.limit.Demand;
 import io.olc.llm.Api;
+import io.olc.model.ErrorCode;
+import io.olc.model.Refusal;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.PoolConfig;
 import io.olc.model.settings.RouteConfig;
 import io.olc.pool.Pools;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.cloud.gateway.support.RouteMetadataUtils;
 import org.springframework.http.server.PathContainer;
@@ -37,10 +41,27 @@ public final class Routes {
 
     static Set<String> unclaimedPaths(GatewayConfig config) {
         return Stream.of(Api.values())
-                .map(Api::path)
+                .flatMap(api -> api.paths().stream())
                 .filter(path ->
                         !config.pools().isEmpty() && config.routes().stream().allMatch(route -> rulesOut(route, path)))
                 .collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** Why the default route may not take a synonym of a path that has its own route, whose filters it would miss. */
+    static @Nullable Refusal detour(RequestFacts facts) {
+        List<RouteConfig> declared = facts.snapshot().config().routes();
+        if (declared.isEmpty() || facts.request() == null || !isDefault(facts.route())) {
+            return null;
+        }
+        String path = facts.head().path();
+        String usual = Api.pathTag(path);
+        return !usual.equals(path)
+                        && declared.stream().anyMatch(route -> rulesOut(route, path) && !rulesOut(route, usual))
+                ? Refusal.of(
+                        ErrorCode.NOT_FOUND,
+                        usual + " has a route of its own here, which does not take " + path + ". Call " + usual
+                                + ", or ask an operator to add this path to that route.")
+                : null;
     }
 
     private static boolean rulesOut(RouteConfig route, String path) {

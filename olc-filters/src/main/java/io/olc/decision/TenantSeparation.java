@@ -2,7 +2,6 @@ package io.olc.decision;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.olc.llm.Api;
 import io.olc.llm.request.Forwarding;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Digests;
@@ -38,7 +37,7 @@ public final class TenantSeparation {
             return null;
         }
         String previous = request.previousResponseId();
-        return previous != null && request.api() == Api.RESPONSES && backendsId(facts, previous) == null
+        return previous != null && request.api().takesPreviousResponse() && backendsId(facts, previous) == null
                 ? notFound(previous)
                 : request.refusalForTenants(
                         pool == null ? Set.of() : pool.config().allowFields());

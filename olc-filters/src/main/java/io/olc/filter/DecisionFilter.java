@@ -65,7 +65,9 @@ public final class DecisionFilter extends StageFilter {
         }
         Refusal noRoom = openCalls.enter(call);
         Api api = ExchangeHead.inferenceApi(
-                exchange.getRequest().getMethod(), call.head().path());
+                exchange.getRequest().getMethod(),
+                call.head().path(),
+                call.facts().route());
         return noRoom != null
                 ? OwnAnswers.refuse(call, noRoom)
                 : decide(call, api, BackendHeadersFilter.forNextHop(withUnreadBody(exchange)), chain);

@@ -19,12 +19,10 @@ public final class DefaultRoute {
     private DefaultRoute() {}
 
     private static boolean takes(RequestHead head) {
-        Api api = Api.endingOf(head.path());
         return head.method().equals("POST")
-                ? api != null && api.path().equals(head.path())
-                : (head.method().equals("GET")
-                                && (head.path().equals(ModelListFilter.PATH)
-                                        || head.path().equals(OwnLimitsFilter.PATH)))
+                ? Api.at(head.path()) != null
+                : (head.method().equals("GET") && head.path().equals(OwnLimitsFilter.PATH))
+                        || ModelListFilter.serves(head)
                         || OwnHistoryFilter.serves(head);
     }
 }

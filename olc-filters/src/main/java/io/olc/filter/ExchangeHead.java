@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import io.olc.decision.CanonicalPath;
 import io.olc.decision.ClientAddress;
 import io.olc.decision.RequestHead;
+import io.olc.decision.Routes;
 import io.olc.llm.Api;
 import io.olc.model.Cidr;
 import io.olc.model.Refusal;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cloud.gateway.route.Route;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
@@ -97,10 +99,10 @@ final class ExchangeHead implements RequestHead {
     }
 
     /** Not only POST, since some backends do not look at the method. */
-    static @Nullable Api inferenceApi(HttpMethod method, String canonicalPath) {
+    static @Nullable Api inferenceApi(HttpMethod method, String canonicalPath, Route route) {
         boolean reads =
                 HttpMethod.GET.equals(method) || HttpMethod.HEAD.equals(method) || HttpMethod.OPTIONS.equals(method);
-        return reads ? null : Api.endingOf(canonicalPath);
+        return reads ? null : Routes.toPool(route) ? Api.endingAtPool(canonicalPath) : Api.endingOf(canonicalPath);
     }
 
     @Override

@@ -1,60 +1,72 @@
 package io.olc.filter;
 
 import io.olc.call.Call;
+import io.olc.decision.RequestHead;
+import io.olc.decision.RequestTags;
 import io.olc.decision.Routes;
-import io.olc.pool.ModelCard;
+import io.olc.filter.CallersModels.Listed;
+import io.olc.model.Clock;
 import io.olc.pool.ModelLister;
-import io.olc.pool.Pool;
-import java.util.Map;
+import io.olc.pool.Pools;
+import io.olc.pool.Prober;
+import java.util.List;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
-import org.springframework.http.HttpHeaders;
 import org.springframework.web.server.ServerWebExchange;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Answers {@code GET /v1/models} with the models that the caller may use. It must be admitted, but costs nothing. */
+/** Lists the models that the caller may use, in OpenAI's shape or Ollama's. It must be admitted, but costs nothing. */
 public final class ModelListFilter extends StageFilter {
-    static final String PATH = "/v1/models";
+    private static final String PATH = "/v1/models";
 
     private final ModelLister lister;
+    private final OllamaLists ollama;
     private final JsonMapper json = JsonMapper.shared();
 
-    public ModelListFilter(ModelLister lister) {
+    public ModelListFilter(ModelLister lister, Prober prober, Clock clock) {
         super(OWN_ANSWERS);
         this.lister = lister;
+        this.ollama = new OllamaLists(prober, clock);
+    }
+
+    static boolean serves(RequestHead head) {
+        String path = head.path();
+        return head.method().equals("GET")
+                && (path.equals(PATH) || path.startsWith(PATH + "/") || OllamaLists.PATHS.contains(path));
     }
 
     @Override
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
-        return call.head().path().equals(PATH) && Routes.isDefault(call.facts().route())
-                ? answer(call)
-                : chain.filter(exchange);
+        if (!serves(call.head()) || !Routes.isDefault(call.facts().route())) {
+            return chain.filter(exchange);
+        }
+        return CallersModels.of(call, lister)
+                .flatMap(models -> answer(call, models))
+                .publishOn(Schedulers.fromExecutor(call.loop()))
+                .flatMap(body -> OwnAnswers.json(call, 200, json.writeValueAsBytes(body)));
     }
 
-    private Mono<Void> answer(Call call) {
-        return Flux.fromIterable(call.snapshot().pools().all())
-                .concatMap(pool -> modelsOf(pool, call))
-                .concatMapIterable(Map::values)
-                .concatWith(Flux.fromIterable(call.snapshot().aliases().exactNames())
-                        .map(ModelCard::named))
-                .filter(card -> call.facts().caller().models().matches(card.id()))
-                .distinct(ModelCard::id)
-                .map(ModelCard::json)
-                .collectList()
-                .flatMap(cards -> {
-                    ObjectNode list = json.createObjectNode().put("object", "list");
-                    list.putArray("data").addAll(cards);
-                    return OwnAnswers.json(call, 200, json.writeValueAsBytes(list));
-                });
-    }
-
-    /** Where credentials pass through, the backend may list its models to the caller though not to the gateway. */
-    private Mono<Map<String, ModelCard>> modelsOf(Pool pool, Call call) {
-        String authorization = call.head().header(HttpHeaders.AUTHORIZATION);
-        return pool.models().isEmpty() && call.snapshot().tenants().open() && authorization != null
-                ? lister.list(pool, authorization)
-                : Mono.just(pool.models());
+    private Mono<JsonNode> answer(Call call, List<Listed> models) {
+        String path = call.head().path();
+        if (OllamaLists.PATHS.contains(path)) {
+            return ollama.answer(path, call.snapshot().pools(), models);
+        }
+        if (path.equals(PATH)) {
+            ObjectNode list = json.createObjectNode().put("object", "list");
+            list.putArray("data")
+                    .addAll(models.stream().map(model -> model.card().json()).toList());
+            return Mono.just(list);
+        }
+        String id = path.substring(PATH.length() + 1);
+        return Mono.just(models.stream()
+                .filter(model -> model.card().id().equals(id))
+                .findFirst()
+                .orElseThrow(
+                        () -> Pools.NONE.notServed(RequestTags.shortened(id)).toException())
+                .card()
+                .json());
     }
 }

@@ -60,8 +60,8 @@ public final class OwnLimitsFilter extends StageFilter {
             return chain.filter(exchange);
         }
         Map<String, String> query = exchange.getRequest().getQueryParams().toSingleValueMap();
-        String path = Objects.requireNonNullElse(query.get(Tags.PATH), Api.CHAT.path());
-        if (Api.endingOf(path) == null) {
+        String path = Api.pathTag(Objects.requireNonNullElse(query.get(Tags.PATH), Api.CHAT.path()));
+        if (Api.endingAtPool(path) == null) {
             throw Refusal.of(ErrorCode.INVALID_REQUEST, "'path' must be an inference path.")
                     .toException();
         }

@@ -33,9 +33,10 @@ public final class RecheckFilter extends StageFilter {
         }
         String path = exchange.getRequest().getURI().getRawPath();
         Api rewritten = ExchangeHead.inferenceApi(
-                exchange.getRequest().getMethod(), CanonicalPath.of(path).text());
-        if (Routes.toPool(call.facts().route())
-                && (rewritten == null || !rewritten.path().equals(path))) {
+                exchange.getRequest().getMethod(),
+                CanonicalPath.of(path).text(),
+                call.facts().route());
+        if (Routes.toPool(call.facts().route()) && (rewritten == null || Api.at(path) == null)) {
             return OwnAnswers.refuse(call, call.facts().noRoute());
         }
         LlmRequest read = call.facts().request();

@@ -94,7 +94,7 @@ public final class SampleReader {
 
     private static RequestFacts read(RequestFacts facts, ServerWebExchange sent, Sample sample) {
         Api api = ExchangeHead.inferenceApi(
-                sent.getRequest().getMethod(), facts.head().path());
+                sent.getRequest().getMethod(), facts.head().path(), facts.route());
         byte[] body = api == null ? new byte[0] : SampleExchange.body(sample).getBytes(UTF_8);
         if (Math.max(body.length, sent.getRequest().getHeaders().getContentLength()) > facts.maxBodyBytes()) {
             throw RequestBodies.tooLarge(facts.maxBodyBytes()).toException();

@@ -1,54 +1,145 @@
 package io.olc.llm;
 
+import static io.olc.llm.Api.Trait.FREE;
+import static io.olc.llm.Api.Trait.GENERATES;
+import static io.olc.llm.Api.Trait.ONLY_AT_POOLS;
+import static io.olc.llm.Api.Trait.SALTED;
+
 import io.olc.llm.request.LlmRequest;
 import io.olc.llm.request.RequestReader;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The inference calls that the gateway understands. */
+/** The calls that go to a model, each with its spellings. {@link ClosedRoutes} has a model server's other routes. */
 public enum Api {
-    CHAT("/v1/chat/completions", true),
-    COMPLETIONS("/v1/completions", true),
-    RESPONSES("/v1/responses", true),
-    MESSAGES("/v1/messages", true),
-    COUNT_TOKENS("/v1/messages/count_tokens", false),
-    EMBEDDINGS("/v1/embeddings", false),
-    RERANK("/v1/rerank", false),
-    SCORE("/v1/score", false),
-    OLLAMA_CHAT("/api/chat", true),
-    OLLAMA_GENERATE("/api/generate", true),
-    OLLAMA_EMBED("/api/embed", false);
+    CHAT("/v1/chat/completions", GENERATES, SALTED),
+    CHAT_BATCH("/v1/chat/completions/batch", GENERATES, SALTED),
+    COMPLETIONS("/v1/completions", GENERATES, SALTED),
+    RESPONSES("/v1/responses", GENERATES, SALTED),
+    RESPONSES_INPUT_TOKENS("/v1/responses/input_tokens", FREE),
+    MESSAGES("/v1/messages", GENERATES, SALTED),
+    COUNT_TOKENS("/v1/messages/count_tokens", FREE),
+    TOKENIZE("/tokenize", FREE),
+    DETOKENIZE("/detokenize", FREE),
+    APPLY_TEMPLATE("/apply-template", FREE),
+    EMBEDDINGS("/v1/embeddings", SALTED),
+    COHERE_EMBED("/v2/embed", SALTED),
+    POOLING("/pooling", SALTED),
+    CLASSIFY("/classify", SALTED),
+    RERANK("/v1/rerank /v2/rerank /rerank /v1/reranking /reranking", SALTED),
+    SCORE("/v1/score /score", SALTED),
+    GENERATIVE_SCORING("/generative_scoring", SALTED),
+    DECISIONS("/v1/decisions", SALTED, ONLY_AT_POOLS),
+    STRUCTURED_DECISIONS("/v1/systemone", SALTED),
+    OLLAMA_CHAT("/api/chat", GENERATES),
+    OLLAMA_GENERATE("/api/generate", GENERATES),
+    OLLAMA_EMBED("/api/embed"),
+    OLLAMA_EMBEDDINGS("/api/embeddings"),
+    OLLAMA_SHOW("/api/show", FREE, ONLY_AT_POOLS);
 
-    private static final List<Api> ALL = List.of(values());
-
-    private final String path;
-    private final boolean generates;
-
-    Api(String path, boolean generates) {
-        this.path = path;
-        this.generates = generates;
+    enum Trait {
+        GENERATES,
+        /** It costs no tokens. */
+        FREE,
+        SALTED,
+        /** A route to a URL passes it on unread, as it does any path of one word: other services have such paths. */
+        ONLY_AT_POOLS
     }
 
-    /** The API whose path the given one ends with, so under any prefix. */
+    private static final Map<String, Api> BY_PATH = Stream.of(values())
+            .flatMap(api -> api.paths().stream().map(path -> Map.entry(path, api)))
+            .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
+
+    private static final List<String> LONGEST_FIRST = BY_PATH.keySet().stream()
+            .sorted(Comparator.comparingInt(String::length).reversed())
+            .toList();
+
+    private final String path;
+    private final String spellings;
+    private final boolean generates;
+    private final boolean free;
+    private final boolean salted;
+    private final boolean onlyAtPools;
+
+    Api(String spellings, Trait... traits) {
+        this.spellings = spellings;
+        this.path = spellings.split(" ", -1)[0];
+        Set<Trait> has = Set.of(traits);
+        this.generates = has.contains(GENERATES);
+        this.free = has.contains(FREE);
+        this.salted = has.contains(SALTED);
+        this.onlyAtPools = has.contains(ONLY_AT_POOLS);
+    }
+
+    /** The API that has exactly this path. */
+    public static @Nullable Api at(String canonicalPath) {
+        return BY_PATH.get(canonicalPath);
+    }
+
+    /** The API whose path the given one ends with, so under any prefix, on a route to a pool. */
+    public static @Nullable Api endingAtPool(String canonicalPath) {
+        String spelling = spellingIn(canonicalPath);
+        return spelling == null ? null : BY_PATH.get(spelling);
+    }
+
+    /** The same on any route, where only a path that no other kind of service is likely to have counts. */
     public static @Nullable Api endingOf(String canonicalPath) {
-        for (Api api : ALL) {
-            if (canonicalPath.endsWith(api.path)) {
-                return api;
+        String spelling = spellingIn(canonicalPath);
+        Api api = spelling == null || spelling.lastIndexOf('/') == 0 ? null : BY_PATH.get(spelling);
+        return api == null || api.onlyAtPools ? null : api;
+    }
+
+    private static @Nullable String spellingIn(String canonicalPath) {
+        if (BY_PATH.containsKey(canonicalPath)) {
+            return canonicalPath;
+        }
+        for (String spelling : LONGEST_FIRST) {
+            if (canonicalPath.endsWith(spelling)) {
+                return spelling;
             }
         }
         return null;
+    }
+
+    /** What rules see of a call's path: its prefix, and then the one name of all the routes that do the same work. */
+    public static String pathTag(String canonicalPath) {
+        String spelling = spellingIn(canonicalPath);
+        Api api = spelling == null ? null : BY_PATH.get(spelling);
+        if (spelling == null || api == null || spelling.equals(api.tag())) {
+            return canonicalPath;
+        }
+        return canonicalPath.substring(0, canonicalPath.length() - spelling.length()) + api.tag();
+    }
+
+    private String tag() {
+        return switch (this) {
+            case CHAT_BATCH -> CHAT.path;
+            case COHERE_EMBED -> EMBEDDINGS.path;
+            case STRUCTURED_DECISIONS -> DECISIONS.path;
+            case OLLAMA_EMBEDDINGS -> OLLAMA_EMBED.path;
+            default -> path;
+        };
     }
 
     public String path() {
         return path;
     }
 
-    public boolean costsTokens() {
-        return this != COUNT_TOKENS;
+    public List<String> paths() {
+        return List.of(spellings.split(" ", -1));
     }
 
-    /** Whether a call has output tokens. */
+    public boolean costsTokens() {
+        return !free;
+    }
+
+    /** Whether a call has output tokens to reserve. */
     public boolean generates() {
         return generates;
     }
@@ -70,14 +161,15 @@ public enum Api {
 
     /** Whether vLLM takes {@code cache_salt} on it. */
     public boolean takesCacheSalt() {
-        return switch (this) {
-            case CHAT, COMPLETIONS, RESPONSES, MESSAGES, EMBEDDINGS, RERANK, SCORE -> true;
-            case COUNT_TOKENS, OLLAMA_CHAT, OLLAMA_GENERATE, OLLAMA_EMBED -> false;
-        };
+        return salted;
+    }
+
+    public boolean takesPreviousResponse() {
+        return this == RESPONSES || this == RESPONSES_INPUT_TOKENS;
     }
 
     public boolean isOllama() {
-        return this == OLLAMA_CHAT || this == OLLAMA_GENERATE || this == OLLAMA_EMBED;
+        return path.startsWith("/api/");
     }
 
     public boolean isAnthropic() {
@@ -86,6 +178,6 @@ public enum Api {
 
     /** Whether the API has {@code n}, {@code choices} and {@code stream_options.include_usage}. */
     public boolean hasChoices() {
-        return this == CHAT || this == COMPLETIONS;
+        return this == CHAT || this == COMPLETIONS || this == CHAT_BATCH;
     }
 }

@@ -34,7 +34,7 @@ public final class Prober {
 
     private static final Set<Integer> NO_SUCH_PAGE = Set.of(400, 401, 403, 404, 405, 501);
 
-    record Answer(int status, String body) {
+    public record Answer(int status, String body) {
         /** Or none for us: asking again soon will not change it. */
         boolean noSuchPage() {
             return NO_SUCH_PAGE.contains(status);
@@ -53,7 +53,7 @@ public final class Prober {
      *
      * @param callersAuthorization used if the pool has no key of its own
      */
-    Mono<Answer> get(Pool pool, Endpoint endpoint, String path, @Nullable String callersAuthorization) {
+    public Mono<Answer> get(Pool pool, Endpoint endpoint, String path, @Nullable String callersAuthorization) {
         Secret key = pool.config().apiKey();
         String authorization = key == null ? callersAuthorization : "Bearer " + key.value();
         return Mono.defer(() -> {

@@ -24,17 +24,20 @@ import tools.jackson.databind.JsonNode;
 final class MockHandler {
     private static final int MAX_BODY_BYTES = 64 << 20;
     private static final String COUNT_TOKENS = "/v1/messages/count_tokens";
-    private static final Map<String, Function<MockRequest, Reply>> APIS = Map.of(
-            "/v1/chat/completions", CompletionReply::chat,
-            "/v1/completions", CompletionReply::plain,
-            "/v1/responses", ResponsesReply::new,
-            "/v1/messages", MessagesReply::new,
-            "/v1/embeddings", PoolingReply::embeddings,
-            "/v1/rerank", PoolingReply::rerank,
-            "/v1/score", PoolingReply::score,
-            "/api/chat", OllamaReply::chat,
-            "/api/generate", OllamaReply::generate,
-            "/api/embed", PoolingReply::ollamaEmbed);
+    private static final Map<String, Function<MockRequest, Reply>> APIS = Map.ofEntries(
+            Map.entry("/v1/chat/completions", CompletionReply::chat),
+            Map.entry("/v1/completions", CompletionReply::plain),
+            Map.entry("/v1/responses", ResponsesReply::new),
+            Map.entry("/v1/messages", MessagesReply::new),
+            Map.entry("/v1/embeddings", PoolingReply::embeddings),
+            Map.entry("/v1/rerank", PoolingReply::rerank),
+            Map.entry("/v2/rerank", PoolingReply::rerank),
+            Map.entry("/rerank", PoolingReply::rerank),
+            Map.entry("/v1/score", PoolingReply::score),
+            Map.entry("/score", PoolingReply::score),
+            Map.entry("/api/chat", OllamaReply::chat),
+            Map.entry("/api/generate", OllamaReply::generate),
+            Map.entry("/api/embed", PoolingReply::ollamaEmbed));
 
     private final MockSettings settings;
     private final Generator generator;

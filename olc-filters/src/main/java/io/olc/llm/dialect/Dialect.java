@@ -32,11 +32,12 @@ public abstract class Dialect {
 
     public static Dialect of(LlmRequest request) {
         return switch (request.api()) {
-            case CHAT, COMPLETIONS -> new OpenAiDialect(request);
+            case CHAT, CHAT_BATCH, COMPLETIONS -> new OpenAiDialect(request);
             case RESPONSES -> new ResponsesDialect(request);
             case MESSAGES -> new AnthropicDialect(request);
-            case COUNT_TOKENS, EMBEDDINGS, RERANK, SCORE -> new PoolingDialect(request);
+
             case OLLAMA_CHAT, OLLAMA_GENERATE, OLLAMA_EMBED -> new OllamaDialect(request);
+            default -> new PoolingDialect(request);
         };
     }
 

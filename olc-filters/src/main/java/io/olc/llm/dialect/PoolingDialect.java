@@ -2,12 +2,16 @@ package io.olc.llm.dialect;
 
 import io.olc.llm.request.LlmRequest;
 
-/** Embeddings, rerank, score and token counting, which have only input. Some servers give it as the total alone. */
+/** The APIs that read text and write none, or a token for each label. Some servers give the input as the total alone. */
 final class PoolingDialect extends Dialect {
     private static final FieldPath PATHS = FieldPath.root()
-            .watch(AnswerField.INPUT, "usage.prompt_tokens")
+            .watch(AnswerField.INPUT, "usage.prompt_tokens", "usage.input_tokens", "meta.billed_units.input_tokens")
+            .watch(AnswerField.OUTPUT, "usage.completion_tokens", "usage.output_tokens")
             .watch(AnswerField.TOTAL, "usage.total_tokens")
-            .watch(AnswerField.CACHE_READ, "usage.prompt_tokens_details.cached_tokens")
+            .watch(
+                    AnswerField.CACHE_READ,
+                    "usage.prompt_tokens_details.cached_tokens",
+                    "usage.input_tokens_details.cached_tokens")
             .watch(AnswerField.ERROR, "error");
 
     PoolingDialect(LlmRequest request) {
@@ -27,5 +31,8 @@ final class PoolingDialect extends Dialect {
     public void readDocument(FieldValues document, boolean closed) {
         long input = document.number(document.has(AnswerField.INPUT) ? AnswerField.INPUT : AnswerField.TOTAL);
         tokenCount.reportInput(input, document.number(AnswerField.CACHE_READ), true);
+        if (document.has(AnswerField.INPUT)) {
+            tokenCount.reportOutput(document.number(AnswerField.OUTPUT), true);
+        }
     }
 }

@@ -43,7 +43,7 @@ final class PromptSizer {
                 textBytes + repeats * queryBytes,
                 mix.shares(),
                 fixedTokens + repeats * queryTokens,
-                api == Api.COMPLETIONS ? Math.max(1, prompts) : 1,
+                api == Api.COMPLETIONS || api == Api.CHAT_BATCH ? Math.max(1, prompts) : 1,
                 measurable,
                 hasTools,
                 mediaIds,
@@ -73,10 +73,20 @@ final class PromptSizer {
 
     private void measure(String name) {
         switch (name) {
-            case "MESSAGES", "PREVIOUS_INPUT_MESSAGES" -> conversation();
+            case "MESSAGES", "PREVIOUS_INPUT_MESSAGES" -> {
+                if (api == Api.CHAT_BATCH && cursor.token() == JsonToken.START_ARRAY) {
+                    for (; cursor.nextElement(); prompts++) {
+                        conversation();
+                    }
+                } else {
+                    conversation();
+                }
+            }
             case "INPUT" -> {
                 if (api == Api.RESPONSES) {
                     conversation();
+                } else if (api == Api.DECISIONS) {
+                    query();
                 } else {
                     content();
                 }
@@ -85,8 +95,16 @@ final class PromptSizer {
             case "PROMPT" -> prompts += items();
             case "PROMPT_EMBEDS" -> prompts += mediaList(LlmRequest.TOKENS_PER_IMAGE);
             case "IMAGES" -> mediaList(LlmRequest.TOKENS_PER_IMAGE);
-            case "QUERY", "QUERIES", "TEXT_1", "DATA_1" -> query();
-            case "DOCUMENTS", "ITEMS", "TEXTS", "TEXT_2", "DATA_2" -> documents += items();
+            case "AUDIO" -> {
+                if (api == Api.STRUCTURED_DECISIONS) {
+                    mediaList(LlmRequest.TOKENS_PER_AUDIO);
+                } else {
+                    cursor.skipValue();
+                }
+            }
+            case "VIDEOS" -> mediaList(LlmRequest.TOKENS_PER_VIDEO);
+            case "QUERY", "QUERIES", "STATE", "TEXT_1", "DATA_1" -> query();
+            case "DOCUMENTS", "ITEMS", "QUESTIONS", "TEXTS", "TEXT_2", "DATA_2" -> documents += items();
             case "SUFFIX",
                     "CONTEXT",
                     "CONTENT",
@@ -94,6 +112,7 @@ final class PromptSizer {
                     "TEMPLATE",
                     "CHAT_TEMPLATE",
                     "INPUT_IDS",
+                    "INPUTS",
                     "KV_TRANSFER_PARAMS" -> content();
             case "TOOLS", "FUNCTIONS" -> {
                 hasTools |= cursor.token() != JsonToken.VALUE_NULL;

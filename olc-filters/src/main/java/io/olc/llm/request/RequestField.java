@@ -88,6 +88,10 @@ public enum RequestField {
     KV_TRANSFER_PARAMS(STEERS, REFUSED_FROM_TENANTS),
     EC_TRANSFER_PARAMS(STEERS, REFUSED_FROM_TENANTS),
     VLLM_XARGS(STEERS, REFUSED_FROM_TENANTS),
+    READ_KWARGS(STEERS, REFUSED_FROM_TENANTS),
+
+    // Only on /pooling, where it goes to a plug-in whose answer has no usage.
+    DATA(HIDES_WORK, REFUSED_FROM_TENANTS),
 
     // SGLang's and llama.cpp's: these pick a rank, a peer, a slot or an adapter, or run the caller's code.
     ROUTED_DP_RANK(STEERS, REFUSED_FROM_TENANTS),
@@ -133,6 +137,17 @@ public enum RequestField {
     TEXT_2(COST, FORWARDED),
     MAX_TOKENS_PER_QUERY(COST, FORWARDED),
     MAX_TOKENS_PER_DOC(COST, FORWARDED),
+    TEXTS(COST, FORWARDED),
+    INPUTS(COST, FORWARDED),
+    IMAGES(COST, FORWARDED),
+    AUDIO(COST, FORWARDED),
+    VIDEOS(COST, FORWARDED),
+    INPUT_TYPE(COST, FORWARDED),
+    TRUNCATE(COST, FORWARDED),
+    STATE(COST, FORWARDED),
+    QUESTIONS(COST, FORWARDED),
+    JOINT(COST, FORWARDED),
+    ITEM_FIRST(COST, FORWARDED),
 
     // These make an answer longer or shorter, within its cap. The backend's usage counts that.
     MIN_TOKENS(COST, FORWARDED),
@@ -161,6 +176,9 @@ public enum RequestField {
     LOGIT_BIAS(HARMLESS, FORWARDED),
     ALLOWED_TOKEN_IDS(HARMLESS, FORWARDED),
     BAD_WORDS(HARMLESS, FORWARDED),
+    BEST_OF(HARMLESS, FORWARDED),
+    EARLY_STOPPING(HARMLESS, FORWARDED),
+    GUIDED_DECODING_BACKEND(HARMLESS, FORWARDED),
 
     RESPONSE_FORMAT(HARMLESS, FORWARDED),
     STRUCTURED_OUTPUTS(HARMLESS, FORWARDED),
@@ -193,6 +211,13 @@ public enum RequestField {
     USE_ACTIVATION(HARMLESS, FORWARDED),
     TOP_N(HARMLESS, FORWARDED),
     RETURN_DOCUMENTS(HARMLESS, FORWARDED),
+    RETURN_TOKEN_STRS(HARMLESS, FORWARDED),
+    TOKENS(HARMLESS, FORWARDED),
+    TASK(HARMLESS, FORWARDED),
+    OUTPUT_DIMENSION(HARMLESS, FORWARDED),
+    EMBEDDING_TYPES(HARMLESS, FORWARDED),
+    LABEL_TOKEN_IDS(HARMLESS, FORWARDED),
+    APPLY_SOFTMAX(HARMLESS, FORWARDED),
 
     // Labels and hints.
     USER(HARMLESS, FORWARDED),
@@ -265,6 +290,11 @@ public enum RequestField {
         return IN_OPTIONS.contains(this) ? OPTIONS : IN_STREAM_OPTIONS.contains(this) ? STREAM_OPTIONS : null;
     }
 
+    /** Whether the key has this meaning in the given API. */
+    boolean belongsTo(Api api) {
+        return this == OPTIONS ? api.isOllama() : this != DATA || api == Api.POOLING;
+    }
+
     boolean isGuarded() {
         return handling != FORWARDED && handling != READ;
     }
@@ -296,6 +326,6 @@ public enum RequestField {
 
     /** Only llama.cpp knows {@code n_predict}, and vLLM's completions ignore {@code max_completion_tokens}. */
     boolean isWidelyObeyed(Api api) {
-        return this != N_PREDICT && (this != MAX_COMPLETION_TOKENS || api == Api.CHAT);
+        return this != N_PREDICT && (this != MAX_COMPLETION_TOKENS || api != Api.COMPLETIONS);
     }
 }

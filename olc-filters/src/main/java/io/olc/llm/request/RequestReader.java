@@ -71,7 +71,7 @@ public final class RequestReader {
                 names,
                 seen,
                 switchedOn,
-                stream && api.generates(),
+                stream && api.generates() && api != Api.CHAT_BATCH,
                 hidesReasoning,
                 api.hasChoices() ? choicesPerPrompt : 1,
                 api.generates() ? cap : 0);
@@ -126,7 +126,7 @@ public final class RequestReader {
     /** The watched field that a key names, if it is the only way any backend can find that field. */
     private @Nullable RequestField claim(String key, @Nullable RequestField parent) {
         RequestField field = RequestField.watched(key, parent);
-        if (field == null || (field == RequestField.OPTIONS && !api.isOllama())) {
+        if (field == null || !field.belongsTo(api)) {
             return null;
         }
         if (!field.key.equals(key)) {

@@ -32,8 +32,8 @@ class RequestReadingTest {
     @ParameterizedTest
     @EnumSource(Api.class)
     void anApiIsFoundUnderAnyPrefix(Api api) {
-        assertThat(Api.endingOf("/team/a" + api.path())).isEqualTo(api);
-        assertThat(Api.endingOf(api.path() + "/batch")).isNull();
+        assertThat(api.paths()).allMatch(path -> Api.endingAtPool("/team/a" + path) == api);
+        assertThat(Api.endingAtPool(api.path() + "/other")).isNull();
     }
 
     @ParameterizedTest
@@ -53,6 +53,7 @@ class RequestReadingTest {
             CHAT        | {'max_tokens':99999999999999999999999,'n':4}          | 4 | 250000000000
             CHAT        | {'max_tokens':1e99,'n':1e99}                    | 1000000 | 1000000
             COMPLETIONS | {'prompt':['a','b','c'],'n':2,'max_tokens':7}         | 6 | 7
+            CHAT_BATCH  | {'messages':[[{},{}],[{}],[{}]],'max_tokens':7}       | 3 | 7
             COMPLETIONS | {'prompt':[1,2,3]}                                    | 1 | -1
             COMPLETIONS | {'prompt':[[1,2,3],[4]]}                              | 2 | -1
             RESPONSES   | {'max_output_tokens':8,'max_tokens':99,'n':5}         | 1 | 8
