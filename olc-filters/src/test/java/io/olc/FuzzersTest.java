@@ -10,6 +10,7 @@ import io.olc.llm.answer.AnswerFuzzer;
 import io.olc.llm.answer.DocumentFuzzer;
 import io.olc.llm.answer.StreamFuzzer;
 import io.olc.llm.request.ConversationFuzzer;
+import io.olc.llm.request.FormFuzzer;
 import io.olc.llm.request.RequestFuzzer;
 import io.olc.usage.RecordFuzzer;
 import java.io.ByteArrayOutputStream;
@@ -29,17 +30,18 @@ import org.junit.jupiter.params.provider.MethodSource;
 class FuzzersTest {
     private static final Path INPUTS = Path.of("src/test/resources/fuzz");
     private static final int DAMAGED_COPIES = 40;
-    private static final Map<String, Consumer<byte[]>> TARGETS = Map.of(
-            "Request", RequestFuzzer::fuzzerTestOneInput,
-            "Stream", StreamFuzzer::fuzzerTestOneInput,
-            "Document", DocumentFuzzer::fuzzerTestOneInput,
-            "Conversation", ConversationFuzzer::fuzzerTestOneInput,
-            "Answer", AnswerFuzzer::fuzzerTestOneInput,
-            "Metrics", MetricsFuzzer::fuzzerTestOneInput,
-            "Path", PathFuzzer::fuzzerTestOneInput,
-            "Record", RecordFuzzer::fuzzerTestOneInput,
-            "Config", ConfigFuzzer::fuzzerTestOneInput,
-            "Keys", KeysFuzzer::fuzzerTestOneInput);
+    private static final Map<String, Consumer<byte[]>> TARGETS = Map.ofEntries(
+            Map.entry("Form", FormFuzzer::fuzzerTestOneInput),
+            Map.entry("Request", RequestFuzzer::fuzzerTestOneInput),
+            Map.entry("Stream", StreamFuzzer::fuzzerTestOneInput),
+            Map.entry("Document", DocumentFuzzer::fuzzerTestOneInput),
+            Map.entry("Conversation", ConversationFuzzer::fuzzerTestOneInput),
+            Map.entry("Answer", AnswerFuzzer::fuzzerTestOneInput),
+            Map.entry("Metrics", MetricsFuzzer::fuzzerTestOneInput),
+            Map.entry("Path", PathFuzzer::fuzzerTestOneInput),
+            Map.entry("Record", RecordFuzzer::fuzzerTestOneInput),
+            Map.entry("Config", ConfigFuzzer::fuzzerTestOneInput),
+            Map.entry("Keys", KeysFuzzer::fuzzerTestOneInput));
 
     static List<Path> inputs() throws IOException {
         try (Stream<Path> files = Files.walk(INPUTS)) {

@@ -3,6 +3,7 @@ package io.olc.call;
 import io.olc.decision.Verdict;
 import io.olc.llm.Api;
 import io.olc.llm.answer.Meter;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Usage;
 import io.olc.usage.Outcome;
 import java.util.Objects;
@@ -29,7 +30,7 @@ final class Charges {
             return new Charge(
                     outcome,
                     true,
-                    usage(cut, Objects.requireNonNull(verdict.facts().request()).api(), input, nowNanos));
+                    usage(cut, Objects.requireNonNull(verdict.facts().request()), input, nowNanos));
         }
         if (ending instanceof Ending.PassedOn passed) {
             boolean reported = passed.reportedCost() >= 0;
@@ -51,10 +52,14 @@ final class Charges {
                         ending instanceof Ending.LeftEarly ? Outcome.CANCELLED : Outcome.REFUSED, false, Usage.NONE);
     }
 
-    private static Usage usage(Ending.CutShort cut, Api api, long input, long nowNanos) {
+    private static Usage usage(Ending.CutShort cut, LlmRequest request, long input, long nowNanos) {
+        Api api = request.api();
         Meter meter = cut.meter();
         Ending.Cause cause = cut.cause();
         boolean sawOutput = meter != null && meter.sawOutput();
+        if (api.takesAudio() && (sawOutput || cause == Ending.Cause.CLIENT_LEFT)) {
+            return meter == null ? Usage.ofAudio(request.audioSeconds(), true) : meter.usage(input);
+        }
         boolean document = meter != null && !meter.isStream();
         boolean inDoubt = cause == Ending.Cause.BACKEND_SILENT || cause == Ending.Cause.BACKEND_FAILED;
         long output = cut.unseen().total(meter, document || !inDoubt, nowNanos);

@@ -98,11 +98,15 @@ final class ExchangeHead implements RequestHead {
                         .build();
     }
 
+    static boolean readsOnly(HttpMethod method) {
+        return HttpMethod.GET.equals(method) || HttpMethod.HEAD.equals(method) || HttpMethod.OPTIONS.equals(method);
+    }
+
     /** Not only POST, since some backends do not look at the method. */
     static @Nullable Api inferenceApi(HttpMethod method, String canonicalPath, Route route) {
-        boolean reads =
-                HttpMethod.GET.equals(method) || HttpMethod.HEAD.equals(method) || HttpMethod.OPTIONS.equals(method);
-        return reads ? null : Routes.toPool(route) ? Api.endingAtPool(canonicalPath) : Api.endingOf(canonicalPath);
+        return readsOnly(method)
+                ? null
+                : Routes.toPool(route) ? Api.endingAtPool(canonicalPath) : Api.endingOf(canonicalPath);
     }
 
     @Override

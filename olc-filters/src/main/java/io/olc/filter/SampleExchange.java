@@ -80,6 +80,12 @@ final class SampleExchange {
         return (sample.model() == null ? body : body.put("model", sample.model())).toString();
     }
 
+    static String form(Sample sample) {
+        String field = "--b\r\nContent-Disposition: form-data; name=%s\r\n\r\n%s\r\n";
+        return field.formatted("model", requireNonNullElse(sample.model(), ""))
+                + field.formatted("stream", Boolean.TRUE.equals(sample.stream())) + "--b--";
+    }
+
     private static final class Request extends AbstractServerHttpRequest {
         private final InetAddress ip;
         private final byte[] body;

@@ -95,7 +95,12 @@ public final class SampleReader {
     private static RequestFacts read(RequestFacts facts, ServerWebExchange sent, Sample sample) {
         Api api = ExchangeHead.inferenceApi(
                 sent.getRequest().getMethod(), facts.head().path(), facts.route());
-        byte[] body = api == null ? new byte[0] : SampleExchange.body(sample).getBytes(UTF_8);
+        byte[] body = api == null
+                ? new byte[0]
+                : (api.takesAudio() && sample.body() == null
+                                ? SampleExchange.form(sample)
+                                : SampleExchange.body(sample))
+                        .getBytes(UTF_8);
         if (Math.max(body.length, sent.getRequest().getHeaders().getContentLength()) > facts.maxBodyBytes()) {
             throw RequestBodies.tooLarge(facts.maxBodyBytes()).toException();
         }

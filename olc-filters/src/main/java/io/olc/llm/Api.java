@@ -5,6 +5,7 @@ import static io.olc.llm.Api.Trait.GENERATES;
 import static io.olc.llm.Api.Trait.ONLY_AT_POOLS;
 import static io.olc.llm.Api.Trait.SALTED;
 
+import io.olc.llm.request.AudioForm;
 import io.olc.llm.request.LlmRequest;
 import io.olc.llm.request.RequestReader;
 import java.util.Collection;
@@ -37,6 +38,8 @@ public enum Api {
     GENERATIVE_SCORING("/generative_scoring", SALTED),
     DECISIONS("/v1/decisions", SALTED, ONLY_AT_POOLS),
     STRUCTURED_DECISIONS("/v1/systemone", SALTED),
+    TRANSCRIPTIONS("/v1/audio/transcriptions", FREE, ONLY_AT_POOLS),
+    TRANSLATIONS("/v1/audio/translations", FREE, ONLY_AT_POOLS),
     OLLAMA_CHAT("/api/chat", GENERATES),
     OLLAMA_GENERATE("/api/generate", GENERATES),
     OLLAMA_EMBED("/api/embed"),
@@ -48,7 +51,7 @@ public enum Api {
         /** It costs no tokens. */
         FREE,
         SALTED,
-        /** A route to a URL passes it on unread, as it does any path of one word: other services have such paths. */
+        /** A route to a URL passes it on unread, as it does any path of one word, which other services have too. */
         ONLY_AT_POOLS
     }
 
@@ -151,7 +154,12 @@ public enum Api {
      * @throws io.olc.model.RefusedException if the body is malformed, or a backend could read it differently
      */
     public LlmRequest read(byte[] body, Collection<String> jsonPointers) {
-        return RequestReader.read(this, body, jsonPointers);
+        return takesAudio() ? AudioForm.read(this, body, jsonPointers) : RequestReader.read(this, body, jsonPointers);
+    }
+
+    /** Whether its body is a form with a recording, which is metered in seconds. */
+    public boolean takesAudio() {
+        return this == TRANSCRIPTIONS || this == TRANSLATIONS;
     }
 
     /** Whether its streams are server-sent events. */

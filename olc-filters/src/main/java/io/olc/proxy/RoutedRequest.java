@@ -67,8 +67,8 @@ public record RoutedRequest(
         if (span != null) {
             output.set(CallTracer.PARENT_HEADER, span.traceParent());
         }
-        // The body was read as JSON whatever it was called, and a compressed answer costs more to meter.
-        return output.add(HttpHeaderNames.CONTENT_TYPE, HttpHeaderValues.APPLICATION_JSON)
+        // The body was read as its API's kind whatever it was called, and a compressed answer costs more to meter.
+        return output.add(HttpHeaderNames.CONTENT_TYPE, call.request().contentType())
                 .add(HttpHeaderNames.ACCEPT_ENCODING, HttpHeaderValues.IDENTITY)
                 .add(Call.ID_HEADER, call.id());
     }

@@ -15,17 +15,25 @@ public record Amounts(
         long cachedTokens,
         long outputTokens,
         long estimatedInputTokens,
-        long estimatedOutputTokens) {
-    static final int COUNTS = 7;
+        long estimatedOutputTokens,
+        long audioSeconds) {
+    static final int COUNTS = 8;
 
     static Amounts of(long[] counts) {
-        return new Amounts(counts[0], counts[1], counts[2], counts[3], counts[4], counts[5], counts[6]);
+        return new Amounts(counts[0], counts[1], counts[2], counts[3], counts[4], counts[5], counts[6], counts[7]);
     }
 
     /** In the order of the components. */
     public long[] counts() {
         return new long[] {
-            requests, refused, inputTokens, cachedTokens, outputTokens, estimatedInputTokens, estimatedOutputTokens
+            requests,
+            refused,
+            inputTokens,
+            cachedTokens,
+            outputTokens,
+            estimatedInputTokens,
+            estimatedOutputTokens,
+            audioSeconds
         };
     }
 

@@ -59,6 +59,7 @@ final class DayTotals {
         counts[2] += calls * usage.inputTokens();
         counts[3] += calls * usage.cachedTokens();
         counts[4] += calls * usage.outputTokens();
+        counts[7] += calls * usage.audioSeconds();
         if (usage.estimated()) {
             counts[5] += calls * usage.inputTokens();
             counts[6] += calls * usage.outputTokens();

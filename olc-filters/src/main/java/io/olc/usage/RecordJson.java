@@ -55,6 +55,9 @@ final class RecordJson {
         json.writeNumberProperty("input_tokens", record.usage().inputTokens());
         json.writeNumberProperty("cached_tokens", record.usage().cachedTokens());
         json.writeNumberProperty("output_tokens", record.usage().outputTokens());
+        if (record.usage().audioSeconds() != 0) {
+            json.writeNumberProperty("audio_seconds", record.usage().audioSeconds());
+        }
         json.writeBooleanProperty("estimated", record.usage().estimated());
         writeMillis("queue_ms", record.queueNanos(), json);
         if (record.waitReason() != null) {

@@ -52,6 +52,7 @@ final class RecordReader {
         long input = -1;
         long cached = -1;
         long output = -1;
+        long audio = 0;
         for (String name; (name = json.nextName()) != null; json.skipChildren()) {
             json.nextToken();
             switch (name) {
@@ -72,6 +73,7 @@ final class RecordReader {
                 case "input_tokens" -> input = count(json);
                 case "cached_tokens" -> cached = count(json);
                 case "output_tokens" -> output = count(json);
+                case "audio_seconds" -> audio = count(json);
                 default -> {}
             }
         }
@@ -79,7 +81,7 @@ final class RecordReader {
                 || time == null
                 || id == null
                 || outcome == null
-                || (input | cached | output) < 0) {
+                || (input | cached | output | audio) < 0) {
             return null;
         }
         if (!namesServedModel) {
@@ -103,7 +105,7 @@ final class RecordReader {
                 null,
                 status,
                 Outcome.valueOf(outcome.toUpperCase(Locale.ROOT)),
-                new Usage(input, cached, output, estimated),
+                new Usage(input, cached, output, estimated, audio),
                 0,
                 null,
                 0,

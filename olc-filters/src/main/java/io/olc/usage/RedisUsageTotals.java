@@ -31,8 +31,8 @@ public final class RedisUsageTotals implements UsageTotals {
     public static final Duration TICK = Duration.ofSeconds(1);
 
     /** In the order of {@link Amounts#counts}. */
-    private static final List<String> COUNTS =
-            List.of("requests", "refused", "input", "cached", "output", "estimated-input", "estimated-output");
+    private static final List<String> COUNTS = List.of(
+            "requests", "refused", "input", "cached", "output", "estimated-input", "estimated-output", "audio-seconds");
 
     /**
      * Flushed rows stay while calls of their day may still end, since they bound the models of that day. Two of these days
@@ -145,6 +145,10 @@ public final class RedisUsageTotals implements UsageTotals {
                         .map(part -> URLDecoder.decode(part, UTF_8))
                         .toList();
                 int count = COUNTS.indexOf(parts.get(parts.size() - 1));
+                // A newer replica may keep counts that this one does not know.
+                if (count < 0) {
+                    return;
+                }
                 long[] rest = rows.computeIfAbsent(List.of(parts.get(0), parts.get(1), parts.get(1)), zeros);
                 if (parts.size() == 3) {
                     rest[count] += sum;

@@ -21,16 +21,25 @@ final class TotalsFormat {
     /** In place of a day, says that the entry starts with the model behind an alias. */
     private static final long SERVED_MODEL_FOLLOWS = Long.MIN_VALUE;
 
+    /** The same for seconds of audio, which come before that. An entry without any is as it always was. */
+    private static final long AUDIO_FOLLOWS = Long.MIN_VALUE + 1;
+
+    private static final int AUDIO = Amounts.COUNTS - 1;
+
     private TotalsFormat() {}
 
     static Total read(DataInput in) throws IOException {
+        long[] counts = new long[Amounts.COUNTS];
         long first = in.readLong();
+        if (first == AUDIO_FOLLOWS) {
+            counts[AUDIO] = in.readLong();
+            first = in.readLong();
+        }
         String servedModel = first == SERVED_MODEL_FOLLOWS ? in.readUTF() : null;
         LocalDate day = LocalDate.ofEpochDay(servedModel == null ? first : in.readLong());
         String tenant = in.readUTF();
         String model = in.readUTF();
-        long[] counts = new long[Amounts.COUNTS];
-        for (int i = 0; i < counts.length; i++) {
+        for (int i = 0; i < AUDIO; i++) {
             counts[i] = in.readLong();
         }
         return Total.of(day, tenant, model, servedModel == null ? model : servedModel, counts);
@@ -38,6 +47,11 @@ final class TotalsFormat {
 
     static void write(List<Total> totals, DataOutput out) throws IOException {
         for (Total total : totals) {
+            long[] counts = total.amounts().counts();
+            if (counts[AUDIO] != 0) {
+                out.writeLong(AUDIO_FOLLOWS);
+                out.writeLong(counts[AUDIO]);
+            }
             if (total.servedByAnother()) {
                 out.writeLong(SERVED_MODEL_FOLLOWS);
                 out.writeUTF(total.servedModel());
@@ -45,8 +59,8 @@ final class TotalsFormat {
             out.writeLong(total.day().toEpochDay());
             out.writeUTF(total.tenant());
             out.writeUTF(total.model());
-            for (long count : total.amounts().counts()) {
-                out.writeLong(count);
+            for (int i = 0; i < AUDIO; i++) {
+                out.writeLong(counts[i]);
             }
         }
     }

@@ -30,7 +30,8 @@ public record UsageReport(
             "output_tokens",
             "estimated_input_tokens",
             "estimated_output_tokens",
-            "served_model");
+            "served_model",
+            "audio_seconds");
 
     /** Where a spreadsheet would see a formula begin, also one that splits cells at semicolons or tabs. */
     private static final Pattern FORMULA = Pattern.compile("(^|[;\\t\\r\\n])(?=[\\s\"]*[=+@-])");
@@ -51,7 +52,8 @@ public record UsageReport(
             for (long count : amounts.counts()) {
                 cells.add(count);
             }
-            cells.add(servedModel);
+            // New columns go last, so that the others keep their places.
+            cells.add(COLUMNS.indexOf("served_model"), servedModel);
             return cells;
         }
     }

@@ -12,6 +12,8 @@ public enum AnswerField {
     TIMED_OUTPUT(Kind.NUMBER),
     INDEX(Kind.NUMBER),
     SEQUENCE(Kind.NUMBER),
+    /** The one number that may have a fraction, which is rounded up, or be in quotes. */
+    SECONDS(Kind.NUMBER),
     TEXT(Kind.SIZE),
     REASONING(Kind.SIZE),
     /** Some servers send the same reasoning under both keys. */

@@ -37,6 +37,7 @@ public abstract class Dialect {
             case MESSAGES -> new AnthropicDialect(request);
 
             case OLLAMA_CHAT, OLLAMA_GENERATE, OLLAMA_EMBED -> new OllamaDialect(request);
+            case TRANSCRIPTIONS, TRANSLATIONS -> new AudioDialect(request);
             default -> new PoolingDialect(request);
         };
     }

@@ -79,7 +79,7 @@ public final class FieldValues {
             System.arraycopy(word, 0, type, 0, kept);
             set(field, kept);
         } else if (field.kind == AnswerField.Kind.NUMBER) {
-            set(field, UNKNOWN);
+            set(field, field == AnswerField.SECONDS && size > 0 ? believableCount(word, kept, true) : UNKNOWN);
         } else if (size > 0) {
             add(field, 1);
             choicesAtCap += field == AnswerField.FINISH && Bytes.spell(word, kept, "length") ? 1 : 0;
@@ -89,13 +89,15 @@ public final class FieldValues {
     /** A number, true, false or null. */
     public void foundLiteral(AnswerField field, byte[] word, long size) {
         if (field.kind == AnswerField.Kind.NUMBER && word[0] != 'n') {
-            set(field, size > MAX_WORD_BYTES ? UNKNOWN : believableCount(word, (int) size));
+            set(
+                    field,
+                    size > MAX_WORD_BYTES ? UNKNOWN : believableCount(word, (int) size, field == AnswerField.SECONDS));
         } else if (field.kind == AnswerField.Kind.COUNT && word[0] == 't') {
             add(field, 1);
         }
     }
 
-    private static long believableCount(byte[] digits, int length) {
+    private static long believableCount(byte[] digits, int length, boolean roundsUp) {
         long count = 0;
         int at = 0;
         for (; at < length && digits[at] != '.'; at++) {
@@ -106,7 +108,7 @@ public final class FieldValues {
         }
         for (at++; at < length; at++) {
             if (digits[at] != '0') {
-                return UNKNOWN;
+                return roundsUp ? count + 1 : UNKNOWN;
             }
         }
         return count;

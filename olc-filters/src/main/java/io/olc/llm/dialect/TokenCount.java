@@ -9,6 +9,7 @@ public final class TokenCount {
     private final LlmRequest request;
 
     private long input = FieldValues.UNKNOWN;
+    private long seconds = FieldValues.UNKNOWN;
     private long cached;
     private boolean wholeInput;
 
@@ -44,6 +45,11 @@ public final class TokenCount {
         }
     }
 
+    /** Takes the length of a recording, unless it is unknown. */
+    void reportSeconds(long reported) {
+        seconds = Math.max(seconds, reported);
+    }
+
     /** Adds an event's or a document's text. */
     void addText(long bytes) {
         if (bytes == 0) {
@@ -73,6 +79,11 @@ public final class TokenCount {
     }
 
     public Usage usage(long estimatedInput) {
+        if (request.api().takesAudio()) {
+            return seconds == FieldValues.UNKNOWN
+                    ? Usage.ofAudio(request.audioSeconds(), true)
+                    : Usage.ofAudio(seconds, false);
+        }
         if (!request.api().costsTokens()) {
             return Usage.NONE;
         }

@@ -8,8 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the body that a backend gets from the caller's bytes. */
-final class BodyEditor {
+/** Makes the JSON that a backend gets from the caller's bytes. */
+final class BodyEditor implements RequestBody {
     private final byte[] body;
     private final ObjectLayout root;
     private final @Nullable ObjectLayout streamOptions;
@@ -20,11 +20,13 @@ final class BodyEditor {
         this.streamOptions = streamOptions;
     }
 
-    byte[] body() {
+    @Override
+    public byte[] body() {
         return body;
     }
 
-    ByteBuf edit(LlmRequest request, Forwarding forwarding) {
+    @Override
+    public ByteBuf edit(LlmRequest request, Forwarding forwarding) {
         Splices splices = new Splices();
         Map<RequestField, String> values = new LinkedHashMap<>();
         String model = forwarding.model();

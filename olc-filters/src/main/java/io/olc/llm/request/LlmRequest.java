@@ -1,6 +1,7 @@
 package io.olc.llm.request;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpHeaderValues;
 import io.olc.llm.Api;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -63,13 +64,24 @@ public final class LlmRequest {
             long choicesPerPrompt,
             long cap) {}
 
+    /** @param seconds as guessed from the file */
+    record Upload(String contentType, long seconds) {}
+
     private final Api api;
     private final Settings settings;
     private final PromptSize prompt;
     private final Map<String, String> values;
-    private @Nullable BodyEditor editor;
+    private final @Nullable Upload upload;
+    private @Nullable RequestBody editor;
 
-    LlmRequest(Api api, Settings settings, PromptSize prompt, Map<String, String> values, BodyEditor editor) {
+    LlmRequest(
+            Api api,
+            Settings settings,
+            PromptSize prompt,
+            Map<String, String> values,
+            RequestBody editor,
+            @Nullable Upload upload) {
+        this.upload = upload;
         this.api = api;
         this.settings = settings;
         this.prompt = prompt;
@@ -166,6 +178,16 @@ public final class LlmRequest {
         return editor().edit(this, forwarding);
     }
 
+    /** That of {@link #forBackend}. */
+    public CharSequence contentType() {
+        return upload == null ? HttpHeaderValues.APPLICATION_JSON : upload.contentType;
+    }
+
+    /** A guess at the length of an uploaded recording; 0 if there is none. */
+    public long audioSeconds() {
+        return upload == null ? 0 : upload.seconds;
+    }
+
     /** The caller's own bytes. */
     public byte[] body() {
         return editor().body();
@@ -182,7 +204,7 @@ public final class LlmRequest {
         editor = null;
     }
 
-    private BodyEditor editor() {
+    private RequestBody editor() {
         return Objects.requireNonNull(editor, "the body was dropped");
     }
 

@@ -52,7 +52,8 @@ public final class RequestReader {
                     reader.settings(),
                     reader.prompt.size(),
                     PointerReader.read(body, pointers),
-                    new BodyEditor(body, root, reader.streamOptions));
+                    new BodyEditor(body, root, reader.streamOptions),
+                    null);
         } catch (StreamConstraintsException e) {
             throw invalid("The request body is nested more than " + LlmRequest.MAX_DEPTH + " deep, or has a key over "
                     + LlmRequest.MAX_KEY_BYTES + " bytes or a number over " + LlmRequest.MAX_NUMBER_DIGITS
