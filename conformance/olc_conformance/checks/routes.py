@@ -12,12 +12,11 @@ from olc_conformance.verdict import require
 _TALK = [{"role": "user", "content": "Name a colour."}]
 _RANKING = {"query": "a colour", "documents": ["red", "a long walk"]}
 
-# By path: a route that the same server has, and a body.
+# By path: a route that the same server has, and a body. Routes that read logprobs are left out: the stub has none.
 _LESSER: dict[str, tuple[str, Json]] = {
     "/v1/chat/completions/batch": ("", {"messages": [_TALK, _TALK], "max_tokens": 4}),
     "/tokenize": ("", {"messages": _TALK}),
     "/detokenize": ("", {"tokens": [100, 200]}),
-    "/generative_scoring": ("", {"query": "Is it red? ", "items": ["a rose", "the sea"], "label_token_ids": [9, 10]}),
     "/v2/embed": (EMBEDDINGS, {"texts": ["red", "a long walk"]}),
     "/pooling": (EMBEDDINGS, {"input": "a long walk"}),
     "/classify": (RERANK, {"input": "a long walk"}),
@@ -74,21 +73,18 @@ def lesser_metered(rig: Rig) -> str:
     return f"{served} of {len(_LESSER)} answered, as direct; charged {charged}, as the servers counted"
 
 
-def lesser_salted(rig: Rig) -> str:
+def batch_salted(rig: Rig) -> str:
     rig.chat.require_vllm("cache salts")
     text = "The harbour is calm, and the boats are in. " * 20
-    bodies: dict[str, Json] = {
-        "/v1/chat/completions/batch": {"messages": [[{"role": "user", "content": text}]], "max_tokens": 1},
-        "/generative_scoring": {"query": text, "items": ["yes"], "label_token_ids": [9]},
-    }
-    for path, body in bodies.items():
-        hits = []
-        for tenant in ("alice", "alice", "bob"):
-            tally = Tally(rig)
-            _post(rig, rig.chat, path, body, tenant).raise_for_status()
-            hits.append(tally.bill().cached)
-        require(not hits[2], f"{path}: another tenant hit {hits[2]} cached tokens")
-    return f"no hit across tenants on {len(bodies)} routes"
+    body = {"messages": [[{"role": "user", "content": text}]], "max_tokens": 1}
+    hits = []
+    for tenant in ("alice", "alice", "bob"):
+        tally = Tally(rig)
+        _post(rig, rig.chat, "/v1/chat/completions/batch", body, tenant).raise_for_status()
+        hits.append(tally.bill().cached)
+    return require(
+        hits[1] and not hits[2], f"a batch hit {hits[1]} cached tokens of its tenant's, {hits[2]} of another's"
+    )
 
 
-CHECKS: dict[str, Check] = {"decided": all_decided, "metered": lesser_metered, "salted": lesser_salted}
+CHECKS: dict[str, Check] = {"decided": all_decided, "metered": lesser_metered, "salted": batch_salted}
