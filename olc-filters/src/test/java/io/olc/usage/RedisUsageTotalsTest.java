@@ -60,7 +60,11 @@ class RedisUsageTotalsTest {
         void serve(int calls, int days) {
             for (int i = 1; i <= calls; i++) {
                 var usage = new Usage(
-                        random.nextInt(1000), random.nextInt(2), 1 + random.nextInt(50), random.nextBoolean());
+                        random.nextInt(1000),
+                        random.nextInt(2),
+                        1 + random.nextInt(50),
+                        random.nextBoolean(),
+                        i % 7 == 0 ? i : 0);
                 UsageRecord call = TestRecords.call(
                         NOW.minus(Duration.ofDays(random.nextInt(days))),
                         pick(NAMES) + random.nextInt(1 + calls / 200),

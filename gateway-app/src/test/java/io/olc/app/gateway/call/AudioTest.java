@@ -98,6 +98,19 @@ class AudioTest {
         assertThat(seconds(gateway)).containsExactly("~3", "~3");
     }
 
+    @Test
+    void aWavFileIsMeasuredByItsHeader() {
+        backend.always(call -> call.answer(200, "{}"));
+        TestGateway gateway = start("olc://p");
+        // One channel of 100 samples a second, of 8 bits each, which claims a higher byte rate.
+        String header = "RIFF....WAVEfmt ......\1\0d\0\0\0zzzz..\10\0data....";
+
+        gateway.send(upload(field("model", "whisper"), part("name=file; filename=a.wav", header + "x".repeat(950)))
+                .to("/v1/audio/translations"));
+
+        assertThat(seconds(gateway)).containsExactly("~10");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"olc://p", "url"})
     void noSpellingOfAFormGetsAForbiddenModelServed(String uri) {
