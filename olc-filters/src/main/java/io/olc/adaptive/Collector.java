@@ -17,6 +17,11 @@ public interface Collector {
         return BackendCache.UNKNOWN;
     }
 
+    /** Asked of a page that {@link #read} has recognised: whether the server is up, but will work on no call. */
+    default boolean asleep(MetricsPage page) {
+        return false;
+    }
+
     /** Whether the server takes {@code cache_salt} and {@code continuous_usage_stats}, as vLLM does. */
     default boolean takesVllmFields() {
         return false;

@@ -56,6 +56,12 @@ final class VllmCollector implements Collector {
     }
 
     @Override
+    public boolean asleep(MetricsPage page) {
+        return page.samples("vllm:engine_sleep_state").stream()
+                .anyMatch(engine -> engine.label("sleep_state").equals("awake") && engine.value() == 0);
+    }
+
+    @Override
     public boolean takesVllmFields() {
         return true;
     }

@@ -37,6 +37,7 @@ import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
 import io.olc.proxy.DefaultHeartbeat;
 import io.olc.proxy.Dispatcher;
+import io.olc.proxy.StoredResponses;
 import io.olc.proxy.client.Drain;
 import io.olc.proxy.client.GatheredFlushes;
 import io.olc.proxy.client.OpenCalls;
@@ -93,6 +94,7 @@ import reactor.core.publisher.Flux;
     Decider.class,
     TenantSeparation.class,
     Dispatcher.class,
+    StoredResponses.class,
     Drain.class,
     CallFilter.class,
     DecisionFilter.class,

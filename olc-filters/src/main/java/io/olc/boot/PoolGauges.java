@@ -34,7 +34,7 @@ final class PoolGauges {
         TAKEN_BACK_TOTAL("Calls taken back from a backend to make room for a higher priority"),
         POOL_LIMIT("What a pool may send at once: calls if fixed, unanswered input tokens if adaptive"),
         POOL_WINDOW("The unanswered input tokens that an adaptive pool allows a priority"),
-        ENDPOINT_UP("0 while an endpoint is ejected"),
+        ENDPOINT_UP("0 while an endpoint is ejected or asleep"),
         ENDPOINT_SIGNAL("What an endpoint last said of its load; NaN if unknown"),
         ENDPOINT_SIGNALS_STALE("1 if the last scrape of an endpoint gave no signal"),
         ENDPOINT_CACHE_TOKENS("The size of an endpoint's prefix cache; 0 if it is off, NaN if unknown"),
@@ -132,7 +132,7 @@ final class PoolGauges {
     }
 
     private void addEndpoint(Endpoint endpoint, Tags tags) {
-        add(Family.ENDPOINT_UP, tags, () -> endpoint.healthy() ? 1 : 0);
+        add(Family.ENDPOINT_UP, tags, () -> endpoint.healthy() && !endpoint.asleep() ? 1 : 0);
         add(Family.ENDPOINT_SIGNALS_STALE, tags, () -> endpoint.lastLoad().equals(BackendLoad.UNKNOWN) ? 1 : 0);
         add(
                 Family.ENDPOINT_SIGNAL,

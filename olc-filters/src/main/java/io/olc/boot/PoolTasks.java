@@ -53,8 +53,7 @@ final class PoolTasks {
         tasks.every(
                 Duration.ofSeconds(1),
                 "new-models",
-                () -> learnModels(pool -> pool.models().isEmpty() || pool.unheard())
-                        .block());
+                () -> learnModels(Pool::modelsInDoubt).block());
     }
 
     private void watch() {

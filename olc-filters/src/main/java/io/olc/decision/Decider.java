@@ -8,13 +8,16 @@ import io.olc.model.RefusedException;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
 import io.olc.model.settings.AliasConfig;
+import io.olc.pool.Aliases;
 import io.olc.pool.Pools;
 import io.olc.rule.Rule;
 import io.olc.session.SessionKey;
 import io.olc.tenant.Caller;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,13 +62,15 @@ public final class Decider {
             return Verdict.undecided(facts, Refusal.of(ErrorCode.INVALID_REQUEST, "The request must name a 'model'."));
         }
         if (!Routes.toPool(facts.route())) {
-            return decide(facts, model, false, new Target(model, null, null));
+            return decide(facts, model, false, new Target(model, null));
         }
         AliasConfig alias = facts.snapshot().aliases().find(model, pools);
         boolean exactAlias = alias != null && alias.name().equals(model);
         try {
-            Target target =
-                    alias == null ? direct(facts, model, pools) : Target.ofAlias(alias, splitSeed(facts, model), pools);
+            Target target = alias == null
+                    ? direct(facts, model, pools)
+                    : Target.of(Aliases.draw(alias, splitSeed(facts, model)), alias.fallback(), pools);
+            target = following(facts, request, target, alias, pools);
             return decide(facts, model, alias == null ? target.known() : exactAlias, target);
         } catch (RefusedException unserved) {
             return Verdict.refused(facts, model, exactAlias, unserved.refusal());
@@ -91,7 +96,7 @@ public final class Decider {
     }
 
     private static Target direct(RequestFacts facts, String model, Pools pools) {
-        Target target = new Target(model, pools.serving(model), null);
+        Target target = Target.of(model, null, pools);
         if (target.unlisted()
                 && (facts.snapshot().rules().dependsOnModel()
                         || facts.caller().models().excludes())) {
@@ -99,6 +104,29 @@ public final class Decider {
             throw pools.notServed(model).toException();
         }
         return target;
+    }
+
+    /** A call that continues a stored response goes where that is kept, on whichever side of a split. */
+    private Target following(
+            RequestFacts facts, LlmRequest request, Target chosen, @Nullable AliasConfig alias, Pools pools) {
+        ResponseId previous = separation.previous(facts, request);
+        if (previous == null || previous.mark() == null) {
+            return chosen;
+        }
+        List<String> models = new ArrayList<>(List.of(chosen.model()));
+        if (alias != null) {
+            models.addAll(alias.split().keySet());
+            models.addAll(Stream.ofNullable(alias.fallback()).toList());
+        }
+        Target keeper = Target.at(previous.mark(), models, pools);
+        if (keeper == null) {
+            throw Refusal.of(
+                            ErrorCode.NOT_FOUND,
+                            "The previous response was not found: the server that kept it has gone, or does not have"
+                                    + " this model. Send the whole conversation instead.")
+                    .toException();
+        }
+        return keeper;
     }
 
     /** A session keeps to one side of a split. */

@@ -2,6 +2,7 @@ package io.olc.decision;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.olc.llm.Api;
 import io.olc.llm.request.Forwarding;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Digests;
@@ -37,26 +38,49 @@ public final class TenantSeparation {
             return null;
         }
         String previous = request.previousResponseId();
-        return previous != null && request.api().takesPreviousResponse() && backendsId(facts, previous) == null
+        return previous != null && request.api().takesPreviousResponse() && owned(facts, previous) == null
                 ? notFound(previous)
                 : request.refusalForTenants(
                         pool == null ? Set.of() : pool.config().allowFields());
     }
 
-    /** Null where there are no tenants. */
+    /** Null where there are no tenants, unless the call's response may be stored. */
     public Forwarding.@Nullable Tenancy tenancy(RequestFacts facts, LlmRequest request, Pool pool, Endpoint endpoint) {
-        if (facts.snapshot().tenants().open()) {
+        boolean open = facts.snapshot().tenants().open();
+        if (open && request.api() != Api.RESPONSES) {
+            return null;
+        }
+        ResponseId previous = previous(facts, request);
+        if (open && !marks(facts) && (previous == null || previous.mark() == null)) {
             return null;
         }
         String tenant = facts.caller().tenant();
-        boolean salts = !pool.config().shareCache()
+        boolean salts = !open
+                && !pool.config().shareCache()
                 && pool.takesVllmFields(endpoint)
                 && request.api().takesCacheSalt();
-        String previous = request.previousResponseId();
         return new Forwarding.Tenancy(
                 salts ? secret.sign("cache", tenant, Objects.requireNonNullElse(request.cacheSalt(), "")) : null,
-                previous == null ? null : backendsId(facts, previous),
-                id -> secret.sign("response", owner(facts), id));
+                previous == null ? null : previous.backendsId(),
+                id -> idSuffix(facts, endpoint, id),
+                !open);
+    }
+
+    /** What the caller gets after the id that an endpoint gave to a response. */
+    public String idSuffix(RequestFacts facts, Endpoint keeper, String id) {
+        String mark = marks(facts) ? ResponseId.suffixOf(keeper) : "";
+        return facts.snapshot().tenants().open() ? mark : mark + secret.sign("response", owner(facts), id + mark);
+    }
+
+    private static boolean marks(RequestFacts facts) {
+        return Routes.toPool(facts.route()) && facts.snapshot().pools().hasSeveralServers();
+    }
+
+    /** Null unless the call continues a response that is its caller's. */
+    @Nullable
+    ResponseId previous(RequestFacts facts, LlmRequest request) {
+        String previous = request.previousResponseId();
+        return previous == null || request.api() != Api.RESPONSES ? null : owned(facts, previous);
     }
 
     /**
@@ -66,14 +90,19 @@ public final class TenantSeparation {
      */
     public URI ownUrl(RequestFacts facts, URI url) {
         Matcher named = STORED_RESPONSE.matcher(Objects.requireNonNullElse(url.getRawPath(), ""));
-        if (facts.snapshot().tenants().open() || !named.find()) {
+        if (!named.find()) {
             return url;
         }
         String given = UriUtils.decode(named.group(1), UTF_8);
-        if (backendsId(facts, given) == null) {
+        ResponseId id = owned(facts, given);
+        if (id == null) {
             throw notFound(given).toException();
         }
-        String path = url.getRawPath().substring(0, named.end() - FleetSecret.SIGNATURE_CHARS)
+        if (id.backendsId().equals(given)) {
+            return url;
+        }
+        String path = url.getRawPath().substring(0, named.start(1))
+                + UriUtils.encodePathSegment(id.backendsId(), UTF_8)
                 + url.getRawPath().substring(named.end());
         return UriComponentsBuilder.fromUri(url).replacePath(path).build(true).toUri();
     }
@@ -85,13 +114,16 @@ public final class TenantSeparation {
     }
 
     /** Null unless the gateway gave this id to the caller. */
-    private @Nullable String backendsId(RequestFacts facts, String given) {
+    public @Nullable ResponseId owned(RequestFacts facts, String given) {
+        if (facts.snapshot().tenants().open()) {
+            return ResponseId.parse(given);
+        }
         int end = Math.max(0, given.length() - FleetSecret.SIGNATURE_CHARS);
         String id = given.substring(0, end);
-        return secret.verifies(given.substring(end), "response", owner(facts), id) ? id : null;
+        return secret.verifies(given.substring(end), "response", owner(facts), id) ? ResponseId.parse(id) : null;
     }
 
-    private static Refusal notFound(String id) {
+    public static Refusal notFound(String id) {
         return Refusal.of(ErrorCode.NOT_FOUND, "The response '" + RequestTags.shortened(id) + "' was not found.");
     }
 }

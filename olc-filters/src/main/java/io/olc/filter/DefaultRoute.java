@@ -3,6 +3,7 @@ package io.olc.filter;
 import io.olc.decision.RequestHead;
 import io.olc.decision.Routes;
 import io.olc.llm.Api;
+import io.olc.proxy.StoredResponses;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.core.Ordered;
 import reactor.core.publisher.Mono;
@@ -19,6 +20,9 @@ public final class DefaultRoute {
     private DefaultRoute() {}
 
     private static boolean takes(RequestHead head) {
+        if (StoredResponses.serves(head)) {
+            return true;
+        }
         return head.method().equals("POST")
                 ? Api.at(head.path()) != null
                 : (head.method().equals("GET") && head.path().equals(OwnLimitsFilter.PATH))

@@ -7,6 +7,7 @@ import io.olc.decision.Routes;
 import io.olc.llm.Api;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.TextMatcher;
+import io.olc.proxy.StoredResponses;
 import io.olc.tenant.Caller;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -42,7 +43,9 @@ public final class RecheckFilter extends StageFilter {
                 CanonicalPath.of(path).text(),
                 call.facts().route());
         if (Routes.toPool(call.facts().route()) && (rewritten == null || Api.at(path) == null)) {
-            return OwnAnswers.refuse(call, call.facts().noRoute());
+            return StoredResponses.serves(call.head())
+                    ? chain.filter(exchange)
+                    : OwnAnswers.refuse(call, call.facts().noRoute());
         }
         LlmRequest read = call.facts().request();
         Api api = rewritten == null && read != null ? read.api() : rewritten;

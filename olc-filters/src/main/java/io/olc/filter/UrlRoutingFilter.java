@@ -59,7 +59,7 @@ public final class UrlRoutingFilter extends StageFilter {
                                 ? null
                                 : credentials)
                 .flatMap(server -> dispatcher.begin(
-                        PoolRoutingFilter.routed(call, exchange, url), new Target(target.model(), server, null)));
+                        PoolRoutingFilter.routed(call, exchange, url), new Target(target.model(), server)));
     }
 
     private static Mono<Void> passOn(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {

@@ -3,15 +3,19 @@ package io.olc.pool;
 import io.netty.util.NetUtil;
 import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
+import io.olc.model.Digests;
 import io.olc.model.settings.PoolConfig;
 import io.olc.pool.http.ClientTls;
 import io.olc.pool.http.Origin;
 import java.net.InetAddress;
 import java.net.URI;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One model server of a pool. It outlives reloads that keep its URL. */
 public final class Endpoint {
+    public static final int MARK_CHARS = 12;
+
     /** How a call went, as far as the endpoint is to blame. */
     public enum Result {
         SERVED,
@@ -50,6 +54,12 @@ public final class Endpoint {
     /** Whether its models or its metrics have shown it to be vLLM or SGLang. */
     volatile boolean takesVllmFields;
 
+    /** What it last listed; empty if it never has. */
+    volatile Map<String, ModelCard> models = Map.of();
+
+    volatile boolean asleep;
+
+    private final String mark;
     private final URI uri;
     private final URI named;
     private volatile Origin origin;
@@ -57,6 +67,7 @@ public final class Endpoint {
     Endpoint(Place place, @Nullable ClientTls tls) {
         this.place = place;
         uri = place.uri();
+        mark = Digests.sha256Hex(uri.toString()).substring(0, MARK_CHARS);
         named = place.named();
         origin = new Origin(named, place.address(), tls);
     }
@@ -79,6 +90,25 @@ public final class Endpoint {
     /** With its address in place of the name, if it was discovered. */
     public URI uri() {
         return uri;
+    }
+
+    /** Names it to callers, the same at each replica. */
+    public String mark() {
+        return mark;
+    }
+
+    /** Whether it takes new calls. One that does not is no last resort either, as an ejected one is. */
+    public boolean open() {
+        return !asleep;
+    }
+
+    public boolean asleep() {
+        return asleep;
+    }
+
+    /** Whether it is healthy and open. */
+    public boolean works() {
+        return healthy() && open();
     }
 
     public boolean healthy() {

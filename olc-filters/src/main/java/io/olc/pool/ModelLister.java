@@ -15,7 +15,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** Asks a pool's endpoints which models they serve. */
 public final class ModelLister {
     private static final Logger log = LoggerFactory.getLogger(ModelLister.class);
-    private static final int MAX_MODELS = 10_000;
+    static final int MAX_MODELS = 10_000;
 
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
@@ -28,12 +28,13 @@ public final class ModelLister {
         this.prober = prober;
     }
 
-    /** Updates the pool. While no endpoint answers, it keeps what it knew. */
+    /** Updates the pool. An endpoint that does not answer keeps the models that it had. */
     public Mono<Void> refresh(Pool pool) {
-        return list(pool, null)
-                .filter(models -> !models.isEmpty())
-                .doOnNext(pool::learn)
-                .then();
+        return Flux.fromIterable(pool.endpoints())
+                .flatMap(endpoint -> byId(ask(pool, endpoint, "", null))
+                        .filter(models -> !models.isEmpty())
+                        .doOnNext(models -> endpoint.models = models))
+                .then(Mono.fromRunnable(pool::gatherModels));
     }
 
     /** What any endpoint lists. Never fails. */
@@ -43,28 +44,39 @@ public final class ModelLister {
 
     /** @param prefix what comes before {@code /v1} in the server's paths */
     public Mono<Map<String, ModelCard>> list(Pool pool, String prefix, @Nullable String callersAuthorization) {
-        return Flux.fromIterable(pool.endpoints())
-                .flatMapSequential(endpoint -> prober.get(pool, endpoint, prefix + "/v1/models", callersAuthorization)
-                        .timeout(TIMEOUT)
-                        .flatMapIterable(answer -> read(endpoint, answer))
-                        .onErrorResume(error -> {
-                            log.debug("{} did not list its models: {}", endpoint.uri(), error.toString());
-                            return Mono.empty();
-                        }))
-                .distinct(ModelCard::id)
+        return byId(Flux.fromIterable(pool.endpoints())
+                .flatMapSequential(endpoint -> ask(pool, endpoint, prefix, callersAuthorization)));
+    }
+
+    private Flux<ModelCard> ask(Pool pool, Endpoint endpoint, String prefix, @Nullable String callersAuthorization) {
+        return prober.get(pool, endpoint, prefix + "/v1/models", callersAuthorization)
+                .timeout(TIMEOUT)
+                .flatMapIterable(answer -> read(endpoint, answer))
+                .onErrorResume(error -> {
+                    log.debug("{} did not list its models: {}", endpoint.uri(), error.toString());
+                    return Mono.empty();
+                });
+    }
+
+    private static Mono<Map<String, ModelCard>> byId(Flux<ModelCard> cards) {
+        return cards.distinct(ModelCard::id)
                 .take(MAX_MODELS)
                 .collectMap(ModelCard::id, card -> card, LinkedHashMap::new);
     }
 
     private static List<ModelCard> read(Endpoint endpoint, Prober.Answer answer) {
-        endpoint.heard = answer.status() < 500;
-        List<ModelCard> cards = answer.status() == 200 ? parse(answer.body()) : List.of();
-        if (cards.stream()
-                .anyMatch(card ->
-                        TAKE_VLLM_FIELDS.contains(card.json().path("owned_by").asString("")))) {
-            endpoint.takesVllmFields = true;
+        try {
+            List<ModelCard> cards = answer.status() == 200 ? parse(answer.body()) : List.of();
+            if (cards.stream()
+                    .anyMatch(card -> TAKE_VLLM_FIELDS.contains(
+                            card.json().path("owned_by").asString("")))) {
+                endpoint.takesVllmFields = true;
+            }
+            return cards;
+        } finally {
+            // Last, since waiting calls are then sent.
+            endpoint.heard = answer.status() < 500;
         }
-        return cards;
     }
 
     private static List<ModelCard> parse(String body) {

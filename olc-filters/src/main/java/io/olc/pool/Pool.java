@@ -36,11 +36,15 @@ public final class Pool {
     private volatile List<Endpoint> endpoints = List.of();
     private volatile Map<String, ModelCard> learnt = Map.of();
     private volatile Map<String, ModelCard> models = Map.of();
+    /** What the present endpoints list. */
+    private volatile Map<String, ModelCard> listedNow = Map.of();
+
+    private volatile boolean modelsInDoubt;
 
     Pool(PoolConfig config, Mode mode, Succession succession, Clock clock) {
         this.succession = succession;
         this.clock = clock;
-        this.scheduler = new PoolScheduler<>(clock);
+        this.scheduler = new PoolScheduler<>(clock, Endpoint::open);
         this.config = config;
         configure(config, mode);
     }
@@ -94,9 +98,61 @@ public final class Pool {
                 .toList();
         if (!next.equals(endpoints)) {
             endpoints = next;
+            gatherModels();
+            doubtModels();
             scheduler.setEndpoints(
                     next, endpoint -> succession.occupancyOf(new Succession.Listing(name(), endpoint.uri())));
         }
+    }
+
+    /** While no endpoint has listed any, as when the pool is scaled to zero, it is known for those that it had. */
+    synchronized void gatherModels() {
+        modelsInDoubt = endpoints.stream().anyMatch(endpoint -> !endpoint.heard && endpoint.healthy());
+        Map<String, ModelCard> all = new LinkedHashMap<>();
+        endpoints.stream()
+                .flatMap(endpoint -> endpoint.models.values().stream())
+                .takeWhile(card -> all.size() < ModelLister.MAX_MODELS)
+                .forEach(card -> all.putIfAbsent(card.id(), card));
+        listedNow = all;
+        if (!all.isEmpty()) {
+            learn(all);
+        }
+    }
+
+    /** Has the endpoints asked for their models again soon. */
+    public void doubtModels() {
+        modelsInDoubt = true;
+    }
+
+    public boolean modelsInDoubt() {
+        return modelsInDoubt || models.isEmpty() || unheard();
+    }
+
+    /** A name that none lists may go to any, since many servers answer to all. One with no list is like the others. */
+    public boolean has(Endpoint endpoint, String model) {
+        Map<String, ModelCard> own = endpoint.models;
+        if (own.containsKey(model)) {
+            return true;
+        }
+        ModelCard elsewhere = listedNow.get(model);
+        return elsewhere == null || (own.isEmpty() && !elsewhere.isAdapter());
+    }
+
+    /** Whether an endpoint that has the model works. */
+    public boolean canServe(String model) {
+        for (Endpoint endpoint : endpoints) {
+            if (endpoint.works() && has(endpoint, model)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public @Nullable Endpoint marked(String mark) {
+        return endpoints.stream()
+                .filter(endpoint -> endpoint.mark().equals(mark))
+                .findFirst()
+                .orElse(null);
     }
 
     synchronized void learn(Map<String, ModelCard> listed) {
@@ -150,9 +206,9 @@ public final class Pool {
         return !config.shareCache() && takesVllmFields();
     }
 
-    /** Whether no endpoint is healthy. */
+    /** Whether no endpoint works. */
     public boolean isDown() {
-        return endpoints.stream().noneMatch(Endpoint::healthy);
+        return endpoints.stream().noneMatch(Endpoint::works);
     }
 
     /** Takes note of how a call went. Any thread may call it, and it is cheap while all is well. */
@@ -194,7 +250,7 @@ public final class Pool {
                 case KV_USAGE -> load.kvUsage();
                 case IN_FLIGHT -> scheduler.inFlight(endpoint);
             };
-            if ((allInUse || endpoint.healthy()) && !Double.isNaN(value)) {
+            if ((allInUse || endpoint.works()) && !Double.isNaN(value)) {
                 sum += value;
                 known++;
             }
@@ -207,6 +263,8 @@ public final class Pool {
         news.accept(endpoint.health);
         if (endpoint.healthy() != was && endpoints.contains(endpoint)) {
             scheduler.setHealthy(endpoint, !was);
+            // A server that has restarted has lost its adapters.
+            doubtModels();
         }
     }
 

@@ -7,6 +7,7 @@ import io.olc.model.Refusal;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.PoolConfig;
 import io.olc.model.settings.PoolSignal;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -97,37 +98,43 @@ public final class Pools implements Signals {
         return served.size() == 1 ? served.iterator().next() : null;
     }
 
-    /**
-     * A pool that the file gives the model to comes before one that listed it.
-     *
-     * @throws io.olc.model.RefusedException if none serves it
-     */
-    public Pool serving(String model) {
-        Pool listing = null;
-        boolean anyUnheard = false;
+    /** In the file's order: the pools that the file gives the model to, or else those that listed it. */
+    public List<Pool> serving(String model) {
+        List<Pool> found = new ArrayList<>(1);
+        boolean named = false;
         for (Pool pool : all()) {
-            boolean learns = pool.config().models().isEmpty();
-            if (pool.models().containsKey(model) && !learns) {
-                return pool;
+            boolean names = !pool.config().models().isEmpty();
+            if (pool.models().containsKey(model) || (!names && byName.size() == 1)) {
+                if (names && !named) {
+                    found.clear();
+                    named = true;
+                }
+                if (names == named) {
+                    found.add(pool);
+                }
             }
-            if (learns
-                    && listing == null
-                    && (byName.size() == 1 || pool.models().containsKey(model))) {
-                listing = pool;
-            }
-            anyUnheard |= pool.models().isEmpty();
         }
-        Pool found = listing == null ? listingWithImpliedTag(model) : listing;
-        if (found != null) {
-            return found;
-        }
-        throw (anyUnheard
-                        ? Refusal.of(
-                                ErrorCode.UNAVAILABLE,
-                                "No pool is known to serve the model '" + model
-                                        + "', and one has yet to list its models.")
-                        : notServed(model))
-                .toException();
+        Pool implied = found.isEmpty() ? listingWithImpliedTag(model) : null;
+        return implied == null ? found : List.of(implied);
+    }
+
+    /** For a model that none is {@link #serving}. */
+    public Refusal noneServes(String model) {
+        return all().stream().anyMatch(pool -> pool.models().isEmpty())
+                ? Refusal.of(
+                        ErrorCode.UNAVAILABLE,
+                        "No pool is known to serve the model '" + model + "', and one has yet to list its models.")
+                : notServed(model);
+    }
+
+    /** Whether the file allows for more than one server. */
+    public boolean hasSeveralServers() {
+        return byName.size() > 1
+                || all().stream()
+                        .map(pool -> pool.config().endpoints())
+                        .anyMatch(entries -> entries.size() > 1
+                                || entries.stream()
+                                        .anyMatch(entry -> entry.toString().startsWith(PoolConfig.DNS_PREFIX)));
     }
 
     private @Nullable Pool listingWithImpliedTag(String model) {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** The gateway's own GET requests to a backend. Answers are delivered off the event loops, to be parsed there. */
+/** The gateway's own requests to a backend. Answers are delivered off the event loops, to be parsed there. */
 public final class Prober {
     private static final int MAX_BYTES = 8 << 20;
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
@@ -54,13 +54,22 @@ public final class Prober {
      * @param callersAuthorization used if the pool has no key of its own
      */
     public Mono<Answer> get(Pool pool, Endpoint endpoint, String path, @Nullable String callersAuthorization) {
+        return send(HttpMethod.GET, pool, endpoint, path, callersAuthorization);
+    }
+
+    /** As {@link #get}, with another method and still no body. */
+    public Mono<Answer> send(
+            HttpMethod method, Pool pool, Endpoint endpoint, String path, @Nullable String callersAuthorization) {
         Secret key = pool.config().apiKey();
         String authorization = key == null ? callersAuthorization : "Bearer " + key.value();
         return Mono.defer(() -> {
                     FullHttpRequest request = new DefaultFullHttpRequest(
-                            HttpVersion.HTTP_1_1, HttpMethod.GET, endpoint.uri().getRawPath() + path);
+                            HttpVersion.HTTP_1_1, method, endpoint.uri().getRawPath() + path);
                     request.headers()
                             .set(HttpHeaderNames.HOST, endpoint.origin().hostHeader());
+                    if (method.equals(HttpMethod.POST)) {
+                        request.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, 0);
+                    }
                     if (authorization != null) {
                         request.headers().set(HttpHeaderNames.AUTHORIZATION, authorization);
                     }

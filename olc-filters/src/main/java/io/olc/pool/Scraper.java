@@ -14,6 +14,7 @@ import org.slf4j.LoggerFactory;
 final class Scraper {
     private static final Logger log = LoggerFactory.getLogger(Scraper.class);
     private static final Duration EVERY_WHILE_IDLE = Duration.ofSeconds(15);
+    private static final Duration EVERY_WHILE_ASLEEP = Duration.ofSeconds(1);
     private static final Duration REST_WITHOUT_PAGE = Duration.ofSeconds(30);
     private static final int MAX_DOUBLINGS = 4;
 
@@ -44,7 +45,7 @@ final class Scraper {
     /** @param wanted whether anything acts on the load just now */
     void tick(boolean wanted) {
         long now = clock.nanos();
-        Duration every = wanted ? PoolScheduler.SCRAPE_EVERY : EVERY_WHILE_IDLE;
+        Duration every = wanted ? PoolScheduler.SCRAPE_EVERY : endpoint.asleep ? EVERY_WHILE_ASLEEP : EVERY_WHILE_IDLE;
         if (asking || now - restsUntilNanos < 0 || now - askedAtNanos < every.toNanos()) {
             return;
         }
@@ -60,6 +61,7 @@ final class Scraper {
         pool.judge(endpoint, Health::showedLife);
         String status = "/metrics answers " + answer.status();
         if (answer.noSuchPage()) {
+            noteSleep(false);
             record(BackendLoad.UNKNOWN, REST_WITHOUT_PAGE);
             logUnknown(status);
         } else if (answer.status() != 200) {
@@ -76,6 +78,7 @@ final class Scraper {
                 if (collector.takesVllmFields()) {
                     endpoint.takesVllmFields = true;
                 }
+                noteSleep(collector.asleep(page));
                 endpoint.work().add(askedAtNanos, load, collector.work(page));
                 pool.observe(endpoint, collector.cache(page));
                 record(load, collector.rest());
@@ -88,6 +91,13 @@ final class Scraper {
             }
         }
         missed("/metrics has no signal that a collector can read");
+    }
+
+    private void noteSleep(boolean asleep) {
+        if (asleep != endpoint.asleep) {
+            endpoint.asleep = asleep;
+            log.info("Pool {}: {} is {}", pool.name(), endpoint.uri(), asleep ? "asleep" : "awake");
+        }
     }
 
     private void missed(String why) {

@@ -16,6 +16,7 @@ import io.olc.model.settings.PoolConfig;
 import io.olc.pool.http.BackendListener;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
@@ -54,6 +55,7 @@ final class AnswerRelay implements BackendListener {
     private final ClientFeed client;
     private final Clock clock;
     private final Runnable onNotSent;
+    private final IntPredicate fallsBackFrom;
 
     private @Nullable BackendLink link;
     private @Nullable Heartbeat heartbeat;
@@ -69,18 +71,28 @@ final class AnswerRelay implements BackendListener {
     /** Until the first byte of the answer's body. */
     private boolean mayBeTakenBack;
 
+    /** Likewise: whether the request is kept for a fallback. */
+    private boolean mayFallBack;
+
     /** Why it was not whole, if that is known before the call ends. */
     private Ending.@Nullable Cause cause;
 
     private long firstOutputNanos = -1;
 
-    AnswerRelay(RoutedRequest routed, MonoSink<Void> headAwaited, Clock clock, Runnable onNotSent) {
+    /** @param fallsBackFrom hears the status of each answer, and says whether the call has gone elsewhere instead */
+    AnswerRelay(
+            RoutedRequest routed,
+            MonoSink<Void> headAwaited,
+            Clock clock,
+            Runnable onNotSent,
+            IntPredicate fallsBackFrom) {
         this.routed = routed;
         this.call = routed.call();
         this.request = call.request();
         this.client = new ClientFeed(routed, headAwaited, this::keepPace);
         this.clock = clock;
         this.onNotSent = onNotSent;
+        this.fallsBackFrom = fallsBackFrom;
     }
 
     void beatEvery(Duration interval, boolean endsAtOutput) {
@@ -100,7 +112,8 @@ final class AnswerRelay implements BackendListener {
         }
     }
 
-    void listenTo(BackendLink backend, UnseenOutput unseenOutput, boolean repeatable) {
+    void listenTo(BackendLink backend, UnseenOutput unseenOutput, boolean repeatable, boolean hasFallback) {
+        mayFallBack = hasFallback;
         link = backend;
         unseen = unseenOutput;
         mayBeTakenBack = repeatable;
@@ -127,11 +140,14 @@ final class AnswerRelay implements BackendListener {
     @Override
     public void onSent() {
         requestSent = true;
-        routed.sent(mayBeTakenBack);
+        routed.sent(mayBeTakenBack || mayFallBack);
     }
 
     @Override
     public void onHead(HttpResponse received) {
+        if (fallsBackFrom.test(received.status().code())) {
+            return;
+        }
         head = received;
         if (received.status().codeClass() == HttpStatusClass.SERVER_ERROR) {
             cause = Ending.Cause.BACKEND_FAILED;
@@ -160,7 +176,8 @@ final class AnswerRelay implements BackendListener {
 
     @Override
     public void onContent(ByteBuf content) {
-        if (mayBeTakenBack) {
+        if (mayBeTakenBack || mayFallBack) {
+            mayFallBack = false;
             mayBeTakenBack = false;
             if (requestSent) {
                 routed.sent(false);
@@ -422,7 +439,7 @@ final class AnswerRelay implements BackendListener {
         }
     }
 
-    private void abortBackend() {
+    void abortBackend() {
         if (link != null) {
             link.abort();
             link = null;

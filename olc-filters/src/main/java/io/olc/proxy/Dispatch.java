@@ -14,6 +14,7 @@ import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.model.settings.PoolConfig;
 import io.olc.pool.Endpoint;
+import io.olc.pool.ModelReach;
 import io.olc.pool.Pool;
 import io.olc.pool.http.BackendConnection;
 import io.olc.pool.schedule.Job;
@@ -29,7 +30,7 @@ import reactor.core.publisher.MonoSink;
 
 /**
  * Gets an inference call through a pool's queue to an endpoint. It tries another endpoint, or the alias's fallback, only
- * while no backend can have started the work, or once the pool has taken the call back from one.
+ * while no backend can have started the work, once one has refused it, or once the pool has taken the call back from one.
  */
 final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
@@ -58,7 +59,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         this.dispatcher = dispatcher;
         this.clock = dispatcher.clock;
         this.queuedAtNanos = clock.nanos();
-        this.relay = new AnswerRelay(routed, head, clock, this::onNotSent);
+        this.relay = new AnswerRelay(routed, head, clock, this::onNotSent, this::fallsBackFrom);
     }
 
     void queue() {
@@ -67,7 +68,10 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         Target queuedFor = target;
         Job job = PoolJobs.of(call, target.model(), pool());
         repeatable = job.repeatable();
-        Ticket submitted = pool().scheduler().submit(job, this);
+        // Nothing watches the server of a route to a URL, so nothing would end a wait for it.
+        boolean waits = target.fallback() == null && Routes.toPool(call.facts().route());
+        var reach = new ModelReach(pool(), target.model(), call.request().adapter(), target.mark(), waits);
+        Ticket submitted = pool().scheduler().submit(job, reach, this);
         // It may have been shed, and queued for the fallback, before submit returned.
         if (target.equals(queuedFor)) {
             ticket = submitted;
@@ -92,8 +96,29 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         } else if (!released && target.fallback() != null) {
             fallBack(target.fallback());
         } else if (!released) {
+            // The last one that it tried is no more to blame than the others.
+            endpoint = refusal.code() == ErrorCode.UNAVAILABLE ? null : endpoint;
             relay.breakOff(inPoolsName(refusal));
         }
+    }
+
+    /** True if the call has left a backend that answered with this status, for its fallback. */
+    private boolean fallsBackFrom(int status) {
+        if (status == 404) {
+            pool().doubtModels();
+        }
+        Target fallback = target.fallback();
+        if ((status != 429 && status != 503) || fallback == null || released || !routed.holdBody()) {
+            return false;
+        }
+        relay.abortBackend();
+        sent = false;
+        if (status == 503) {
+            pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.FAILED);
+        }
+        Objects.requireNonNull(ticket).end(false, Usage.NONE);
+        fallBack(fallback);
+        return true;
     }
 
     private void fallBack(Target fallback) {
@@ -172,7 +197,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         relay.listenTo(
                 new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, forwarding),
                 new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos),
-                repeatable);
+                repeatable,
+                target.fallback() != null);
         connection.send(request, timeouts.firstToken(), relay);
     }
 

@@ -89,14 +89,14 @@ public record RoutedRequest(
     /**
      * The backend has all of the request, so its body goes. If it may be sent again, it stays until its room is needed.
      *
-     * @param mayBeTakenBack whether the pool may yet want that, as a route's filter always may
+     * @param wanted whether the pool or a fallback may yet want that, as a route's filter always may
      */
-    void sent(boolean mayBeTakenBack) {
+    void sent(boolean wanted) {
         MemoryBudget.Claim claim = call.resources().body();
         if (claim == null || call.turn() != null) {
             return;
         }
-        if (mayBeTakenBack || filtered()) {
+        if (wanted || filtered()) {
             claim.keepUntilNeeded(() -> call.loop().execute(this::dropBody));
         } else {
             dropBody();

@@ -137,7 +137,6 @@ class ConfigErrorsTest {
             endpoints: "http://vllm?key=sk-s3cret"  | no user, password
             endpoints: http://vllm:99999            | port from 1 to 65535
             endpoints: [http://a, http://a:80/v1]   | listed twice
-            endpoints: http://a, models: m          | "m" is already a pool's model, on line 2
             endpoints: http://a, models: m*         | is not an exact name
             """)
     void refusesPools(String settings, String message) {

@@ -19,7 +19,7 @@ record EndpointRow(
         return new EndpointRow(
                 pool.name(),
                 endpoint.uri().toString(),
-                endpoint.healthy(),
+                endpoint.works(),
                 pool.scheduler().inFlight(endpoint),
                 known(load.running()),
                 known(load.waiting()),

@@ -15,6 +15,7 @@ final class WaitWords {
             case TOKEN_GAP -> "so that running streams do not slow down further";
             case HEADROOM -> "to leave room for calls of a higher priority";
             case SHARE -> "for a tenant at another replica to have its share";
+            case ENDPOINT -> "for an endpoint that can serve it to come up";
             case CONCURRENCY -> "for a place under the pool's fixed concurrency";
         };
     }

@@ -21,6 +21,11 @@ public record Spending(long requests, long tokens) {
                 """.formatted(backend);
     }
 
+    /** As {@link #file}, for a backend that is down, which no call then waits for. */
+    public static String fileWithNoWait(URI backend) {
+        return file(backend).replace("models: [m]", "models: [m], max-wait: {standard: 0s}");
+    }
+
     /** Reads the headers of a refusal, which costs nothing but leaves a record. */
     public static Spending of(TestGateway gateway) {
         Response refusal = gateway.send(Request.get("/ledger"));

@@ -132,7 +132,7 @@ class StatusPageTest {
                 .mapToObj(i -> "t%1$d: {keys: sk-t%1$d}".formatted(i))
                 .collect(Collectors.joining(", "));
         TestGateway gateway = rig.ownGateway("""
-                pools: {main: {endpoints: ['%s'], models: [m]}}
+                pools: {main: {endpoints: ['%s'], models: [m], max-wait: {standard: 0s}}}
                 tenants: {%s}
                 """.formatted(rig.unreachable(), tenants), beans -> {});
         gateway.send(Request.chat().key("sk-t1500"));

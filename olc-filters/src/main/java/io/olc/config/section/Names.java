@@ -45,6 +45,13 @@ public final class Names {
         }
     }
 
+    /** For a name that may be declared more than once. */
+    void addAgain(String name, Value where) {
+        if (!declared.containsKey(name)) {
+            add(name, where);
+        }
+    }
+
     /** Some declaration could not be read, so no reference can be called dangling. */
     public void markIncomplete() {
         complete = false;

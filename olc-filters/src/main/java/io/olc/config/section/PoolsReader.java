@@ -136,7 +136,7 @@ public final class PoolsReader {
         if (model.contains("*")) {
             throw value.isNot("an exact name; leave models out to learn them from the endpoints");
         }
-        models.add(model, value);
+        models.addAgain(model, value);
         return model;
     }
 

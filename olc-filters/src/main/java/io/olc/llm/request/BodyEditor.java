@@ -55,7 +55,7 @@ final class BodyEditor implements RequestBody {
         root.edit(
                 body,
                 values,
-                field -> field.isDropped(tenant != null)
+                field -> field.isDropped(tenant != null && tenant.separated())
                         && !forwarding.allowFields().contains(field.key),
                 splices);
         return splices.applyTo(Unpooled.wrappedBuffer(body), 0);

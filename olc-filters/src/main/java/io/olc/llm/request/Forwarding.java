@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param model the model to name instead of the caller's; null keeps it
  * @param allowFields the guarded fields that go through all the same
- * @param tenant null where there are no tenants
+ * @param tenant null where there are no tenants and no id changes
  */
 public record Forwarding(
         @Nullable String model,
@@ -31,7 +31,11 @@ public record Forwarding(
      * @param cacheSalt null leaves the caller's own
      * @param previousResponseId as the backend knows it; null if the call names none
      * @param idSuffix what to append to the id of a response
+     * @param separated false where there are no tenants, so that only ids change
      */
     public record Tenancy(
-            @Nullable String cacheSalt, @Nullable String previousResponseId, UnaryOperator<String> idSuffix) {}
+            @Nullable String cacheSalt,
+            @Nullable String previousResponseId,
+            UnaryOperator<String> idSuffix,
+            boolean separated) {}
 }

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +20,15 @@ final class Balancer<E> {
     private static final int POOLS_HASHES = 65_536;
     private static final int LEAST_HASHES = 4_096;
 
+    private final Predicate<E> open;
     private Map<E, EndpointState<E>> byEndpoint = Map.of();
     private List<EndpointState<E>> endpointStates = List.of();
     private long picks;
     private WaitReason objection = WaitReason.BACKEND_QUEUE;
+
+    Balancer(Predicate<E> open) {
+        this.open = open;
+    }
 
     List<EndpointState<E>> endpointStates() {
         return endpointStates;
@@ -45,7 +51,34 @@ final class Balancer<E> {
     }
 
     boolean hasUntried(ScheduledCall<E> call) {
-        return !call.tried.containsAll(endpointStates);
+        for (EndpointState<E> state : endpointStates) {
+            if (mayTry(call, state)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether it is healthy, and takes new calls. */
+    boolean works(EndpointState<E> state) {
+        return state.healthy && open.test(state.endpoint);
+    }
+
+    /** Whether an endpoint works that cannot serve this call, and so may have room for another. */
+    boolean restricts(ScheduledCall<E> call) {
+        for (EndpointState<E> state : endpointStates) {
+            if (works(state) && !call.reach.includes(state.endpoint)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean mayTry(ScheduledCall<E> call, EndpointState<E> state) {
+        return (!call.needsHealthy || (state.healthy && call.reach.knows(state.endpoint)))
+                && open.test(state.endpoint)
+                && !call.tried.contains(state)
+                && call.reach.includes(state.endpoint);
     }
 
     /** Why {@link #choose} last found no room. */
@@ -62,7 +95,7 @@ final class Balancer<E> {
         boolean anyHealthy = false;
         boolean anySound = false;
         for (EndpointState<E> state : endpointStates) {
-            if (state.healthy && !call.tried.contains(state)) {
+            if (state.healthy && mayTry(call, state)) {
                 anyHealthy = true;
                 anySound |= state.failures < FAILING_AFTER;
             }
@@ -71,9 +104,7 @@ final class Balancer<E> {
         double bestCost = 0;
         boolean room = false;
         for (EndpointState<E> state : endpointStates) {
-            if (call.tried.contains(state)
-                    || (anyHealthy && !state.healthy)
-                    || (anySound && hasHadItsTrial(state, now))) {
+            if (!mayTry(call, state) || (anyHealthy && !state.healthy) || (anySound && hasHadItsTrial(state, now))) {
                 continue;
             }
             WaitReason against = state.objection(concurrency, call, priority, now);

@@ -4,9 +4,13 @@ import io.olc.model.ErrorCode;
 import io.olc.model.Priority;
 import io.olc.model.Refusal;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.place.Reach;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,7 @@ final class FairQueue<E> {
     private final List<PriorityClassQueue<E>> classQueues;
     private final double[] earned = new double[PRIORITIES.size()];
     private final BiConsumer<ScheduledCall<E>, Refusal> shed;
+    private final Map<Reach<E>, Integer> sizeByReach = new HashMap<>();
     private QueueConfig config = QueueConfig.DEFAULT;
     private long sequence;
     private int size;
@@ -79,6 +84,7 @@ final class FairQueue<E> {
         call.sequence = sequence++;
         classQueue(call.priority()).add(call.tenant(), call, bulk(call), now);
         size++;
+        sizeByReach.merge(call.reach, 1, Integer::sum);
         bytes += call.job.bodyBytes();
     }
 
@@ -88,6 +94,25 @@ final class FairQueue<E> {
         for (PriorityClassQueue<E> classQueue : classQueues) {
             if (classQueue.size() > 0) {
                 return next(classQueue, now);
+            }
+        }
+        return null;
+    }
+
+    /** The call whose turn it is if those of these reaches are passed over. */
+    @Nullable
+    ScheduledCall<E> nextBesides(Set<Reach<E>> passedOver, long now) {
+        if (passedOver.containsAll(sizeByReach.keySet())) {
+            return null;
+        }
+        for (PriorityClassQueue<E> classQueue : classQueues) {
+            for (TenantQueue<E> tenant : classQueue.backlogged()) {
+                boolean oldestFirst = tenant.next(standingNanos(), now).equals(tenant.waiting.first());
+                for (ScheduledCall<E> call : oldestFirst ? tenant.waiting : tenant.waiting.descendingSet()) {
+                    if (!passedOver.contains(call.reach)) {
+                        return call;
+                    }
+                }
             }
         }
         return null;
@@ -253,15 +278,18 @@ final class FairQueue<E> {
     }
 
     private ScheduledCall<E> next(PriorityClassQueue<E> classQueue, long now) {
-        return classQueue
-                .neediest()
-                .next(ControlLaw.SHORT_WAIT * config.targets().firstToken().toNanos(), now);
+        return classQueue.neediest().next(standingNanos(), now);
+    }
+
+    private double standingNanos() {
+        return ControlLaw.SHORT_WAIT * config.targets().firstToken().toNanos();
     }
 
     boolean remove(ScheduledCall<E> call) {
         boolean removed = size > 0 && classQueue(call.priority()).remove(call.tenant(), call, bulk(call));
         if (removed) {
             size--;
+            sizeByReach.computeIfPresent(call.reach, (same, calls) -> calls == 1 ? null : calls - 1);
             bytes -= call.job.bodyBytes();
         }
         return removed;

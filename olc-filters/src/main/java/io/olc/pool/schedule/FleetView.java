@@ -78,12 +78,15 @@ final class FleetView<E> {
         return now - reportedAt > period - PoolScheduler.TICK.toNanos() / 2;
     }
 
-    /** @param ready the calls that would start if they had a slot */
-    PoolReport report(int ready, long now) {
+    /**
+     * @param ready the calls that would start if they had a slot
+     * @param passedOver whether all that are queued wait for some of the endpoints only
+     */
+    PoolReport report(int ready, boolean passedOver, long now) {
         // A replica that can reach no endpoint must not keep the others from them.
         boolean able = balancer.endpointStates().stream().anyMatch(state -> state.healthy);
         List<PoolReport.OfPriority> priorities = PRIORITIES.stream()
-                .map(priority -> queue.classQueue(priority).report(able))
+                .map(priority -> queue.classQueue(priority).report(able && !passedOver))
                 .toList();
         PRIORITIES.forEach(priority -> queue.classQueue(priority)
                 .setLeeway(
@@ -119,7 +122,12 @@ final class FleetView<E> {
                         waiter.tenant().priority, waiter.tenant().name, waiter.inputTokens(), now - waiter.since()))
                 .toList();
         return new PoolReport(
-                ++sequence, able && ready > 0, priorities, tenants(able, !waiters.isEmpty()), waiters, endpoints);
+                ++sequence,
+                able && ready > 0,
+                priorities,
+                tenants(able && !passedOver, !waiters.isEmpty()),
+                waiters,
+                endpoints);
     }
 
     /** @param reports as read in the same step as the last {@link #report} was written */

@@ -15,15 +15,21 @@ import io.olc.pool.cache.Affinity;
 import io.olc.pool.cache.CacheModel;
 import io.olc.pool.cache.CacheStatus;
 import io.olc.pool.fleet.PoolReport;
+import io.olc.pool.place.Reach;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,17 +43,25 @@ public final class PoolScheduler<E> {
     public static final Duration SCRAPE_EVERY = Duration.ofMillis(250);
 
     private static final int MAX_RETRYING = 256;
+    private static final long NO_ENDPOINT_RETRY_MILLIS = 5_000;
     private static final QueueConfig.Concurrency UNLIMITED = new QueueConfig.Unlimited();
 
     private final Clock clock;
     private final Outbox outbox = new Outbox();
-    private final Balancer<E> balancer = new Balancer<>();
-    private final TurnQueue<E> turns = new TurnQueue<>(balancer, this::afterTurn);
+    private final Reach<E> anywhere = endpoint -> true;
+    private final Balancer<E> balancer;
+    private final TurnQueue<E> turns;
     private final FairQueue<E> queue;
     private final FleetView<E> fleet;
     /** Calls that have left the queue, and wait for room at an endpoint that they have not tried. */
     private final List<ScheduledCall<E>> retrying = new ArrayList<>();
 
+    /** Calls that no endpoint can serve just now. They are out of the queue, so that they hold up no one. */
+    private final Set<ScheduledCall<E>> stranded = new LinkedHashSet<>();
+    /** The reaches that had no room when the queue last moved, while other endpoints may have had some. */
+    private final Set<Reach<E>> passedOver = new HashSet<>();
+
+    private boolean allPassedOver;
     private final Map<WaitReason, Long> waits = new EnumMap<>(WaitReason.class);
     private QueueConfig config = QueueConfig.DEFAULT;
     private Mode mode = Mode.ENFORCE;
@@ -64,7 +78,14 @@ public final class PoolScheduler<E> {
     private volatile long hashedFrom = Long.MAX_VALUE;
 
     public PoolScheduler(Clock clock) {
+        this(clock, endpoint -> true);
+    }
+
+    /** @param open whether an endpoint takes new calls. Waiting calls notice a change within a {@link #TICK}. */
+    public PoolScheduler(Clock clock, Predicate<E> open) {
         this.clock = clock;
+        balancer = new Balancer<>(open);
+        turns = new TurnQueue<>(balancer, this::afterTurn);
         sampledAt = clock.nanos();
         queue = new FairQueue<>(this::shed, sampledAt);
         fleet = new FleetView<>(queue, turns, balancer, this::takeBack, sampledAt);
@@ -135,6 +156,7 @@ public final class PoolScheduler<E> {
                 shedAtOnce
                         + retrying.size()
                         + (mayGo ? queue.size(requireNonNull(next).priority()) : owed == null ? 0 : 1),
+                allPassedOver,
                 now);
     }
 
@@ -144,12 +166,16 @@ public final class PoolScheduler<E> {
     }
 
     public Ticket submit(Job job, Ticket.Listener<E> listener) {
+        return submit(job, anywhere, listener);
+    }
+
+    public Ticket submit(Job job, Reach<E> reach, Ticket.Listener<E> listener) {
         // Hashing a prompt takes too long to do under the lock.
         Affinity affinity = job.inputTokens() >= hashedFrom ? job.affinity().get() : Affinity.NONE;
         ScheduledCall<E> call;
         synchronized (this) {
             long now = clock.nanos();
-            call = new ScheduledCall<>(this, job, listener, now);
+            call = new ScheduledCall<>(this, job, reach, listener, now);
             call.affinity = affinity;
             queue.open(call, now);
             if (mode == Mode.SHADOW) {
@@ -160,7 +186,7 @@ public final class PoolScheduler<E> {
             } else if (!queue.isEmpty() || !retrying.isEmpty() || !place(call, false, now)) {
                 queue.add(call, now);
                 dispatch(now);
-                if (call.endpointState == null) {
+                if (call.endpointState == null && !call.needsHealthy) {
                     noteWait(call, heldBy);
                 }
                 queue.trim(call, now);
@@ -183,6 +209,7 @@ public final class PoolScheduler<E> {
             }
             fleet.tick(now);
             turns.rotate(now);
+            stranded.removeIf(call -> rejoinsOrExpires(call, now));
             if (!queue.isEmpty()) {
                 queue.expire(stalledNanos(now), now);
             }
@@ -195,7 +222,7 @@ public final class PoolScheduler<E> {
 
     /** Whether any replica has a call at an endpoint, or this one has one waiting. */
     public synchronized boolean inUse() {
-        return inFlight > 0 || !queue.isEmpty() || anyRunning();
+        return inFlight > 0 || !queue.isEmpty() || !stranded.isEmpty() || anyRunning();
     }
 
     public synchronized int inFlight(E endpoint) {
@@ -206,7 +233,7 @@ public final class PoolScheduler<E> {
     /** Leaves out the calls that are {@link #waitingForTurn}. */
     public synchronized int queued(Priority priority) {
         return queue.size(priority)
-                + (int) retrying.stream()
+                + (int) Stream.concat(retrying.stream(), stranded.stream())
                         .filter(call -> call.priority() == priority)
                         .count();
     }
@@ -219,7 +246,8 @@ public final class PoolScheduler<E> {
                     .backlogged()
                     .forEach(tenant -> waiting.merge(tenant.name, tenant.waiting.size(), Integer::sum));
         }
-        turns.own().forEach(call -> waiting.merge(call.job.tenant(), 1, Integer::sum));
+        Stream.concat(turns.own().stream(), stranded.stream())
+                .forEach(call -> waiting.merge(call.job.tenant(), 1, Integer::sum));
         return waiting;
     }
 
@@ -229,7 +257,7 @@ public final class PoolScheduler<E> {
 
     /** What holds the queued calls back; null if there are none. */
     public synchronized @Nullable WaitReason heldBy() {
-        return queue.isEmpty() ? null : heldBy;
+        return !queue.isEmpty() ? heldBy : stranded.isEmpty() ? null : WaitReason.ENDPOINT;
     }
 
     /** A running total of the calls that had to wait, by what first held them back. */
@@ -318,6 +346,7 @@ public final class PoolScheduler<E> {
             if (!call.ended) {
                 release(call, completed, usage, now);
                 retrying.remove(call);
+                stranded.remove(call);
                 turns.remove(call);
                 close(call, usage, false, now);
             }
@@ -363,15 +392,26 @@ public final class PoolScheduler<E> {
         if (!retrying.isEmpty()) {
             retrying.removeIf(call -> shedIfOverdue(call, now) || place(call, false, now));
         }
+        passedOver.clear();
+        allPassedOver = false;
         while (!queue.isEmpty()) {
             ScheduledCall<E> owed = queue.owed(now);
-            ScheduledCall<E> next = owed == null ? queue.next(now) : owed;
-            if (next != null && turns.lostItsPlace(next)) {
+            owed = owed != null && passedOver.contains(owed.reach) ? null : owed;
+            ScheduledCall<E> next =
+                    owed != null ? owed : passedOver.isEmpty() ? queue.next(now) : queue.nextBesides(passedOver, now);
+            if (next == null) {
+                allPassedOver = true;
+                return;
+            }
+            if (turns.lostItsPlace(next)) {
                 queue.remove(next);
                 turns.add(next);
                 next.waitReason = WaitReason.TURN;
-            } else if (next == null || !(shedIfOverdue(next, now) || place(next, owed != null, now))) {
-                return;
+            } else if (!shedIfOverdue(next, now) && !place(next, owed != null, now)) {
+                if (!balancer.restricts(next)) {
+                    return;
+                }
+                passedOver.add(next.reach);
             }
         }
     }
@@ -385,7 +425,7 @@ public final class PoolScheduler<E> {
     }
 
     /**
-     * Starts the call, or sheds it if it has nowhere to go. False if it has to wait for room.
+     * Starts the call, or takes it out of the queue if it has nowhere to go. False if it has to wait for room.
      *
      * @param owed whether its priority has earned this turn, so that it goes wherever the highest waiting one would
      */
@@ -413,12 +453,49 @@ public final class PoolScheduler<E> {
         } else if (balancer.hasUntried(call)) {
             heldBy = balancer.objection();
             return false;
+        } else if (call.reach.waits() && mode == Mode.ENFORCE) {
+            strand(call, now);
         } else if (call.tried.isEmpty()) {
-            shed(call, Refusal.of(ErrorCode.UNAVAILABLE, "The pool has no endpoints."));
+            shed(call, noEndpoint(call, now));
         } else {
             shed(call, Refusal.of(ErrorCode.UPSTREAM_ERROR, "No endpoint could be reached."));
         }
         return true;
+    }
+
+    private void strand(ScheduledCall<E> call, long now) {
+        queue.remove(call);
+        if (!call.needsHealthy) {
+            noteWait(call, WaitReason.ENDPOINT);
+        }
+        call.needsHealthy = true;
+        call.tried = List.of();
+        if (waitedOut(call, now) || stranded.size() >= FairQueue.MAX_CALLS) {
+            shed(call, noEndpoint(call, now));
+        } else {
+            stranded.add(call);
+        }
+    }
+
+    private boolean rejoinsOrExpires(ScheduledCall<E> call, long now) {
+        if (waitedOut(call, now)) {
+            shed(call, noEndpoint(call, now));
+        } else if (balancer.hasUntried(call)) {
+            queue.add(call, now);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private boolean waitedOut(ScheduledCall<E> call, long now) {
+        return now - call.submittedAt >= config.usualWait(call.priority()).toNanos();
+    }
+
+    private Refusal noEndpoint(ScheduledCall<E> call, long now) {
+        String message = "No endpoint that can serve this call is up. It waited " + (now - call.submittedAt) / 1_000_000
+                + " ms for one. Retry in " + NO_ENDPOINT_RETRY_MILLIS + " ms.";
+        return new Refusal(ErrorCode.UNAVAILABLE, message, null, null, NO_ENDPOINT_RETRY_MILLIS);
     }
 
     /** Why other calls than those in this queue go first; null if none do. An idle pool waits for no one. */
@@ -448,7 +525,7 @@ public final class PoolScheduler<E> {
 
     private double stalledNanos(long now) {
         return balancer.endpointStates().stream()
-                .filter(state -> state.healthy)
+                .filter(balancer::works)
                 .mapToDouble(state -> Math.min(state.stalledNanos(now), (double) (now - fleet.startedElsewhereAt())))
                 .min()
                 .orElse(Double.POSITIVE_INFINITY);

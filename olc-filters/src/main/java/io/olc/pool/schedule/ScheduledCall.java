@@ -7,6 +7,7 @@ import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.pool.cache.Affinity;
 import io.olc.pool.cache.CachedPrompt;
+import io.olc.pool.place.Reach;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ final class ScheduledCall<E> implements Ticket {
     private final PoolScheduler<E> scheduler;
     final Job job;
     final Listener<E> listener;
+    final Reach<E> reach;
     long submittedAt;
     /** After any wait for a turn. */
     long queuedAt;
@@ -23,6 +25,9 @@ final class ScheduledCall<E> implements Ticket {
     long sequence = -1;
 
     List<EndpointState<E>> tried = List.of();
+    /** Whether it has waited for an endpoint to work, and so tries no more that are ejected. */
+    boolean needsHealthy;
+
     Affinity affinity = Affinity.NONE;
     /** Whether it continues a long conversation that an endpoint has seen. */
     boolean conversation;
@@ -72,9 +77,10 @@ final class ScheduledCall<E> implements Ticket {
     volatile boolean pausedSinceSample;
     volatile @Nullable Refusal shadowRefusal;
 
-    ScheduledCall(PoolScheduler<E> scheduler, Job job, Listener<E> listener, long submittedAt) {
+    ScheduledCall(PoolScheduler<E> scheduler, Job job, Reach<E> reach, Listener<E> listener, long submittedAt) {
         this.scheduler = scheduler;
         this.job = job;
+        this.reach = reach;
         this.listener = listener;
         this.submittedAt = submittedAt;
         queuedAt = submittedAt;

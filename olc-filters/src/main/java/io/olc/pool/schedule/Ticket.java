@@ -11,7 +11,7 @@ public interface Ticket {
         /** Called again after each {@link Ticket#retry} and {@link Ticket#requeue}. */
         void start(Ticket ticket, E endpoint);
 
-        /** The ticket has ended. The code is {@code OVERLOADED}, or {@code UPSTREAM_ERROR} if no endpoint is left to try. */
+        /** The ticket has ended. The code is {@code OVERLOADED}, unless no endpoint can serve it. */
         void shed(Refusal refusal);
 
         /**

@@ -97,7 +97,8 @@ final class TurnQueue<E> {
 
     /** Finds out whether the call continues a conversation, and where that is cached. True if it has to wait here. */
     boolean hold(ScheduledCall<E> call, long now) {
-        if (call.job.inputTokens() < CacheModel.LONG_TOKENS) {
+        // One that only some endpoints can serve would hold up the turns at the others.
+        if (call.job.inputTokens() < CacheModel.LONG_TOKENS || balancer.restricts(call)) {
             return false;
         }
         double mostKept = WARM;
@@ -110,7 +111,7 @@ final class TurnQueue<E> {
                 call.claimed = match.continued();
             }
 
-            if (state.healthy && match.keptShare() > mostKept) {
+            if (balancer.works(state) && match.keptShare() > mostKept) {
                 mostKept = match.keptShare();
                 call.home = state;
                 call.warm = true;
@@ -196,7 +197,7 @@ final class TurnQueue<E> {
     }
 
     private List<EndpointState<E>> healthy() {
-        return balancer.endpointStates().stream().filter(state -> state.healthy).toList();
+        return balancer.endpointStates().stream().filter(balancer::works).toList();
     }
 
     /** The call that is due first, if reading all of them one after another must begin now for each to be in time. */

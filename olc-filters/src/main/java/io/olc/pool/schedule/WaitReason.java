@@ -16,7 +16,9 @@ public enum WaitReason {
     /** A tenant that waits at another replica has had less than its share. */
     SHARE,
     /** The pool's fixed {@code concurrency} is reached. */
-    CONCURRENCY;
+    CONCURRENCY,
+    /** No endpoint that could serve it works. */
+    ENDPOINT;
 
     private final String word = name().toLowerCase(Locale.ROOT).replace('_', '-');
 

@@ -19,7 +19,10 @@ import tools.jackson.databind.json.JsonMapper;
 class AnswerEditsTest {
     private static final Forwarding RUNNING = new Forwarding(null, Forwarding.UsageAsked.RUNNING, Set.of(), null);
     private static final Forwarding OWNED = new Forwarding(
-            null, Forwarding.UsageAsked.NONE, Set.of(), new Forwarding.Tenancy(null, null, id -> "+" + id.length()));
+            null,
+            Forwarding.UsageAsked.NONE,
+            Set.of(),
+            new Forwarding.Tenancy(null, null, id -> "+" + id.length(), true));
 
     private static final String USAGE = "'usage':{'prompt_tokens':5,'completion_tokens':3,'more':{'usage':'}'}}";
     private static final String CHOICES = "'choices':[{'index':0,'delta':{'content':'a','usage':1}}]";

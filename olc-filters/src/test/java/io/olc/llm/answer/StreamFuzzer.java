@@ -24,8 +24,8 @@ public final class StreamFuzzer {
 
     private static final String MARK = "\u0001";
     private static final Forwarding RUNNING = new Forwarding(null, Forwarding.UsageAsked.RUNNING, Set.of(), null);
-    private static final Forwarding OWNED =
-            new Forwarding(null, Forwarding.UsageAsked.NONE, Set.of(), new Forwarding.Tenancy(null, null, id -> MARK));
+    private static final Forwarding OWNED = new Forwarding(
+            null, Forwarding.UsageAsked.NONE, Set.of(), new Forwarding.Tenancy(null, null, id -> MARK, true));
 
     private StreamFuzzer() {}
 

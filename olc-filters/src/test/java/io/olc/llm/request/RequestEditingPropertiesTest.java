@@ -64,7 +64,7 @@ class RequestEditingPropertiesTest {
                 model,
                 Replay.forwarding(model, askForUsage).usage(),
                 Set.of(),
-                tenant ? new Forwarding.Tenancy("salt", null, id -> "") : null);
+                tenant ? new Forwarding.Tenancy("salt", null, id -> "", true) : null);
 
         ByteBuf sent = Api.CHAT.read(bytes, List.of()).forBackend(forwarding);
 

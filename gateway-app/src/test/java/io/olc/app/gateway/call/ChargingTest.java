@@ -70,10 +70,10 @@ class ChargingTest {
 
     @Test
     void anUnreachableBackendCostsOnlyTheRequest() {
-        gateway.reload(Spending.file(rig.unreachable()));
+        gateway.reload(Spending.fileWithNoWait(rig.unreachable()));
 
-        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
-        assertCharged(1, 0, "502 failed 0+0");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
+        assertCharged(1, 0, "503 failed 0+0");
     }
 
     @ParameterizedTest

@@ -143,7 +143,10 @@ class AliasesTest {
                         .map(i -> gateway.send(to("safe")))
                         .map(answer -> answer.status() + " " + answer.header("x-olc-rule")))
                 .containsExactly("200 null", "200 null", "429 small");
-        assertThat(gateway.send(to("m")).status()).isEqualTo(502);
+        RawClient direct = gateway.open(to("m"));
+        eventually(() -> assertThat(gateway.metrics().sum("olc_queued")).isOne());
+        gateway.clock().advance(Duration.ofSeconds(10));
+        assertThat(direct.response().status()).isEqualTo(503);
     }
 
     @Test
@@ -205,6 +208,30 @@ class AliasesTest {
 
         assertThat(waiting.response().status()).isEqualTo(200);
         assertThat(small.calls()).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"429, 200", "503, 200", "500, 500", "400, 400"})
+    void theFallbackServesWhatTheBackendRefusesAndIsChargedOnce(int refusal, int status) {
+        big.always(call -> call.answer(refusal, "{}"));
+        TestGateway gateway = start(big.url(), "");
+
+        assertThat(gateway.send(to("safe")).status()).isEqualTo(status);
+
+        assertThat(big.calls()).hasSize(1);
+        assertThat(small.calls())
+                .extracting(BackendCall::body)
+                .isEqualTo(status == 200 ? List.of(to("gpt-small").body()) : List.of());
+        assertThat(gateway.records()).hasSize(1);
+        assertThat(Spending.of(gateway)).isEqualTo(new Spending(1, status == 200 ? 3 : 0));
+    }
+
+    @Test
+    void aRefusalByTheFallbackReachesTheCaller() {
+        big.always(call -> call.answer(503, "{}"));
+        small.always(call -> call.answer(429, "{}", "Retry-After: 7"));
+
+        assertThat(start(big.url(), "").send(to("safe")).header("retry-after")).isEqualTo("7");
     }
 
     @Test

@@ -56,12 +56,12 @@ class BalancingTest {
     @Test
     void aPoolThatCannotBeReachedCountsTheCallOnce() {
         URI first = rig.unreachable();
-        TestGateway gateway =
-                rig.gateway(Spending.file(first).replace("\"], models", "\", '" + rig.unreachable() + "'], models"));
+        TestGateway gateway = rig.gateway(
+                Spending.fileWithNoWait(first).replace("\"], models", "\", '" + rig.unreachable() + "'], models"));
 
-        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
 
-        assertThat(gateway.charges()).containsExactly("502 failed 0+0");
+        assertThat(gateway.charges()).containsExactly("503 failed 0+0");
         assertThat(Spending.of(gateway)).isEqualTo(new Spending(1, 0));
     }
 

@@ -8,6 +8,7 @@ import io.netty.util.NetUtil;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
 import io.olc.app.rig.Certificates;
+import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
@@ -58,7 +59,8 @@ class DiscoveryTest {
         MockServer second = pod("127.0.0.2", first.port());
         names.put("pods.test", List.of("127.0.0.1"));
         TestGateway gateway =
-                gateway("pools: {main: {endpoints: ['dns+http://pods.test:%d']}}".formatted(first.port()));
+                gateway("pools: {main: {endpoints: ['dns+http://pods.test:%d'], max-wait: {standard: 0s}}}"
+                        .formatted(first.port()));
         assertThat(gateway.send(chat()).status()).isEqualTo(200);
 
         names.put("pods.test", List.of("127.0.0.2"));
@@ -80,6 +82,20 @@ class DiscoveryTest {
     }
 
     @Test
+    void aCallToAnEmptyPoolWaitsForItsFirstEndpoint() {
+        MockServer pod = pod("127.0.0.1", 0);
+        names.put("pods.test", List.of());
+        TestGateway gateway = gateway("pools: {main: {endpoints: ['dns+http://pods.test:%d']}}".formatted(pod.port()));
+        RawClient client = gateway.open(chat());
+        eventually(() -> assertThat(gateway.metrics().sum("olc_queued")).isOne());
+
+        names.put("pods.test", List.of("127.0.0.1"));
+
+        assertThat(client.response().status()).isEqualTo(200);
+        assertThat(gateway.onlyRecord().get("wait_reason").asString()).isEqualTo("endpoint");
+    }
+
+    @Test
     void aReloadsNamesAreResolvedAtOnceAndTlsAndHostUseThem(@TempDir Path directory) throws Exception {
         Path keys = directory.resolve("keys.p12");
         ScriptedBackend backend = rig.backend(Certificates.selfSigned(keys).getServerSocketFactory())
@@ -87,12 +103,13 @@ class DiscoveryTest {
         Certificates.trust(keys, rig);
         names.put("localhost", List.of("127.0.0.1"));
         names.put("other.test", List.of("127.0.0.1"));
-        String file = "pools: {main: {endpoints: ['dns+https://%s:" + backend.port() + "'], models: [m]}}";
+        String file = "pools: {main: {endpoints: ['dns+https://%s:" + backend.port()
+                + "'], models: [m], max-wait: {standard: 0s}}}";
         TestGateway gateway = gateway(file.formatted("absent.test"));
         assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
 
         gateway.reload(file.formatted("other.test"));
-        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
         gateway.reload(file.formatted("localhost"));
         assertThat(gateway.send(chat()).status()).isEqualTo(200);
 

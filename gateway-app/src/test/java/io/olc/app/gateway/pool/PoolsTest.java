@@ -157,18 +157,18 @@ class PoolsTest {
                 .always(call -> call.complete(1, 1));
         String file = """
                 pools:
-                  %2$s: {endpoints: ["https://localhost:%1$d"], models: [m]}
-                  misnamed: {endpoints: ["https://127.0.0.1:%1$d"], models: [misnamed]}
+                  %2$s: {endpoints: ["https://localhost:%1$d"], models: [m], max-wait: {standard: 0s}}
+                  misnamed: {endpoints: ["https://127.0.0.1:%1$d"], models: [misnamed], max-wait: {standard: 0s}}
                 routes: [{id: direct, uri: "https://localhost:%1$d", predicates: [Path=/x/**]}]
                 """;
         TestGateway gateway =
                 rig.gateway(file.formatted(backend.port(), "untrusted").replace("misnamed:", "other:"));
-        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
 
         Certificates.trust(keys, rig);
         gateway.reload(file.formatted(backend.port(), "trusted"));
 
-        assertThat(gateway.send(chat().model("misnamed")).verdict()).isEqualTo("502 upstream_error");
+        assertThat(gateway.send(chat().model("misnamed")).verdict()).isEqualTo("503 unavailable");
         assertThat(backend.calls()).isEmpty();
         assertThat(gateway.send(chat()).status()).isEqualTo(200);
         assertThat(gateway.send(chat().to("/x/v1/chat/completions")).status()).isEqualTo(200);

@@ -29,17 +29,17 @@ class BackendConnectionsTest {
     @Test
     void aRoutesConnectTimeoutAppliesToInference() {
         TestGateway gateway = rig.gateway("""
-                pools: {main: {endpoints: ['%1$s'], models: [m]}}
+                pools: {main: {endpoints: ['%1$s'], models: [m], max-wait: {standard: 0s}}}
                 routes:
                   - {id: patient, uri: '%1$s', predicates: [Path=/patient/**], metadata: {connect-timeout: 1m}}
                 """.formatted(rig.silent()));
         RawClient patient = gateway.open(chat().to("/patient/v1/chat/completions"));
         gateway.awaitMetric("olc_open_calls", 1);
 
-        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
         patient.close();
 
-        assertThat(gateway.charges()).containsExactly("502 failed 0+0", "499 cancelled 0+0");
+        assertThat(gateway.charges()).containsExactly("503 failed 0+0", "499 cancelled 0+0");
     }
 
     @Test

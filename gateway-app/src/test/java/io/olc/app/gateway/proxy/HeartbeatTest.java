@@ -128,8 +128,11 @@ class HeartbeatTest {
         RawClient client = gateway.open(stream()).readUntil(BEAT);
 
         backend.close();
+        Rig.eventually(() -> assertThat(gateway.metrics().sum("olc_waits_total", "reason=endpoint"))
+                .isOne());
+        gateway.clock().advance(Duration.ofSeconds(10));
 
-        assertThat(client.response().body()).contains("upstream_error");
+        assertThat(client.response().body()).contains("unavailable");
         assertThat(gateway.charges()).containsExactlyInAnyOrder("502 failed 0+0", "200 failed 0+0");
         assertThat(Spending.of(gateway)).isEqualTo(new Spending(2, 0));
     }

@@ -85,8 +85,9 @@ class TlsTest {
                 .page("/v1/models", probe -> probe.answer(200, "{\"data\":[{\"id\":\"learnt\"}]}"))
                 .always(call -> call.complete(1, 1));
         Path ca = Files.copy(server.cert(), directory.resolve("ca.crt"));
-        String file = "pools: {mutual: {endpoints: ['https://127.0.0.1:%d'], tls: {ca: %s, %%s}}}\n"
-                .formatted(backend.port(), ca);
+        String file =
+                "pools: {mutual: {endpoints: ['https://127.0.0.1:%d'], max-wait: {standard: 0s}, tls: {ca: %s, %%s}}}\n"
+                        .formatted(backend.port(), ca);
         String right = file.formatted("server-name: vllm, " + client.yaml());
         TestGateway gateway = rig.gateway(right);
 
@@ -96,14 +97,15 @@ class TlsTest {
 
         for (String wrong : new String[] {"server-name: vllm", "server-name: other, " + client.yaml(), client.yaml()}) {
             gateway.reload(file.formatted(wrong));
-            assertThat(gateway.send(chat()).verdict()).as(wrong).isEqualTo("502 upstream_error");
+            // A server turns down a client's certificate only after the handshake, perhaps once the call is sent.
+            assertThat(gateway.send(chat()).status()).as(wrong).isIn(502, 503);
         }
         gateway.reload(right);
         assertThat(gateway.send(chat()).status()).isEqualTo(200);
 
         PemPair.replace(ca, client.cert());
         gateway.reload(right);
-        assertThat(gateway.send(chat()).verdict()).isEqualTo("502 upstream_error");
+        assertThat(gateway.send(chat()).verdict()).isEqualTo("503 unavailable");
         assertThat(backend.calls()).hasSize(2);
     }
 
