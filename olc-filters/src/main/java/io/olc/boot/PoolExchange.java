@@ -41,7 +41,7 @@ final class PoolExchange {
     void leave() {
         Reports last = reports(config.get().pools().withDraining().values(), scheduler -> {
             PoolReport report = scheduler.report();
-            return new PoolReport(report.sequence(), false, report.priorities(), List.of(), List.of(), Map.of());
+            return new PoolReport(report.sequence(), false, report.priorities(), List.of(), List.of(), Map.of(), null);
         });
         board.exchange(last, Peers.lifetime(link.replicas())).take(LAST_WAIT).block();
     }

@@ -33,6 +33,7 @@ final class PoolGauges {
         WAITS_TOTAL("Calls that a pool held back, by what first held them"),
         TAKEN_BACK_TOTAL("Calls taken back from a backend to make room for a higher priority"),
         POOL_LIMIT("What a pool may send at once: calls if fixed, unanswered input tokens if adaptive"),
+        POOL_DEMAND("The endpoints that a pool's load needs, queued and shed calls included"),
         POOL_WINDOW("The unanswered input tokens that an adaptive pool allows a priority"),
         ENDPOINT_UP("0 while an endpoint is ejected or asleep"),
         ENDPOINT_SIGNAL("What an endpoint last said of its load; NaN if unknown"),
@@ -96,6 +97,7 @@ final class PoolGauges {
         Tags tags = Tags.of("pool", pool.name());
         add(Family.IN_FLIGHT, tags, pool::inFlight);
         add(Family.POOL_LIMIT, tags, pool.scheduler()::limit);
+        add(Family.POOL_DEMAND, tags, pool.scheduler()::demand);
         add(Family.WAITING_FOR_TURN, tags, pool.scheduler()::waitingForTurn);
         add(Family.TAKEN_BACK_TOTAL, tags, () -> (double) pool.scheduler().takenBack());
         for (WaitReason reason : WaitReason.values()) {

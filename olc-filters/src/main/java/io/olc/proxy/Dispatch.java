@@ -117,6 +117,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.FAILED);
         }
         Objects.requireNonNull(ticket).end(false, Usage.NONE);
+        pool().scheduler().missed();
         fallBack(fallback);
         return true;
     }

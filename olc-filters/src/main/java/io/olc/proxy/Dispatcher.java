@@ -51,6 +51,7 @@ public final class Dispatcher {
                         .toException());
                 return;
             }
+            target.skipped().forEach(pool -> pool.scheduler().missed());
             Dispatch dispatch = new Dispatch(routed, target, head, this);
             call.attempted(dispatch);
             dispatch.queue();

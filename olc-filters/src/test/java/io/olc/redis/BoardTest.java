@@ -7,6 +7,7 @@ import io.olc.pool.cache.Affinity;
 import io.olc.pool.fleet.PoolReport;
 import io.olc.pool.fleet.SharedPrompts;
 import io.olc.pool.fleet.SlotLease;
+import io.olc.pool.place.PoolDemand;
 import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.util.List;
@@ -45,7 +46,8 @@ class BoardTest extends LinkFixture {
                                 3,
                                 List.of(4L),
                                 new SlotLease.Claim(5, 6),
-                                new SharedPrompts.Uses(List.of(prompt), 7))));
+                                new SharedPrompts.Uses(List.of(prompt), 7))),
+                new PoolDemand.Traffic(5, 2, 1));
 
         assertThat(exchange(a, report, LONG)).isEmpty();
         assertThat(exchange(b, report, LONG)).isEqualTo(Map.of(a.replica(), report));

@@ -11,6 +11,7 @@ import io.olc.pool.fleet.Peers;
 import io.olc.pool.fleet.PoolReport;
 import io.olc.pool.fleet.SharedPrompts;
 import io.olc.pool.fleet.SlotLease;
+import io.olc.pool.place.PoolDemand;
 import io.olc.redis.Board;
 import io.olc.redis.RedisLink;
 import java.io.IOException;
@@ -136,7 +137,8 @@ final class BoardLoad {
                                         random.nextInt(),
                                         random.longs(3, 0, 100).boxed().toList(),
                                         new SlotLease.Claim(random.nextInt(100), 0),
-                                        new SharedPrompts.Uses(List.of(), random.nextInt())))));
+                                        new SharedPrompts.Uses(List.of(), random.nextInt())))),
+                new PoolDemand.Traffic(100_000, 1_000, 10));
     }
 
     private static PoolReport.Totals totals(Random random) {

@@ -89,6 +89,14 @@ public final class Replica {
         });
     }
 
+    double demand() {
+        return scheduler.demand();
+    }
+
+    void discover(List<Server> servers) {
+        scheduler.setEndpoints(servers);
+    }
+
     void kill() {
         dead = true;
         List.copyOf(open.entrySet()).forEach(entry -> {

@@ -40,6 +40,16 @@ public final class SimulatedFleet {
         serving.remove(0);
     }
 
+    /** The highest {@code olc_pool_demand} of any replica. */
+    double demand() {
+        return serving.stream().mapToDouble(Replica::demand).max().orElse(0);
+    }
+
+    /** Has the pool consist of the first servers. Calls at the others run on. */
+    void scaleTo(int endpoints) {
+        serving.forEach(replica -> replica.discover(simulation.servers.subList(0, endpoints)));
+    }
+
     public void kill() {
         serving.remove(0).kill();
     }

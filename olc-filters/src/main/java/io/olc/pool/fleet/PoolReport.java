@@ -1,8 +1,10 @@
 package io.olc.pool.fleet;
 
 import io.olc.model.Priority;
+import io.olc.pool.place.PoolDemand;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one replica tells the others of a pool, a few times a second. A reader may miss a report, so each is whole, and
@@ -12,6 +14,7 @@ import java.util.Map;
  * @param ready whether it has a call that waits only for room
  * @param tenants only while calls wait somewhere, since shares matter only then
  * @param endpoints by URL
+ * @param traffic null from a replica of an earlier version
  */
 public record PoolReport(
         long sequence,
@@ -19,7 +22,8 @@ public record PoolReport(
         List<OfPriority> priorities,
         List<OfTenant> tenants,
         List<Waiter> turns,
-        Map<String, OfEndpoint> endpoints) {
+        Map<String, OfEndpoint> endpoints,
+        PoolDemand.@Nullable Traffic traffic) {
     /** Of tenants, of waiters, and of each endpoint's prompts. */
     public static final int MOST_ROWS = 256;
 

@@ -34,6 +34,8 @@ final class EndpointState<E> {
 
     final long since;
     boolean healthy = true;
+    /** Whether its last scrape showed a queue of its own. */
+    boolean queues;
     /** Calls in a row that ended with no answer. */
     int failures;
 
@@ -85,6 +87,11 @@ final class EndpointState<E> {
 
     long mostCalls(QueueConfig.Concurrency concurrency) {
         return concurrency instanceof QueueConfig.Fixed fixed ? Math.min(slots, fixed.calls()) : Long.MAX_VALUE;
+    }
+
+    /** The share of it that is at work, as far as that is known. */
+    double busy(QueueConfig.Concurrency concurrency) {
+        return Math.min(1, (double) calls() / (concurrency instanceof QueueConfig.Fixed fixed ? fixed.calls() : 1));
     }
 
     CacheModel.Match match(ScheduledCall<E> call) {

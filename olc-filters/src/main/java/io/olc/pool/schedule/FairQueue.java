@@ -56,6 +56,14 @@ final class FairQueue<E> {
         return size == 0;
     }
 
+    int size() {
+        return size;
+    }
+
+    boolean shedding(long now) {
+        return classQueues.stream().anyMatch(classQueue -> classQueue.growth.shedding(now));
+    }
+
     int size(Priority priority) {
         return classQueue(priority).size();
     }

@@ -7,6 +7,7 @@ import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.fleet.Peers;
 import io.olc.pool.fleet.PoolReport;
+import io.olc.pool.place.PoolDemand;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -32,6 +33,7 @@ final class FleetView<E> {
     private final TurnQueue<E> turns;
     private final Balancer<E> balancer;
     private final BiConsumer<Priority, EndpointState<E>> onBlocked;
+    private final PoolDemand demand;
     private final Peers peers = new Peers();
     private List<TenantQueue<E>> reportedTenants = List.of();
     /** 0 unless a fixed {@code concurrency} is enforced. */
@@ -47,11 +49,13 @@ final class FleetView<E> {
             FairQueue<E> queue,
             TurnQueue<E> turns,
             Balancer<E> balancer,
+            PoolDemand demand,
             BiConsumer<Priority, EndpointState<E>> onBlocked,
             long now) {
         this.queue = queue;
         this.turns = turns;
         this.balancer = balancer;
+        this.demand = demand;
         this.onBlocked = onBlocked;
         reportedAt = startedElsewhereAt = now - Horizon.RECENT_NANOS;
         // A pool that a reload has made anew must not repeat its predecessor's last number.
@@ -80,9 +84,10 @@ final class FleetView<E> {
 
     /**
      * @param ready the calls that would start if they had a slot
+     * @param waiting all of this replica's calls that wait, for whatever reason
      * @param passedOver whether all that are queued wait for some of the endpoints only
      */
-    PoolReport report(int ready, boolean passedOver, long now) {
+    PoolReport report(int ready, int waiting, boolean passedOver, long now) {
         // A replica that can reach no endpoint must not keep the others from them.
         boolean able = balancer.endpointStates().stream().anyMatch(state -> state.healthy);
         List<PoolReport.OfPriority> priorities = PRIORITIES.stream()
@@ -127,7 +132,8 @@ final class FleetView<E> {
                 priorities,
                 tenants(able && !passedOver, !waiters.isEmpty()),
                 waiters,
-                endpoints);
+                endpoints,
+                demand.report(waiting));
     }
 
     /** @param reports as read in the same step as the last {@link #report} was written */
@@ -166,7 +172,14 @@ final class FleetView<E> {
         }
     }
 
-    private boolean anyoneQueues() {
+    int waitingElsewhere() {
+        return peers.current().values().stream()
+                .map(PoolReport::traffic)
+                .mapToInt(traffic -> traffic == null ? 0 : traffic.waiting())
+                .sum();
+    }
+
+    boolean anyoneQueues() {
         return !queue.isEmpty()
                 || PRIORITIES.stream()
                         .anyMatch(priority -> queue.classQueue(priority).sizeElsewhere() > 0);
@@ -222,6 +235,9 @@ final class FleetView<E> {
         }
         if (before != null) {
             addTenants(before, report, now);
+            if (before.traffic() != null && report.traffic() != null) {
+                demand.hear(before.traffic(), report.traffic());
+            }
         }
         for (EndpointState<E> state : balancer.endpointStates()) {
             PoolReport.OfEndpoint row = report.endpoints().get(state.name());

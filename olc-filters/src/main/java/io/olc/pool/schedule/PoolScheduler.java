@@ -15,6 +15,7 @@ import io.olc.pool.cache.Affinity;
 import io.olc.pool.cache.CacheModel;
 import io.olc.pool.cache.CacheStatus;
 import io.olc.pool.fleet.PoolReport;
+import io.olc.pool.place.PoolDemand;
 import io.olc.pool.place.Reach;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -53,6 +54,7 @@ public final class PoolScheduler<E> {
     private final TurnQueue<E> turns;
     private final FairQueue<E> queue;
     private final FleetView<E> fleet;
+    private final PoolDemand demand;
     /** Calls that have left the queue, and wait for room at an endpoint that they have not tried. */
     private final List<ScheduledCall<E>> retrying = new ArrayList<>();
 
@@ -88,7 +90,8 @@ public final class PoolScheduler<E> {
         turns = new TurnQueue<>(balancer, this::afterTurn);
         sampledAt = clock.nanos();
         queue = new FairQueue<>(this::shed, sampledAt);
-        fleet = new FleetView<>(queue, turns, balancer, this::takeBack, sampledAt);
+        demand = new PoolDemand(sampledAt);
+        fleet = new FleetView<>(queue, turns, balancer, demand, this::takeBack, sampledAt);
     }
 
     /** Keeps what is queued and what was learnt. In shadow and off modes nothing is held back. */
@@ -124,7 +127,10 @@ public final class PoolScheduler<E> {
 
     /** @param askedAtNanos when the scrape was sent. Without fresh ones, the endpoint's load is unknown. */
     public void observe(E endpoint, BackendLoad load, long askedAtNanos) {
-        change(endpoint, state -> state.law.observe(load, askedAtNanos, clock.nanos()));
+        change(endpoint, state -> {
+            state.law.observe(load, askedAtNanos, clock.nanos());
+            state.queues = load.waiting() > 0;
+        });
     }
 
     /** For each scrape that a collector could read. What it says holds until the next. */
@@ -156,6 +162,7 @@ public final class PoolScheduler<E> {
                 shedAtOnce
                         + retrying.size()
                         + (mayGo ? queue.size(requireNonNull(next).priority()) : owed == null ? 0 : 1),
+                waiting(),
                 allPassedOver,
                 now);
     }
@@ -206,6 +213,7 @@ public final class PoolScheduler<E> {
             if (now - sampledAt >= SCRAPE_EVERY.toNanos() - TICK.toNanos() / 2) {
                 sampledAt = now;
                 balancer.endpointStates().forEach(state -> sample(state, now));
+                sampleDemand(now);
             }
             fleet.tick(now);
             turns.rotate(now);
@@ -214,6 +222,17 @@ public final class PoolScheduler<E> {
                 queue.expire(stalledNanos(now), now);
             }
         });
+    }
+
+    /** How many endpoints the load of all replicas needs. It is above 0 while any call waits. */
+    public synchronized double demand() {
+        return demand.endpointsNeeded(
+                waiting() + fleet.waitingElsewhere(), balancer.endpointStates().size());
+    }
+
+    /** Counts a call that went to its fallback without being shed here. */
+    public synchronized void missed() {
+        demand.turnedAway();
     }
 
     public synchronized int inFlight() {
@@ -344,6 +363,9 @@ public final class PoolScheduler<E> {
     void end(ScheduledCall<E> call, boolean completed, Usage usage) {
         change(now -> {
             if (!call.ended) {
+                if (completed) {
+                    demand.served(call.job.retries() > 0);
+                }
                 release(call, completed, usage, now);
                 retrying.remove(call);
                 stranded.remove(call);
@@ -543,6 +565,21 @@ public final class PoolScheduler<E> {
         }
     }
 
+    private void sampleDemand(long now) {
+        double busy = 0;
+        boolean allQueue = true;
+        for (EndpointState<E> state : balancer.endpointStates()) {
+            busy += state.busy(config.concurrency());
+            allQueue &= state.queues || !balancer.works(state);
+        }
+        boolean held = (fleet.anyoneQueues() && !allPassedOver) || turns.size() > 0 || queue.shedding(now);
+        demand.sample(busy, held || allQueue, now);
+    }
+
+    private int waiting() {
+        return queue.size() + retrying.size() + stranded.size() + turns.size();
+    }
+
     private void takeBack(Priority blocked, EndpointState<E> state) {
         if (mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Adaptive) {
             TakeBacks.inTheWayOf(blocked, state, clock.nanos()).forEach(outbox::takeBack);
@@ -558,6 +595,9 @@ public final class PoolScheduler<E> {
     }
 
     private void shed(ScheduledCall<E> call, Refusal refusal) {
+        if (call.job.retries() == 0) {
+            demand.turnedAway();
+        }
         close(call, Usage.NONE, refusal.code() == ErrorCode.OVERLOADED, clock.nanos());
         outbox.shed(call, refusal);
     }

@@ -88,6 +88,8 @@ class DiscoveryTest {
         TestGateway gateway = gateway("pools: {main: {endpoints: ['dns+http://pods.test:%d']}}".formatted(pod.port()));
         RawClient client = gateway.open(chat());
         eventually(() -> assertThat(gateway.metrics().sum("olc_queued")).isOne());
+        assertThat(gateway.metrics().series().get("olc_pool_demand{pool=\"main\"}"))
+                .isPositive();
 
         names.put("pods.test", List.of("127.0.0.1"));
 

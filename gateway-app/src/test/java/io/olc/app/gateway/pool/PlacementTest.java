@@ -112,6 +112,22 @@ class PlacementTest {
     }
 
     @Test
+    void aPoolThatIsPassedOverIsInDemandUntilItsCallsCease() {
+        String demand = "olc_pool_demand{pool=\"a\"}";
+        TestGateway gateway =
+                rig.gateway("pools: {a: {endpoints: ['%s'], models: [m]}, b: {endpoints: ['%s'], models: [m]}}"
+                        .formatted(first.url(), second.url()));
+        sleep(gateway, first, true);
+        gateway.awaitMetric(demand, 0);
+
+        assertThat(gateway.send(chat()).status()).isEqualTo(200);
+
+        assertThat(gateway.metrics().series().get(demand)).isPositive();
+        gateway.clock().advance(Duration.ofSeconds(61));
+        gateway.awaitMetric(demand, 0);
+    }
+
+    @Test
     void aCallToAPoolThatStaysDownWaitsAndIsToldWhenToRetry() {
         TestGateway gateway =
                 rig.gateway("pools: {main: {endpoints: ['%s'], models: [m]}}".formatted(rig.unreachable()));
