@@ -16,6 +16,7 @@ final class GatewayLifecycle implements SmartLifecycle {
 
     private final LiveConfig config;
     private final PoolTasks pools;
+    private final EndpointDrains drains;
     private final Stores stores;
     private final Identities identities;
     private final UsageLog usageLog;
@@ -27,12 +28,14 @@ final class GatewayLifecycle implements SmartLifecycle {
     GatewayLifecycle(
             LiveConfig config,
             PoolTasks pools,
+            EndpointDrains drains,
             Stores stores,
             Identities identities,
             UsageLog usageLog,
             Settlement settlement) {
         this.config = config;
         this.pools = pools;
+        this.drains = drains;
         this.stores = stores;
         this.identities = identities;
         this.usageLog = usageLog;
@@ -46,6 +49,7 @@ final class GatewayLifecycle implements SmartLifecycle {
             stores.restoreTenants();
         }
         pools.start(tasks);
+        drains.start(tasks);
         RedisStores sharing = stores.sharing();
         if (sharing != null) {
             exchange = new PoolExchange(config, sharing.link());

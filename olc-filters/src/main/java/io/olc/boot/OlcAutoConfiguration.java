@@ -82,6 +82,7 @@ import reactor.core.publisher.Flux;
     LiveConfig.class,
     GatewayLifecycle.class,
     PoolTasks.class,
+    EndpointDrains.class,
     ProbeLoop.class,
     Discovery.class,
     CacheReadings.class,

@@ -36,6 +36,7 @@ final class PoolGauges {
         POOL_DEMAND("The endpoints that a pool's load needs, queued and shed calls included"),
         POOL_WINDOW("The unanswered input tokens that an adaptive pool allows a priority"),
         ENDPOINT_UP("0 while an endpoint is ejected or asleep"),
+        ENDPOINT_DRAINED("1 while an endpoint is drained"),
         ENDPOINT_SIGNAL("What an endpoint last said of its load; NaN if unknown"),
         ENDPOINT_SIGNALS_STALE("1 if the last scrape of an endpoint gave no signal"),
         ENDPOINT_CACHE_TOKENS("The size of an endpoint's prefix cache; 0 if it is off, NaN if unknown"),
@@ -135,6 +136,7 @@ final class PoolGauges {
 
     private void addEndpoint(Endpoint endpoint, Tags tags) {
         add(Family.ENDPOINT_UP, tags, () -> endpoint.healthy() && !endpoint.asleep() ? 1 : 0);
+        add(Family.ENDPOINT_DRAINED, tags, () -> endpoint.drained() ? 1 : 0);
         add(Family.ENDPOINT_SIGNALS_STALE, tags, () -> endpoint.lastLoad().equals(BackendLoad.UNKNOWN) ? 1 : 0);
         add(
                 Family.ENDPOINT_SIGNAL,

@@ -58,6 +58,7 @@ public final class Endpoint {
     volatile Map<String, ModelCard> models = Map.of();
 
     volatile boolean asleep;
+    volatile boolean drained;
 
     private final String mark;
     private final URI uri;
@@ -99,7 +100,11 @@ public final class Endpoint {
 
     /** Whether it takes new calls. One that does not is no last resort either, as an ejected one is. */
     public boolean open() {
-        return !asleep;
+        return !asleep && !drained;
+    }
+
+    public boolean drained() {
+        return drained;
     }
 
     public boolean asleep() {

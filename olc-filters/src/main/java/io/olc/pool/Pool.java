@@ -98,11 +98,16 @@ public final class Pool {
                 .toList();
         if (!next.equals(endpoints)) {
             endpoints = next;
+            followDrains();
             gatherModels();
             doubtModels();
             scheduler.setEndpoints(
                     next, endpoint -> succession.occupancyOf(new Succession.Listing(name(), endpoint.uri())));
         }
+    }
+
+    synchronized void followDrains() {
+        endpoints.forEach(endpoint -> endpoint.drained = succession.isDrained(endpoint.uri()));
     }
 
     /** While no endpoint has listed any, as when the pool is scaled to zero, it is known for those that it had. */

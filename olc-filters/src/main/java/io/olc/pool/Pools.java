@@ -61,6 +61,12 @@ public final class Pools implements Signals {
         succession.pools().forEach(pool -> pool.scheduler().tick());
     }
 
+    /** The endpoints with these URLs get no new calls, and all others do. */
+    public void drain(Set<String> urls) {
+        succession.drain(urls);
+        succession.pools().forEach(Pool::followDrains);
+    }
+
     /** By name, with those that a reload has removed while they are still in use. */
     public Map<String, Pool> withDraining() {
         Map<String, Pool> pools = new LinkedHashMap<>(byName);

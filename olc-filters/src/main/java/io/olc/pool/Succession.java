@@ -23,6 +23,9 @@ final class Succession {
     /** Those whose pool lists their server. */
     private final Set<Occupancy> claimed = Collections.newSetFromMap(new WeakHashMap<>());
 
+    /** Kept here so that a server stays drained in a pool that a reload makes. */
+    private Set<String> drained = Set.of();
+
     /** Call it before the pools are reconfigured, so that a server can move to a pool that comes earlier in the file. */
     synchronized void expect(Set<Listing> listings) {
         claimed.clear();
@@ -48,6 +51,14 @@ final class Succession {
                 .filter(entry -> wanted.test(entry.getKey(), entry.getValue()))
                 .map(Map.Entry::getKey)
                 .findFirst();
+    }
+
+    synchronized void drain(Set<String> urls) {
+        drained = urls;
+    }
+
+    synchronized boolean isDrained(URI server) {
+        return drained.contains(server.toString());
     }
 
     synchronized void add(Pool pool) {

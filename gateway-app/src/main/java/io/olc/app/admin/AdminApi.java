@@ -11,6 +11,7 @@ import org.springframework.context.annotation.Import;
     SampleReader.class,
     ExplainRoutes.class,
     UsageRoutes.class,
-    GrantRoutes.class
+    GrantRoutes.class,
+    DrainRoutes.class
 })
 public final class AdminApi {}

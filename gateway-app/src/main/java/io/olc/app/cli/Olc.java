@@ -24,6 +24,7 @@ import reactor.netty.ChannelBindException;
             ExplainCommand.class,
             UsageCommand.class,
             GrantCommand.class,
+            DrainCommand.class,
             KeyCommand.class,
             EncryptCommand.class,
             MockCommand.class,
