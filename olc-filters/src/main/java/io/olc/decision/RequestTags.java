@@ -36,7 +36,7 @@ public record RequestTags(
             case KEY -> caller == null ? null : caller.keyId();
             case MODEL -> servedModel;
             case PATH ->
-                facts.request() == null
+                facts.request() == null && Api.at(facts.head().path()) == null
                         ? facts.head().path()
                         : Api.pathTag(facts.head().path());
             case METHOD -> facts.head().method();

@@ -32,7 +32,7 @@ public record Target(
 
     /**
      * The pools that can serve the model now, each the fallback of the one before, and then those of the spare model. If
-     * none can, the call waits at the first pool of the last model.
+     * none can, the call waits at the first pool of the last model that has a server.
      *
      * @throws RefusedException if no pool serves either model
      */
@@ -45,7 +45,10 @@ public record Target(
         if (choices.isEmpty() && spares.isEmpty()) {
             throw pools.noneServes(model).toException();
         }
-        Target lastResort = (spares.isEmpty() ? choices : spares).get(0);
+        boolean spareMayWork = !spares.isEmpty()
+                && Objects.requireNonNull(spares.get(0).pool).endpoints().stream()
+                        .anyMatch(Endpoint::open);
+        Target lastResort = (choices.isEmpty() || spareMayWork ? spares : choices).get(0);
         choices.addAll(spares);
         List<Target> up = choices.stream()
                 .filter(choice -> Objects.requireNonNull(choice.pool).canServe(choice.model))

@@ -2,7 +2,6 @@ package io.olc.decision;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.olc.llm.Api;
 import io.olc.llm.request.Forwarding;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Digests;
@@ -47,7 +46,7 @@ public final class TenantSeparation {
     /** Null where there are no tenants, unless the call's response may be stored. */
     public Forwarding.@Nullable Tenancy tenancy(RequestFacts facts, LlmRequest request, Pool pool, Endpoint endpoint) {
         boolean open = facts.snapshot().tenants().open();
-        if (open && request.api() != Api.RESPONSES) {
+        if (open && !request.api().takesPreviousResponse()) {
             return null;
         }
         ResponseId previous = previous(facts, request);
@@ -80,7 +79,7 @@ public final class TenantSeparation {
     @Nullable
     ResponseId previous(RequestFacts facts, LlmRequest request) {
         String previous = request.previousResponseId();
-        return previous == null || request.api() != Api.RESPONSES ? null : owned(facts, previous);
+        return previous == null || !request.api().takesPreviousResponse() ? null : owned(facts, previous);
     }
 
     /**

@@ -34,6 +34,9 @@ public final class Pool {
     private @Nullable ClientTls tls;
 
     private volatile List<Endpoint> endpoints = List.of();
+    /** Of the endpoints before these, so that calls are salted at once when the pool comes back from zero. */
+    private volatile boolean tookVllmFields;
+
     private volatile Map<String, ModelCard> learnt = Map.of();
     private volatile Map<String, ModelCard> models = Map.of();
     /** What the present endpoints list. */
@@ -97,6 +100,7 @@ public final class Pool {
                 .filter(endpoint -> seen.add(endpoint.uri()))
                 .toList();
         if (!next.equals(endpoints)) {
+            tookVllmFields = takesVllmFields();
             endpoints = next;
             followDrains();
             gatherModels();
@@ -133,14 +137,18 @@ public final class Pool {
         return modelsInDoubt || models.isEmpty() || unheard();
     }
 
-    /** A name that none lists may go to any, since many servers answer to all. One with no list is like the others. */
+    /** A name that none lists may go to any, since many servers answer to all. One that lists none of the pool's is like the others. */
     public boolean has(Endpoint endpoint, String model) {
         Map<String, ModelCard> own = endpoint.models;
-        if (own.containsKey(model)) {
+        if (own.containsKey(model) || own.containsKey(model + Pools.IMPLIED_TAG)) {
             return true;
         }
-        ModelCard elsewhere = listedNow.get(model);
-        return elsewhere == null || (own.isEmpty() && !elsewhere.isAdapter());
+        ModelCard elsewhere = listedNow.getOrDefault(model, listedNow.get(model + Pools.IMPLIED_TAG));
+        boolean unsaid = own.isEmpty()
+                || (config.models().contains(model)
+                        && config.models().stream()
+                                .noneMatch(id -> own.containsKey(id) || own.containsKey(id + Pools.IMPLIED_TAG)));
+        return elsewhere == null || (unsaid && !elsewhere.isAdapter());
     }
 
     /** Whether an endpoint that has the model works. */
@@ -203,7 +211,7 @@ public final class Pool {
     }
 
     public boolean takesVllmFields() {
-        return endpoints.stream().anyMatch(endpoint -> endpoint.takesVllmFields);
+        return endpoints.stream().anyMatch(endpoint -> endpoint.takesVllmFields) || (tookVllmFields && unheard());
     }
 
     /** Whether each tenant has a prompt cache of its own here. */

@@ -21,7 +21,7 @@ public final class Pools implements Signals {
     public static final Pools NONE = new Pools(Map.of(), new Succession());
 
     /** Ollama lists a model with this tag, and its callers leave it out. */
-    private static final String IMPLIED_TAG = ":latest";
+    static final String IMPLIED_TAG = ":latest";
 
     private final Map<String, Pool> byName;
 

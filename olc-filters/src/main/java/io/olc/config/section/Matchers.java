@@ -6,6 +6,7 @@ import io.olc.config.yaml.Scalars;
 import io.olc.config.yaml.Section;
 import io.olc.config.yaml.Skipped;
 import io.olc.config.yaml.Value;
+import io.olc.llm.Api;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
 import java.util.Collections;
@@ -61,7 +62,13 @@ final class Matchers {
         }
         return switch (tag) {
             case Tags.IP -> Addresses.oneAddress(text, where);
-            case Tags.PATH -> normalised(tag, text, where).replaceFirst("(?<=.)/$", "");
+            case Tags.PATH -> {
+                String path = normalised(tag, text, where).replaceFirst("(?<=.)/$", "");
+                if (!Api.pathTag(path).equals(path) && (Api.at(path) != null || Api.endingOf(path) != null)) {
+                    throw where.fail(path + " is a synonym, which rules see as " + Api.pathTag(path) + "; write that");
+                }
+                yield path;
+            }
             default -> normalised(tag, text, where);
         };
     }

@@ -492,7 +492,11 @@ public final class PoolScheduler<E> {
         }
         call.needsHealthy = true;
         call.tried = List.of();
-        if (waitedOut(call, now) || stranded.size() >= FairQueue.MAX_CALLS) {
+        // A pool that is down must not take the memory for bodies from those that work.
+        long held = stranded.stream().mapToLong(other -> other.job.bodyBytes()).sum();
+        if (waitedOut(call, now)
+                || stranded.size() >= FairQueue.MAX_CALLS
+                || held > Math.min(FairQueue.MAX_BYTES, Runtime.getRuntime().maxMemory() / 16)) {
             shed(call, noEndpoint(call, now));
         } else {
             stranded.add(call);
