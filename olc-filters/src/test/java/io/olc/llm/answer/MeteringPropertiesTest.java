@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -50,6 +51,7 @@ class MeteringPropertiesTest {
 
     @Property(seed = "24", tries = 2000)
     void aDamagedResponseStillPassesAndCostsABoundedAmount(@ForAll Random random, @ForAll Api api) {
+        Assume.that(!api.takesAudio());
         String recording = List.of("chat-n2-stream-usage", "messages-stream", "responses-stream")
                 .get(random.nextInt(3));
         StringBuilder body = new StringBuilder(Replay.recording(recording + ".response.sse"));

@@ -103,7 +103,7 @@ class AudioTest {
         backend.always(call -> call.answer(200, "{}"));
         TestGateway gateway = start("olc://p");
         // One channel of 100 samples a second, of 8 bits each, which claims a higher byte rate.
-        String header = "RIFF....WAVEfmt ......\1\0d\0\0\0zzzz..\10\0data....";
+        String header = "RIFF....WAVEfmt ....\1\0\1\0d\0\0\0zzzz..\10\0data....";
 
         gateway.send(upload(field("model", "whisper"), part("name=file; filename=a.wav", header + "x".repeat(950)))
                 .to("/v1/audio/translations"));
