@@ -98,6 +98,11 @@ public final class Peers {
         return changed;
     }
 
+    /** Whether these are of all current replicas. If Redis has lost one, its last claim may be higher than is known here. */
+    public boolean allAmong(Map<String, PoolReport> reports) {
+        return reports.keySet().containsAll(current.keySet());
+    }
+
     /** By replica. */
     public Map<String, PoolReport> current() {
         return current;

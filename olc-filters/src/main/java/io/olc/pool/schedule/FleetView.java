@@ -147,7 +147,9 @@ final class FleetView<E> {
                 classQueue.merge(classQueue.account(row.name(), now), row.service());
             }
         }
-        balancer.endpointStates().forEach(state -> state.lease.confirm(fixedSlots, peers.claimsOn(state.name())));
+        if (peers.allAmong(reports)) {
+            balancer.endpointStates().forEach(state -> state.lease.confirm(fixedSlots, peers.claimsOn(state.name())));
+        }
         peers.refresh(now);
         follow(now);
         share(now);

@@ -47,6 +47,19 @@ class FleetViewTest {
                 .allMatch(row -> row.service().charged() - row.service().refunded() < 10_000);
     }
 
+    @Test
+    void aClaimThatRedisHasLostIsNotTakenTwice() {
+        TestPool one = replica(TestPool.fixed(1));
+        TestPool two = replica(TestPool.fixed(1));
+        exchange(3, one, two);
+        one.submit();
+        two.submit();
+        exchange(1, one);
+        board.clear();
+        exchange(1, two);
+        assertThat(one.started.size() + two.started.size()).isOne();
+    }
+
     private static TestPool replica(QueueConfig config) {
         var pool = new TestPool(config, "a");
         pool.scheduler.joinFleet(2);
