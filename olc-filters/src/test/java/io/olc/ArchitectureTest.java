@@ -34,6 +34,7 @@ class ArchitectureTest {
             "usage",
             "config",
             "decision",
+            "notify",
             "call",
             "proxy",
             "filter",

@@ -1,6 +1,8 @@
 package io.olc.boot;
 
 import io.olc.call.Settlement;
+import io.olc.notify.Notices;
+import io.olc.notify.QuotaUse;
 import io.olc.usage.UsageLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -20,6 +22,8 @@ final class GatewayLifecycle implements SmartLifecycle {
     private final Stores stores;
     private final Identities identities;
     private final UsageLog usageLog;
+    private final QuotaUse quotaUse;
+    private final Notices notices;
     private final Settlement settlement;
     private final BackgroundTasks tasks = new BackgroundTasks();
     private volatile @Nullable PoolExchange exchange;
@@ -32,7 +36,11 @@ final class GatewayLifecycle implements SmartLifecycle {
             Stores stores,
             Identities identities,
             UsageLog usageLog,
+            QuotaUse quotaUse,
+            Notices notices,
             Settlement settlement) {
+        this.quotaUse = quotaUse;
+        this.notices = notices;
         this.config = config;
         this.pools = pools;
         this.drains = drains;
@@ -59,6 +67,8 @@ final class GatewayLifecycle implements SmartLifecycle {
         tasks.every(Duration.ofMillis(400), "config", config.watcher()::poll);
         tasks.every(Duration.ofMillis(50), "usage-log", usageLog::flush);
         tasks.every(Duration.ofSeconds(2), "usage-log-watch", usageLog::lookForBlock);
+        tasks.every(Duration.ofSeconds(1), "quota-use", quotaUse::tick);
+        tasks.every(Duration.ofSeconds(1), "notify", notices::send);
         running = true;
     }
 

@@ -30,6 +30,8 @@ import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
 import io.olc.model.Resources;
 import io.olc.model.settings.GatewayConfig;
+import io.olc.notify.Notices;
+import io.olc.notify.QuotaUse;
 import io.olc.pool.Discovery;
 import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
@@ -187,8 +189,20 @@ public class OlcAutoConfiguration {
     }
 
     @Bean
+    Notices olcNotices(LiveConfig config, LimitStore store, Stores stores, Clock clock, MeterRegistry registry) {
+        return new Notices(config, store, stores::degraded, clock, registry);
+    }
+
+    @Bean
+    QuotaUse olcQuotaUse(
+            LiveConfig config, LimitStore store, Notices notices, Identities identities, MeterRegistry registry) {
+        return new QuotaUse(config, store, notices, identities::metricLabel, registry);
+    }
+
+    @Bean
     Settlement olcSettlement(
             Demands demands,
+            QuotaUse quotaUse,
             UsageLog usageLog,
             UsageTotals totals,
             List<UsageListener> listeners,
@@ -199,7 +213,7 @@ public class OlcAutoConfiguration {
         CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
         List<Consumer<UsageRecord>> recorders = new ArrayList<>(List.of(metrics::add, totals::add, usageLog::add));
         listeners.forEach(listener -> recorders.add(listener::onRecord));
-        return new Settlement(demands, recorders, tracer.getIfAvailable(), clock);
+        return new Settlement(demands, quotaUse, recorders, tracer.getIfAvailable(), clock);
     }
 
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */

@@ -9,6 +9,7 @@ import io.olc.limit.Tokens;
 import io.olc.limit.WaitingRoom;
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
+import io.olc.model.Unit;
 import io.olc.usage.Progress;
 import io.olc.usage.UsageTotals;
 import java.util.List;
@@ -63,6 +64,7 @@ public final class Limiter {
                 verdict.modelKnown(),
                 verdict.tags().servedModel(),
                 used.input(),
-                used.output());
+                used.output(),
+                used.in(Unit.SPEND));
     }
 }

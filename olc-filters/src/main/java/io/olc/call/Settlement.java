@@ -11,8 +11,9 @@ import io.olc.decision.Target;
 import io.olc.decision.Verdict;
 import io.olc.limit.LimitResult;
 import io.olc.limit.Permit;
-import io.olc.limit.Tokens;
 import io.olc.model.Clock;
+import io.olc.model.Price;
+import io.olc.notify.QuotaUse;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.tenant.Caller;
@@ -33,15 +34,21 @@ public final class Settlement {
     private static final Logger log = LoggerFactory.getLogger(Settlement.class);
 
     private final Demands demands;
+    private final QuotaUse quotaUse;
     private final List<Consumer<UsageRecord>> recorders;
     private final @Nullable CallTracer tracer;
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
 
     public Settlement(
-            Demands demands, List<Consumer<UsageRecord>> recorders, @Nullable CallTracer tracer, Clock clock) {
+            Demands demands,
+            QuotaUse quotaUse,
+            List<Consumer<UsageRecord>> recorders,
+            @Nullable CallTracer tracer,
+            Clock clock) {
         this.tracer = tracer;
         this.demands = demands;
+        this.quotaUse = quotaUse;
         this.recorders = recorders;
         this.clock = clock;
     }
@@ -63,7 +70,8 @@ public final class Settlement {
         long now = clock.nanos();
         Charges.Charge charge = charge(call, ending, now);
         BackendAttempt attempt = call.attempt();
-        runStep(call, () -> settleLimits(call.permit(), charge));
+        runStep(call, () -> settleLimits(call, charge));
+        runStep(call, () -> quotaUse.touched(call.verdict(), call.refusal()));
         if (attempt != null) {
             runStep(call, () -> attempt.release(charge.outcome() == Outcome.COMPLETED, charge.usage()));
         }
@@ -112,10 +120,10 @@ public final class Settlement {
         }
     }
 
-    private static void settleLimits(@Nullable Permit permit, Charges.Charge charge) {
+    private static void settleLimits(Call call, Charges.Charge charge) {
+        Permit permit = call.permit();
         if (permit != null && charge.counted()) {
-            permit.settle(
-                    new Tokens(charge.usage().inputTokens(), charge.usage().outputTokens()));
+            permit.settle(call.verdict().demand().settledAt(charge.usage()));
         } else if (permit != null) {
             permit.refund();
         }
@@ -129,6 +137,7 @@ public final class Settlement {
         Pool pool = target != null && Routes.toPool(call.facts().route()) ? target.pool() : null;
         Endpoint endpoint = attempt == null ? null : attempt.endpoint();
         LimitResult decision = call.limitResult();
+        Price price = verdict.demand().price();
         return new UsageRecord(
                 call.facts().startMillis(),
                 call.id(),
@@ -144,6 +153,7 @@ public final class Settlement {
                 status,
                 charge.outcome(),
                 charge.usage(),
+                price == null ? UsageRecord.UNPRICED : price.of(charge.usage()),
                 attempt == null ? 0 : attempt.queueNanos(nowNanos),
                 attempt == null ? null : attempt.waitReason(),
                 attempt == null ? -1 : attempt.firstOutputNanos(),

@@ -6,7 +6,9 @@ import io.olc.config.section.CorsReader;
 import io.olc.config.section.Declared;
 import io.olc.config.section.IdentityReader;
 import io.olc.config.section.Names;
+import io.olc.config.section.NotifyReader;
 import io.olc.config.section.PoolsReader;
+import io.olc.config.section.PricesReader;
 import io.olc.config.section.RedisReader;
 import io.olc.config.section.RoutesReader;
 import io.olc.config.section.RulesReader;
@@ -27,6 +29,7 @@ import io.olc.config.yaml.Value;
 import io.olc.config.yaml.YamlTree;
 import io.olc.model.Digests;
 import io.olc.model.settings.Address;
+import io.olc.model.settings.AliasConfig;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.IdentityConfig;
 import io.olc.model.settings.Mode;
@@ -165,7 +168,9 @@ public final class ConfigReader {
                 "record-tags",
                 "rules",
                 "sessions",
-                "tracing");
+                "tracing",
+                "prices",
+                "notify");
         Optional<Address> listen =
                 file.has("listen") ? file.get("listen", Addresses::listener) : Optional.of(defaults.calls());
         Optional<Section> admin = file.get("admin", value -> value.section("listen", "token"));
@@ -200,6 +205,9 @@ public final class ConfigReader {
         if (!embedded && isEmpty(file, "pools") && isEmpty(file, "routes")) {
             root.report("the file needs pools or routes");
         }
+        List<AliasConfig> aliases =
+                file.get("aliases", new AliasesReader(declared.models())::read).orElse(List.of());
+        var prices = new PricesReader(file, declared.models(), pools, aliases);
         return new GatewayConfig(
                 source,
                 hash,
@@ -216,14 +224,14 @@ public final class ConfigReader {
                 file.get("max-body", Quantities::bodySize).orElse(DEFAULT_MAX_BODY_BYTES),
                 file.get("drain", drain -> Quantities.duration(drain, 0)).orElse(Duration.ofMinutes(10)),
                 pools,
-                file.get("aliases", new AliasesReader(declared.models())::read).orElse(List.of()),
+                aliases,
                 routes,
                 tenants,
                 tags,
                 file.list("record-tags", tagsReader::recorded).stream()
                         .distinct()
                         .toList(),
-                file.list("rules", new RulesReader(declared, file.has("redis"))::rule),
+                file.list("rules", new RulesReader(declared, prices, file.has("redis"))::rule),
                 file.get("redis", RedisReader::read).orElse(null),
                 file.get("sessions", new SessionsReader(declared, tagsReader)::read)
                         .orElse(null),
@@ -231,7 +239,9 @@ public final class ConfigReader {
                 new IdentityConfig(identity.keysFile(), identity.jwt(), declared.leftToKeysFile()),
                 file.get("tls", TlsReader::listener).orElse(null),
                 file.get("cors", CorsReader::origins).orElse(List.of()),
-                file.get("tracing", TracingReader::read).orElse(GatewayConfig.Tracing.UNSET));
+                file.get("tracing", TracingReader::read).orElse(GatewayConfig.Tracing.UNSET),
+                prices.prices(),
+                file.get("notify", NotifyReader::read).orElse(null));
     }
 
     /** If a part cannot be read at all, references to the names in it are not errors too. */

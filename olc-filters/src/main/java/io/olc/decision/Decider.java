@@ -99,8 +99,9 @@ public final class Decider {
         Target target = Target.of(model, null, pools);
         if (target.unlisted()
                 && (facts.snapshot().rules().dependsOnModel()
+                        || facts.snapshot().config().prices() != null
                         || facts.caller().models().excludes())) {
-            // Most servers answer to any name or spelling, so a new one would get round either.
+            // Most servers answer to any name or spelling, so a new one would get round any of these.
             throw pools.notServed(model).toException();
         }
         return target;
@@ -170,7 +171,10 @@ public final class Decider {
         Refusal refusal = routeRules.missing(facts);
         refusal = refusal == null ? Routes.detour(facts) : refusal;
         refusal = refusal == null ? admissions.refusal() : refusal;
-        return new Verdict(tags, modelKnown, target, demand, rules, null, refusal, admissions.shadowRefusal());
+        refusal = refusal == null ? Pricing.refusal(tags, demand, rules, false) : refusal;
+        Refusal shadowRefusal = admissions.shadowRefusal();
+        shadowRefusal = shadowRefusal == null ? Pricing.refusal(tags, demand, rules, true) : shadowRefusal;
+        return new Verdict(tags, modelKnown, target, demand, rules, null, refusal, shadowRefusal);
     }
 
     /** The rules that a call with these tags would match on this request's route, in the file's order. */

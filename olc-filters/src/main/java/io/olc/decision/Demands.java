@@ -28,6 +28,13 @@ public final class Demands {
     }
 
     Demand of(RequestFacts facts, LlmRequest request, Target target, long input, long outputCap) {
+        return unpriced(facts, request, target, input, outputCap).at(Pricing.of(facts, request.api(), target.model()));
+    }
+
+    private Demand unpriced(RequestFacts facts, LlmRequest request, Target target, long input, long outputCap) {
+        if (request.api().takesAudio()) {
+            return Demand.ofAudio(request.audioSeconds());
+        }
         if (!request.api().costsTokens()) {
             return Demand.NO_TOKENS;
         }

@@ -21,8 +21,9 @@ public record Bounds(long total, long unreserved, long largestChoice) {
         if (limit.kind() != Limit.Kind.QUOTA || unit == Unit.REQUESTS) {
             return NONE;
         }
-        long total = unit.of(reservation.input(), reservation.choices() * reservation.choiceBound());
-        return new Bounds(total, Math.max(0, total - reservation.in(unit)), unit.of(0, reservation.choiceBound()));
+        long total = reservation.withOutput(unit, reservation.choices() * reservation.choiceBound());
+        long choice = reservation.withOutput(unit, reservation.choiceBound()) - reservation.withOutput(unit, 0);
+        return new Bounds(total, Math.max(0, total - reservation.in(unit)), choice);
     }
 
     /** Of the same call, once it is charged so much, and has really spent so much of that. */

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param everyMillis of a rate; else 0
  * @param calendar of a quota; else null
  * @param window of a session; else null
+ * @param warnAt of a quota, the share at which to warn; else 0
+ * @param currency empty unless it counts spend
  */
 public record Limit(
         Owner owner,
@@ -26,7 +28,21 @@ public record Limit(
         long capacity,
         long everyMillis,
         @Nullable QuotaCalendar calendar,
-        @Nullable WindowConfig window) {
+        @Nullable WindowConfig window,
+        double warnAt,
+        String currency) {
+    public Limit(
+            Owner owner,
+            String name,
+            Kind kind,
+            Unit unit,
+            long amount,
+            long capacity,
+            long everyMillis,
+            @Nullable QuotaCalendar calendar,
+            @Nullable WindowConfig window) {
+        this(owner, name, kind, unit, amount, capacity, everyMillis, calendar, window, 0, "");
+    }
 
     public enum Kind {
         RATE(true, true),
@@ -61,12 +77,24 @@ public record Limit(
             long burst = Math.round((double) rate.burst() * amount / rate.amount());
             long capacity = Math.max(1, Math.min(burst, LimitConfig.MAX_AMOUNT));
             String name = "rate:" + rate.unit().word() + ":" + every;
-            return new Limit(owner, name, Kind.RATE, rate.unit(), amount, capacity, every, null, null);
+            return new Limit(
+                    owner, name, Kind.RATE, rate.unit(), amount, capacity, every, null, null, 0, rate.currency());
         }
         if (config instanceof LimitConfig.Quota quota) {
             QuotaCalendar calendar = new QuotaCalendar(quota.reset(), zone);
             String name = "quota:" + quota.unit().word() + ":" + calendar.word();
-            return new Limit(owner, name, Kind.QUOTA, quota.unit(), amount, amount, 0, calendar, null);
+            return new Limit(
+                    owner,
+                    name,
+                    Kind.QUOTA,
+                    quota.unit(),
+                    amount,
+                    amount,
+                    0,
+                    calendar,
+                    null,
+                    quota.warnAt(),
+                    quota.currency());
         }
         if (config instanceof LimitConfig.Concurrency) {
             return new Limit(owner, "concurrency", Kind.CONCURRENCY, Unit.REQUESTS, amount, amount, 0, null, null);
@@ -88,7 +116,7 @@ public record Limit(
     }
 
     public boolean countsOutput() {
-        return unit == Unit.TOKENS || unit == Unit.OUTPUT_TOKENS;
+        return unit == Unit.TOKENS || unit == Unit.OUTPUT_TOKENS || unit == Unit.SPEND;
     }
 
     public double drainPerMilli() {
@@ -97,14 +125,20 @@ public record Limit(
 
     /** As refusals say it: "100 tokens every 1m0s". */
     public String describe() {
-        String what = amount + " " + unit.word().replace('-', ' ');
+        String what = quantity(amount);
         return switch (kind) {
             case QUOTA -> what + (calendar != null && calendar.resets() ? " per " + calendar.word() : " in all");
             case CONCURRENCY -> what + " at once";
             case WINDOW -> what + " of a session in any " + Durations.format(everyMillis);
             case RATE ->
                 what + " every " + Durations.format(everyMillis)
-                        + (capacity == amount ? "" : " (burst " + capacity + ")");
+                        + (capacity == amount ? "" : " (burst " + unit.text(capacity) + ")");
         };
+    }
+
+    /** Such as "100 output tokens" or "12.5 USD". */
+    public String quantity(long of) {
+        return unit.text(of) + " "
+                + (unit == Unit.SPEND ? currency : unit.word().replace('-', ' '));
     }
 }

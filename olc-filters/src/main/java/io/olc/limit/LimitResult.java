@@ -67,6 +67,7 @@ public record LimitResult(
             Limit limit = reading.limit();
             if (!limit.shadow()
                     && limit.kind().inHeaders
+                    && limit.unit() != Unit.SPEND
                     && (limit.unit() == Unit.REQUESTS) == ofRequests
                     && (tightest == null || reading.remaining() < tightest.remaining())) {
                 tightest = reading;

@@ -2,6 +2,8 @@ package io.olc.limit;
 
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
+import io.olc.model.Unit;
+import io.olc.model.settings.LimitConfig;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -78,24 +80,25 @@ public final class Permit {
         nextLook = Long.MAX_VALUE;
         savedOutput = outputSoFar;
         savedAtNanos = clock == null ? 0 : clock.nanos();
-        Tokens used = new Tokens(demand.inputTokens(), outputSoFar);
+        Tokens used = demand.withOutput(outputSoFar);
         onProgress.accept(used);
-        return hold.extend(used, new Tokens(demand.inputTokens(), reservedOutput))
-                .thenApply(readings -> {
-                    nextLook = nextLook(readings, outputSoFar, ahead);
-                    return cut(readings);
-                });
+        return hold.extend(used, demand.withOutput(reservedOutput)).thenApply(readings -> {
+            nextLook = nextLook(readings, outputSoFar, ahead);
+            return cut(readings);
+        });
     }
 
     /** @param ahead the output that the stream has reserved and not yet used */
-    private static long nextLook(List<Reading> readings, long output, long ahead) {
+    private long nextLook(List<Reading> readings, long output, long ahead) {
         long next = Long.MAX_VALUE;
         for (Reading reading : readings) {
             if (cutsStreams(reading.limit())) {
-                long left = leftToStreams(reading);
-                double share = (double) ahead / (double) Math.max(Math.max(1, ahead), reading.reserved());
+                Unit unit = reading.limit().unit();
+                long left = demand.outputFor(unit, leftToStreams(reading));
+                double share = (double) ahead
+                        / (double) Math.max(Math.max(1, ahead), demand.outputFor(unit, reading.reserved()));
                 long step = Math.max(MIN_TOKENS_BETWEEN_LOOKS, (long) ((double) left * share / LOOKS_PER_SHARE));
-                next = Math.min(next, output + Math.max(1, Math.min(left, step)));
+                next = Math.min(next, output + Math.max(1, Math.min(Math.min(left, step), LimitConfig.MAX_AMOUNT)));
             }
         }
         return next;
@@ -105,7 +108,7 @@ public final class Permit {
         return quota.capacity() - quota.spent() - quota.bounds().keptFree();
     }
 
-    private static Optional<Refusal> cut(List<Reading> readings) {
+    private Optional<Refusal> cut(List<Reading> readings) {
         return readings.stream()
                 .filter(reading -> cutsStreams(reading.limit()) && leftToStreams(reading) <= 0)
                 .map(reading -> reading.spent() >= reading.capacity()
@@ -114,8 +117,9 @@ public final class Permit {
                 .max(Comparator.comparingLong(Refusal::retryAfterMillis));
     }
 
-    private static boolean cutsStreams(Limit limit) {
-        return limit.kind() == Limit.Kind.QUOTA && !limit.shadow() && limit.countsOutput();
+    private boolean cutsStreams(Limit limit) {
+        boolean outputIsFree = demand.outputFor(limit.unit(), 1) == Long.MAX_VALUE;
+        return limit.kind() == Limit.Kind.QUOTA && !limit.shadow() && limit.countsOutput() && !outputIsFree;
     }
 
     public void settle(Tokens used) {

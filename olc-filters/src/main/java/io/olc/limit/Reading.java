@@ -70,6 +70,11 @@ public record Reading(
         return usedWhole() - reserved;
     }
 
+    /** Of a quota. */
+    public double spentRatio() {
+        return (double) spent() / capacity();
+    }
+
     /** The time until this much is left, if nothing else is taken or given back. */
     public long millisUntilLeft(long amount) {
         if (limit.kind() != Limit.Kind.RATE) {

@@ -3,6 +3,7 @@ package io.olc.limit;
 import io.olc.model.Durations;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
+import io.olc.model.Unit;
 
 /** Explains why a call does not fit a counter, and for how long. */
 final class Refusals {
@@ -15,17 +16,17 @@ final class Refusals {
         Limit limit = reading.limit();
         long needed = reservation.neededOf(limit.unit());
         long used = reading.usedWhole();
+        Unit unit = limit.unit();
         if (needed > limit.capacity() + reading.granted()) {
-            String state = "this call's input alone is about " + needed
+            String state = "this call's input alone is about " + unit.text(needed)
                     + ". This is the gateway's limit, not the model's: raise " + settingOf(limit) + ", or send less";
             return refusal(ErrorCode.REQUEST_TOO_LARGE, limit, used, state, Refusal.NEVER);
         }
-        String need = needed > 1 ? ", and this call needs about " + needed : "";
-        String state = used + " used" + need;
+        String need = needed > 1 ? ", and this call needs about " + unit.text(needed) : "";
         if (reading.granted() > 0) {
-            need += ", with " + reading.granted() + " granted on top";
-            state = used + " used" + need;
+            need += ", with " + unit.text(reading.granted()) + " granted on top";
         }
+        String state = unit.text(used) + " used" + need;
         if (reading.capacity() < limit.capacity()) {
             state += ", of the " + reading.capacity() + " that are left to a session this busy";
         }
@@ -46,7 +47,8 @@ final class Refusals {
         if (reading.heldByBounds(reservation)) {
             return ofRunningBounds(reading);
         }
-        state = reading.spent() + " used and " + reading.reserved() + " reserved by running calls" + need;
+        state = unit.text(reading.spent()) + " used and " + unit.text(reading.reserved()) + " reserved by running calls"
+                + need;
         return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, WAIT_FOR_OTHER_CALLS_MILLIS);
     }
 
@@ -61,8 +63,9 @@ final class Refusals {
 
     /** For a call or a stream that has to leave what is left of a quota to calls that cannot be cut. */
     static Refusal ofRunningBounds(Reading reading) {
-        String state = reading.spent() + " used, and running calls that cannot be cut may use up to "
-                + reading.bounds().total() + " more";
+        Unit unit = reading.limit().unit();
+        String state = unit.text(reading.spent()) + " used, and running calls that cannot be cut may use up to "
+                + unit.text(reading.bounds().total()) + " more";
         return refusal(
                 ErrorCode.RATE_LIMIT_EXCEEDED,
                 reading.limit(),
@@ -72,14 +75,14 @@ final class Refusals {
     }
 
     private static Refusal ofTooManyChoices(Reading reading, Tokens call) {
-        long room =
-                reading.capacity() - reading.spent() - reading.limit().unit().of(call.input(), 0);
+        Unit unit = reading.limit().unit();
+        long room = unit.outputFor(reading.capacity() - reading.spent() - call.withOutput(unit, 0), call.price());
         long cap = room / (call.choices() - 1);
-        String state =
-                reading.spent() + " used, and this call's " + call.choices() + " choices (prompts × n) may have up to "
-                        + call.choiceBound() + " tokens each. It would fit with "
-                        + (cap > 0 ? "max_tokens of at most " + cap + ", with " : "")
-                        + "at most " + (room / call.choiceBound() + 1) + " choices, or as a stream";
+        String state = unit.text(reading.spent()) + " used, and this call's " + call.choices()
+                + " choices (prompts × n) may have up to "
+                + call.choiceBound() + " tokens each. It would fit with "
+                + (cap > 0 ? "max_tokens of at most " + cap + ", with " : "")
+                + "at most " + (room / call.choiceBound() + 1) + " choices, or as a stream";
         return refusal(ErrorCode.INSUFFICIENT_QUOTA, reading.limit(), reading.usedWhole(), state, Refusal.NEVER);
     }
 

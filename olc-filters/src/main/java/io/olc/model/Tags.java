@@ -1,6 +1,8 @@
 package io.olc.model;
 
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What rules know of a call. */
@@ -31,5 +33,14 @@ public interface Tags {
     default boolean satisfy(String tag, TextMatcher condition) {
         String alias = tag.equals(MODEL) ? alias() : null;
         return alias == null ? condition.matches(get(tag)) : condition.matchesEither(get(tag), alias);
+    }
+
+    /** For a log or a notice. A declared tag may hold a credential, so it is hashed unless the file has it recorded. */
+    static Map<String, String> shown(Map<String, String> values, List<String> recorded) {
+        Map<String, String> shown = new TreeMap<>(values);
+        shown.replaceAll((tag, value) -> BUILT_IN.contains(tag) || recorded.contains(tag)
+                ? value
+                : "sha256:" + Digests.sha256Hex(String.valueOf(value)).substring(0, 12));
+        return shown;
     }
 }

@@ -1,11 +1,15 @@
 package io.olc.model;
 
+import java.math.BigDecimal;
+
 /** What a limit counts. */
 public enum Unit {
     REQUESTS("requests"),
     TOKENS("tokens"),
     INPUT_TOKENS("input-tokens"),
-    OUTPUT_TOKENS("output-tokens");
+    OUTPUT_TOKENS("output-tokens"),
+    /** In billionths of the currency. */
+    SPEND("spend");
 
     private final String word;
 
@@ -18,13 +22,17 @@ public enum Unit {
         return word;
     }
 
-    /** How much of this unit one call with these tokens is. */
-    public long of(long inputTokens, long outputTokens) {
-        return switch (this) {
-            case REQUESTS -> 1;
-            case TOKENS -> inputTokens + outputTokens;
-            case INPUT_TOKENS -> inputTokens;
-            case OUTPUT_TOKENS -> outputTokens;
-        };
+    /** An amount as people write it. */
+    public BigDecimal shown(long amount) {
+        return this == SPEND ? Money.decimal(amount) : BigDecimal.valueOf(amount);
+    }
+
+    /** How many output tokens use up so much of a limit that counts them. */
+    public long outputFor(long amount, Price price) {
+        return this == SPEND ? price.outputFor(amount) : amount;
+    }
+
+    public String text(long amount) {
+        return shown(amount).toPlainString();
     }
 }

@@ -14,6 +14,7 @@ final class PerTags {
     private final List<String> besidesTenant;
 
     private final boolean withinTenant;
+    private final List<String> names;
 
     PerTags(List<String> tags) {
         asWritten = tags;
@@ -22,12 +23,13 @@ final class PerTags {
         // A key's id is unique only in its tenant, and a caller may claim any value for a declared tag.
         withinTenant = tags.stream()
                 .anyMatch(tag -> tag.equals(Tags.TENANT) || tag.equals(Tags.KEY) || !Tags.BUILT_IN.contains(tag));
+        names = withinTenant
+                ? Stream.concat(Stream.of(Tags.TENANT), besidesTenant.stream()).toList()
+                : besidesTenant;
     }
 
     List<String> names() {
-        return withinTenant
-                ? Stream.concat(Stream.of(Tags.TENANT), besidesTenant.stream()).toList()
-                : besidesTenant;
+        return names;
     }
 
     String tenant(Tags tags) {

@@ -9,6 +9,7 @@ import io.olc.limit.Reading;
 import io.olc.model.Priority;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
+import io.olc.model.Unit;
 import io.olc.model.settings.Admission;
 import io.olc.model.settings.LimitConfig;
 import io.olc.model.settings.RuleConfig;
@@ -28,6 +29,9 @@ public final class Rule {
     private final @Nullable Priority priority;
     private final PerTags per;
     private final List<RuleLimit> limits;
+    private final boolean limitsSpend;
+    private final boolean hasQuota;
+    private final boolean warns;
 
     Rule(int position, RuleConfig config, boolean shadow, ZoneId zone, Signals signals, @Nullable Rule before) {
         this.name = config.name();
@@ -46,6 +50,9 @@ public final class Rule {
                 .map(limit -> new RuleLimit(
                         owner(config, shadow, limit), limit, zone, before == null ? List.of() : before.limits))
                 .toList();
+        this.limitsSpend = config.limits().stream().anyMatch(limit -> limit.unit() == Unit.SPEND);
+        this.hasQuota = config.limits().stream().anyMatch(LimitConfig.Quota.class::isInstance);
+        this.warns = config.limits().stream().anyMatch(limit -> limit.warnAt() > 0);
     }
 
     /** An adaptive limit is never shared, since each replica steers its own amount. */
@@ -92,6 +99,19 @@ public final class Rule {
     public boolean accepts(String tag, @Nullable String value) {
         return conditions.stream()
                 .allMatch(condition -> !condition.tag.equals(tag) || condition.matcher.matches(value));
+    }
+
+    public boolean limitsSpend() {
+        return limitsSpend;
+    }
+
+    public boolean hasQuota() {
+        return hasQuota;
+    }
+
+    /** Whether one of its quotas has {@code warn-at}. */
+    public boolean warns() {
+        return warns;
     }
 
     public boolean shadow() {

@@ -14,10 +14,11 @@ import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.IntPredicate;
 import javax.net.ssl.SSLException;
 import org.springframework.core.NestedExceptionUtils;
 
-/** Fetches a document of bounded size in bounded time. It follows no redirect, and no failure quotes the URL. */
+/** Fetches or posts a document of bounded size in bounded time. It follows no redirect, and no failure quotes the URL. */
 public final class Fetcher {
     private final HttpClient client;
     private final int maxBytes;
@@ -40,6 +41,19 @@ public final class Fetcher {
     public Document get(URI url, Map<String, String> headers) throws IOException {
         HttpRequest.Builder request = HttpRequest.newBuilder(url);
         headers.forEach(request::header);
+        return send(request, status -> status == 200 || (status == 304 && headers.containsKey("If-None-Match")));
+    }
+
+    /** Blocks. */
+    public void post(URI url, byte[] json) throws IOException {
+        send(
+                HttpRequest.newBuilder(url)
+                        .header("Content-Type", "application/json")
+                        .POST(HttpRequest.BodyPublishers.ofByteArray(json)),
+                status -> status / 100 == 2);
+    }
+
+    private Document send(HttpRequest.Builder request, IntPredicate good) throws IOException {
         var body = new ByteArrayOutputStream();
         var pending = client.sendAsync(
                 request.build(),
@@ -52,7 +66,7 @@ public final class Fetcher {
         try {
             var response = pending.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
             int status = response.statusCode();
-            if (status != 200 && !(status == 304 && headers.containsKey("If-None-Match"))) {
+            if (!good.test(status)) {
                 throw new IOException("answered " + status + (status / 100 == 3 ? "; redirects are not followed" : ""));
             }
             return new Document(status == 200, response.headers(), body.toByteArray());

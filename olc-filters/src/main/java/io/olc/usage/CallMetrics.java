@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.olc.model.ErrorCode;
+import io.olc.model.Money;
 import io.olc.model.Refusal;
 import io.olc.pool.schedule.WaitReason;
 import java.time.Duration;
@@ -37,6 +38,7 @@ public final class CallMetrics {
 
     // The registry would find these too, but only after building and sorting their labels for every call.
     private final Map<TenantModel, CallMeters> calls = new ConcurrentHashMap<>();
+    private final Map<TenantModel, Counter> spends = new ConcurrentHashMap<>();
     private final Map<RefusalLabels, Counter> refusals = new ConcurrentHashMap<>();
     private final Map<PoolLabels, PoolMeters> pools = new ConcurrentHashMap<>();
     private final MeterRegistry registry;
@@ -50,11 +52,16 @@ public final class CallMetrics {
     public void add(UsageRecord record) {
         String tenant = record.tenant() == null ? OTHER : tenantLabel.apply(record.tenant());
         String model = record.modelKnown() ? Objects.requireNonNullElse(record.model(), OTHER) : OTHER;
-        CallMeters meters = calls.computeIfAbsent(new TenantModel(tenant, model), this::callMeters);
+        var labels = new TenantModel(tenant, model);
+        CallMeters meters = calls.computeIfAbsent(labels, this::callMeters);
         Objects.requireNonNull(meters.requests.get(record.outcome())).increment();
         meters.input.increment((double) record.usage().inputTokens());
         meters.output.increment((double) record.usage().outputTokens());
 
+        if (record.spend() > 0) {
+            spends.computeIfAbsent(labels, this::spendCounter)
+                    .increment(Money.decimal(record.spend()).doubleValue());
+        }
         Refusal refusal = record.refusal();
         if (refusal != null && (record.outcome() == Outcome.REFUSED || refusal.rule() != null)) {
             countRefusal(tenant, refusal, false);
@@ -95,6 +102,13 @@ public final class CallMetrics {
                 requests,
                 counter("olc.tokens", "Tokens charged", labels, "kind", "input"),
                 counter("olc.tokens", "Tokens charged", labels, "kind", "output"));
+    }
+
+    private Counter spendCounter(TenantModel labels) {
+        return Counter.builder("olc.spend")
+                .description("Money charged, in the file's currency")
+                .tags("tenant", labels.tenant, "model", labels.model)
+                .register(registry);
     }
 
     private Counter counter(String name, String description, TenantModel labels, String label, String value) {

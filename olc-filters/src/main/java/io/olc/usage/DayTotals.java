@@ -42,24 +42,25 @@ final class DayTotals {
 
     void add(String tenant, UsageRecord record) {
         Row row = rowFor(tenant, record.model(), record.modelKnown(), record.servedModel(), wasServed(record));
-        count(row, 1, record.outcome() == Outcome.REFUSED, record.usage());
+        count(row, 1, record.outcome() == Outcome.REFUSED, record.usage(), Math.max(0, record.spend()));
     }
 
     /** Returns what takes it out again. */
     Runnable add(Progress call) {
         Row row = rowFor(call.tenant(), call.model(), call.modelKnown(), call.servedModel(), true);
         Usage usage = new Usage(call.inputTokens(), 0, call.outputTokens(), true);
-        count(row, 1, false, usage);
-        return () -> count(row, -1, false, usage);
+        count(row, 1, false, usage, call.spend());
+        return () -> count(row, -1, false, usage, call.spend());
     }
 
-    private void count(Row row, int calls, boolean refused, Usage usage) {
+    private void count(Row row, int calls, boolean refused, Usage usage, long spend) {
         long[] counts = row.counts;
         counts[refused ? 1 : 0] += calls;
         counts[2] += calls * usage.inputTokens();
         counts[3] += calls * usage.cachedTokens();
         counts[4] += calls * usage.outputTokens();
         counts[7] += calls * usage.audioSeconds();
+        counts[8] += calls * spend;
         if (usage.estimated()) {
             counts[5] += calls * usage.inputTokens();
             counts[6] += calls * usage.outputTokens();

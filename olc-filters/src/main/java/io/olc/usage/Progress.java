@@ -11,4 +11,5 @@ public record Progress(
         boolean modelKnown,
         @Nullable String servedModel,
         long inputTokens,
-        long outputTokens) {}
+        long outputTokens,
+        long spend) {}

@@ -1,5 +1,6 @@
 package io.olc.usage;
 
+import io.olc.model.Money;
 import io.olc.model.Refusal;
 import java.io.OutputStream;
 import java.time.Instant;
@@ -15,6 +16,7 @@ final class RecordJson {
     private final JsonFactory factory = JsonFactory.builder()
             .rootValueSeparator("")
             .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
+            .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
             .build();
 
     // Formatting a date costs as much as the rest of a record, and neighbours share their second.
@@ -58,6 +60,9 @@ final class RecordJson {
         if (record.usage().audioSeconds() != 0) {
             json.writeNumberProperty("audio_seconds", record.usage().audioSeconds());
         }
+        if (record.spend() != UsageRecord.UNPRICED) {
+            json.writeNumberProperty("spend", Money.decimal(record.spend()));
+        }
         json.writeBooleanProperty("estimated", record.usage().estimated());
         writeMillis("queue_ms", record.queueNanos(), json);
         if (record.waitReason() != null) {
@@ -86,8 +91,8 @@ final class RecordJson {
             json.writeNullProperty("limit");
             json.writeNullProperty("used");
         } else {
-            json.writeNumberProperty("limit", overrun.limit());
-            json.writeNumberProperty("used", overrun.used());
+            json.writeNumberProperty("limit", overrun.unit().shown(overrun.limit()));
+            json.writeNumberProperty("used", overrun.unit().shown(overrun.used()));
         }
         json.writeBooleanProperty("shadow", shadow);
     }

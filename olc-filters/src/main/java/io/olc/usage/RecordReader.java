@@ -1,5 +1,6 @@
 package io.olc.usage;
 
+import io.olc.model.Money;
 import io.olc.model.Usage;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -53,6 +54,7 @@ final class RecordReader {
         long cached = -1;
         long output = -1;
         long audio = 0;
+        long spend = UsageRecord.UNPRICED;
         for (String name; (name = json.nextName()) != null; json.skipChildren()) {
             json.nextToken();
             switch (name) {
@@ -74,6 +76,7 @@ final class RecordReader {
                 case "cached_tokens" -> cached = count(json);
                 case "output_tokens" -> output = count(json);
                 case "audio_seconds" -> audio = count(json);
+                case "spend" -> spend = spend(json);
                 default -> {}
             }
         }
@@ -106,6 +109,7 @@ final class RecordReader {
                 status,
                 Outcome.valueOf(outcome.toUpperCase(Locale.ROOT)),
                 new Usage(input, cached, output, estimated, audio),
+                spend,
                 0,
                 null,
                 0,
@@ -114,6 +118,14 @@ final class RecordReader {
                 null,
                 Map.of(),
                 ownAnswer);
+    }
+
+    private static long spend(JsonParser json) {
+        long billionths = Money.billionths(json.getDecimalValue());
+        if (billionths < 0) {
+            throw new IllegalArgumentException("negative spend");
+        }
+        return billionths;
     }
 
     private static long count(JsonParser json) {

@@ -32,7 +32,15 @@ public final class RedisUsageTotals implements UsageTotals {
 
     /** In the order of {@link Amounts#counts}. */
     private static final List<String> COUNTS = List.of(
-            "requests", "refused", "input", "cached", "output", "estimated-input", "estimated-output", "audio-seconds");
+            "requests",
+            "refused",
+            "input",
+            "cached",
+            "output",
+            "estimated-input",
+            "estimated-output",
+            "audio-seconds",
+            "spend");
 
     /**
      * Flushed rows stay while calls of their day may still end, since they bound the models of that day. Two of these days

@@ -21,25 +21,25 @@ final class TotalsFormat {
     /** In place of a day, says that the entry starts with the model behind an alias. */
     private static final long SERVED_MODEL_FOLLOWS = Long.MIN_VALUE;
 
-    /** The same for seconds of audio, which come before that. An entry without any is as it always was. */
-    private static final long AUDIO_FOLLOWS = Long.MIN_VALUE + 1;
-
-    private static final int AUDIO = Amounts.COUNTS - 1;
+    /** The counts that every entry has. Each later one that is not 0 comes first, behind a mark of its own. */
+    private static final int FIXED_COUNTS = 7;
 
     private TotalsFormat() {}
 
     static Total read(DataInput in) throws IOException {
         long[] counts = new long[Amounts.COUNTS];
         long first = in.readLong();
-        if (first == AUDIO_FOLLOWS) {
-            counts[AUDIO] = in.readLong();
-            first = in.readLong();
+        for (int i = FIXED_COUNTS; i < Amounts.COUNTS; i++) {
+            if (first == markOf(i)) {
+                counts[i] = in.readLong();
+                first = in.readLong();
+            }
         }
         String servedModel = first == SERVED_MODEL_FOLLOWS ? in.readUTF() : null;
         LocalDate day = LocalDate.ofEpochDay(servedModel == null ? first : in.readLong());
         String tenant = in.readUTF();
         String model = in.readUTF();
-        for (int i = 0; i < AUDIO; i++) {
+        for (int i = 0; i < FIXED_COUNTS; i++) {
             counts[i] = in.readLong();
         }
         return Total.of(day, tenant, model, servedModel == null ? model : servedModel, counts);
@@ -48,9 +48,11 @@ final class TotalsFormat {
     static void write(List<Total> totals, DataOutput out) throws IOException {
         for (Total total : totals) {
             long[] counts = total.amounts().counts();
-            if (counts[AUDIO] != 0) {
-                out.writeLong(AUDIO_FOLLOWS);
-                out.writeLong(counts[AUDIO]);
+            for (int i = FIXED_COUNTS; i < Amounts.COUNTS; i++) {
+                if (counts[i] != 0) {
+                    out.writeLong(markOf(i));
+                    out.writeLong(counts[i]);
+                }
             }
             if (total.servedByAnother()) {
                 out.writeLong(SERVED_MODEL_FOLLOWS);
@@ -59,10 +61,14 @@ final class TotalsFormat {
             out.writeLong(total.day().toEpochDay());
             out.writeUTF(total.tenant());
             out.writeUTF(total.model());
-            for (int i = 0; i < AUDIO; i++) {
+            for (int i = 0; i < FIXED_COUNTS; i++) {
                 out.writeLong(counts[i]);
             }
         }
+    }
+
+    private static long markOf(int count) {
+        return SERVED_MODEL_FOLLOWS + 1 + count - FIXED_COUNTS;
     }
 
     static byte[] deflate(List<Total> totals) {

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param callerRequestId the {@code x-request-id} that the caller sent, which need not be unique
  * @param modelKnown whether the file or a backend named the model, so that it may label a metric
  * @param servedModel the model that {@code model} stood for, after any alias, split or fallback
+ * @param spend in billionths of the currency, or {@link #UNPRICED}
  * @param waitReason null if its pool did not hold it back
  * @param firstTokenNanos from arrival; negative if there was no output
  * @param refusal why the gateway refused the call or broke it off
@@ -33,6 +34,7 @@ public record UsageRecord(
         int status,
         Outcome outcome,
         Usage usage,
+        long spend,
         long queueNanos,
         @Nullable WaitReason waitReason,
         long firstTokenNanos,
@@ -40,4 +42,6 @@ public record UsageRecord(
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
         Map<String, String> tags,
-        boolean ownAnswer) {}
+        boolean ownAnswer) {
+    public static final long UNPRICED = -1;
+}

@@ -83,7 +83,9 @@ class ConfigReaderTest {
                         IdentityConfig.NONE,
                         null,
                         List.of(),
-                        GatewayConfig.Tracing.UNSET));
+                        GatewayConfig.Tracing.UNSET,
+                        null,
+                        null));
     }
 
     @Test
@@ -131,7 +133,9 @@ class ConfigReaderTest {
                         IdentityConfig.NONE,
                         null,
                         List.of(),
-                        GatewayConfig.Tracing.UNSET));
+                        GatewayConfig.Tracing.UNSET,
+                        null,
+                        null));
     }
 
     @ParameterizedTest

@@ -72,8 +72,9 @@ public interface QuotaBoundsContract {
             Counter quota = per(quota(unit, amount), "team", round);
             List<Running> all = runAMix(random, quota, round % 2 == 1);
 
-            long used =
-                    all.stream().mapToLong(it -> unit.of(it.input, it.output)).sum();
+            long used = all.stream()
+                    .mapToLong(it -> new Tokens(it.input, it.output).in(unit))
+                    .sum();
             long oneChoice = all.stream()
                     .filter(it -> !it.stream)
                     .mapToLong(it -> it.choiceOutput)

@@ -29,7 +29,7 @@ class StoredFormatTest {
     private static final LocalDate DAY = LocalDate.parse("2027-01-02");
 
     private static Total total(String tenant, String model, long input, long output) {
-        return new Total(DAY, tenant, model, model, new Amounts(1, 0, input, 0, output, 0, 0, 0));
+        return new Total(DAY, tenant, model, model, new Amounts(1, 0, input, 0, output, 0, 0, 0, 0));
     }
 
     @Test

@@ -39,8 +39,8 @@ class LocalUsageTotalsTest {
         totals.add(call(NOON, null, "llama", Outcome.REFUSED, Usage.NONE));
         assertThat(all(totals))
                 .containsExactly(
-                        new Total(DAY, "ads", "", "", new Amounts(1, 0, 0, 0, 0, 0, 0, 0)),
-                        new Total(DAY, "search", "llama", "llama", new Amounts(2, 1, 11, 4, 22, 1, 2, 0)));
+                        new Total(DAY, "ads", "", "", new Amounts(1, 0, 0, 0, 0, 0, 0, 0, 0)),
+                        new Total(DAY, "search", "llama", "llama", new Amounts(2, 1, 11, 4, 22, 1, 2, 0, 0)));
     }
 
     @Test
@@ -90,8 +90,8 @@ class LocalUsageTotalsTest {
         assertThat(all(restarted))
                 .isEqualTo(all(totals))
                 .hasSize(UsageTotals.KEPT_DAYS)
-                .startsWith(
-                        new Total(DAY.plusDays(1), "search", "llama", "llama", new Amounts(2, 0, 20, 8, 40, 0, 0, 0)));
+                .startsWith(new Total(
+                        DAY.plusDays(1), "search", "llama", "llama", new Amounts(2, 0, 20, 8, 40, 0, 0, 0, 0)));
     }
 
     @Test

@@ -8,10 +8,13 @@ import io.olc.limit.CounterStatus;
 import io.olc.limit.Demand;
 import io.olc.limit.Limit;
 import io.olc.limit.QuotaCalendar;
+import io.olc.model.Money;
 import io.olc.model.Tags;
+import io.olc.model.Unit;
 import io.olc.model.settings.LimitConfig;
 import io.olc.rule.Rule;
 import io.olc.tenant.NamedCallers;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,17 +35,26 @@ public record Grant(
         @Nullable Map<String, String> per,
         @Nullable String unit,
         @Nullable String period,
-        @Nullable Long amount,
+        @Nullable BigDecimal amount,
         @Nullable String reason) {
 
     /** @param shared whether the counter is every replica's, and not only that of the one asked */
     public record Result(CounterStatus counter, boolean shared) {}
 
-    long checkedAmount() {
-        if (amount == null || amount < 1 || amount > LimitConfig.MAX_AMOUNT) {
-            throw badRequest("The amount must be a whole number from 1 to 10^15.");
+    /** In the counter's own unit. */
+    long checkedAmount(Unit of) {
+        BigDecimal least = of.shown(1);
+        BigDecimal most = of.shown(LimitConfig.MAX_AMOUNT);
+        if (amount == null
+                || amount.compareTo(least) < 0
+                || amount.compareTo(most) > 0
+                || amount.stripTrailingZeros().scale() > least.scale()) {
+            throw badRequest(
+                    of == Unit.SPEND
+                            ? "The amount must be above 0 and at most 1000000, with at most 9 decimals."
+                            : "The amount must be a whole number from 1 to 10^15.");
         }
-        return amount;
+        return of == Unit.SPEND ? Money.billionths(amount) : amount.longValueExact();
     }
 
     Counter counter(Snapshot snapshot) {

@@ -5,11 +5,9 @@ import io.olc.decision.Snapshot;
 import io.olc.limit.Counter;
 import io.olc.limit.CounterStatus;
 import io.olc.limit.LimitStore;
-import io.olc.model.Digests;
 import io.olc.model.Tags;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.NestedExceptionUtils;
@@ -40,14 +38,16 @@ final class GrantRoutes implements AdminRoutes {
 
     private Mono<Grant.Result> grant(Grant grant, HttpServerRequest request) {
         Snapshot snapshot = config.get();
-        long amount = grant.checkedAmount();
         Counter counter = grant.counter(snapshot);
-        String what = "Grant of %d on rule '%s' (%s) for %s, from %s, reason %s"
+        long amount = grant.checkedAmount(counter.limit().unit());
+        String what = "Grant of %s on rule '%s' (%s) for %s, from %s, reason %s"
                 .formatted(
-                        amount,
+                        counter.limit().unit().text(amount),
                         counter.limit().owner().rule(),
                         counter.limit().describe(),
-                        AdminJson.MAPPER.writeValueAsString(loggable(grant, snapshot)),
+                        AdminJson.MAPPER.writeValueAsString(Tags.shown(
+                                Objects.requireNonNullElse(grant.per(), Map.of()),
+                                snapshot.config().recordTags())),
                         request.remoteAddress(),
                         AdminJson.MAPPER.writeValueAsString(Objects.requireNonNullElse(grant.reason(), "")));
         // On the future, so that it is logged even if the operator has hung up.
@@ -63,15 +63,5 @@ final class GrantRoutes implements AdminRoutes {
 
     private static String why(Throwable error) {
         return String.valueOf(NestedExceptionUtils.getMostSpecificCause(error).getMessage());
-    }
-
-    /** A declared tag may hold a credential, unless the file has it recorded. */
-    private static Map<String, String> loggable(Grant grant, Snapshot snapshot) {
-        Map<String, String> values = new TreeMap<>(Objects.requireNonNullElse(grant.per(), Map.of()));
-        values.replaceAll((tag, value) ->
-                Tags.BUILT_IN.contains(tag) || snapshot.config().recordTags().contains(tag)
-                        ? value
-                        : "sha256:" + Digests.sha256Hex(String.valueOf(value)).substring(0, 12));
-        return values;
     }
 }

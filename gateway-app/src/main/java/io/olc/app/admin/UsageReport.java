@@ -2,7 +2,9 @@ package io.olc.app.admin;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.olc.model.Money;
 import io.olc.usage.Amounts;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -31,7 +33,8 @@ public record UsageReport(
             "estimated_input_tokens",
             "estimated_output_tokens",
             "served_model",
-            "audio_seconds");
+            "audio_seconds",
+            "spend");
 
     /** Where a spreadsheet would see a formula begin, also one that splits cells at semicolons or tabs. */
     private static final Pattern FORMULA = Pattern.compile("(^|[;\\t\\r\\n])(?=[\\s\"]*[=+@-])");
@@ -52,6 +55,7 @@ public record UsageReport(
             for (long count : amounts.counts()) {
                 cells.add(count);
             }
+            cells.set(cells.size() - 1, Money.decimal(amounts.spend()));
             // New columns go last, so that the others keep their places.
             cells.add(COLUMNS.indexOf("served_model"), servedModel);
             return cells;
@@ -69,6 +73,9 @@ public record UsageReport(
     }
 
     private static String csvCell(Object cell) {
+        if (cell instanceof BigDecimal number) {
+            return number.toPlainString();
+        }
         return cell instanceof String text
                 ? '"' + FORMULA.matcher(text).replaceAll("$1'").replace("\"", "\"\"") + '"'
                 : cell.toString();

@@ -173,9 +173,9 @@ final class ExplainCommand implements Callable<Integer> {
         return List.of(
                 ruleName(counter.rule(), limit.shadow()),
                 counter.limit(),
-                counter.granted(),
-                counter.used(),
-                counter.remaining(),
+                counter.granted().toPlainString(),
+                counter.used().toPlainString(),
+                counter.remaining().toPlainString(),
                 reset == null || reset == 0 ? "-" : Durations.format(reset),
                 limit.fits() ? "yes" : "NO");
     }

@@ -4,6 +4,7 @@ import io.olc.app.admin.Grant;
 import io.olc.config.yaml.CountText;
 import io.olc.limit.CounterStatus;
 import io.olc.model.Durations;
+import java.math.BigDecimal;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -31,14 +32,14 @@ final class GrantCommand implements Callable<Integer> {
     @Option(
             names = "--amount",
             required = true,
-            paramLabel = "COUNT",
-            description = "How much to add, such as 500k or 5M.")
+            paramLabel = "AMOUNT",
+            description = "How much to add, such as 5M tokens or 12.50 in money.")
     private String amount;
 
     @Option(
             names = "--unit",
             paramLabel = "UNIT",
-            description = "If the rule has several quotas: requests, tokens, input-tokens or output-tokens.")
+            description = "If the rule has several quotas: requests, tokens, input-tokens, output-tokens or spend.")
     private @Nullable String unit;
 
     @Option(names = "--period", paramLabel = "PERIOD", description = "Likewise: hour, day, week, month or never.")
@@ -52,7 +53,7 @@ final class GrantCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        long count = CountText.parse("--amount", amount);
+        BigDecimal count = CountText.number("--amount", amount);
         Grant.Result result =
                 admin.post("/api/grant", new Grant(rule, per, unit, period, count, reason), Grant.Result.class);
         CounterStatus counter = result.counter();
@@ -60,12 +61,12 @@ final class GrantCommand implements Callable<Integer> {
         spec.commandLine()
                 .getOut()
                 .printf(
-                        "Granted %d on top of %s, %s. %d of %d are left%s.%n",
-                        count,
+                        "Granted %s on top of %s, %s. %s of %s are left%s.%n",
+                        count.toPlainString(),
                         counter.limit(),
                         result.shared() ? "on all replicas" : "on this gateway",
-                        counter.remaining(),
-                        counter.capacity(),
+                        counter.remaining().toPlainString(),
+                        counter.capacity().toPlainString(),
                         reset == null ? "" : " for the next " + Durations.format(reset));
         return 0;
     }

@@ -1,6 +1,7 @@
 package io.olc.app.cli;
 
 import java.io.PrintWriter;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,6 +29,7 @@ final class TextTable {
 
     /** A caller's text must not steer the operator's terminal. */
     static String printable(Object value) {
-        return value.toString().replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+        return (value instanceof BigDecimal number ? number.toPlainString() : value.toString())
+                .replaceAll("[\\p{Cc}\\p{Cf}]", "?");
     }
 }

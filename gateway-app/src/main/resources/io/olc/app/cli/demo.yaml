@@ -10,6 +10,10 @@ pools:
     endpoints: ${UPSTREAM}
     models: llama-3-8b
     max-wait: {batch: 15s}
+prices:
+  currency: USD
+  models:
+    "*": {input: 0.20, cached-input: 0.02, output: 0.60}
 tenants:
   demo: {keys: sk-demo, priority: interactive}
   chat: {keys: sk-chat, priority: interactive}
@@ -30,4 +34,4 @@ rules:
     per: tenant
     limits:
       - {tokens: 100k, every: 1m, overrides: {nightly: 1M}}
-      - {tokens: 500M, reset: month}
+      - {spend: 5, reset: month, warn-at: 80%, overrides: {nightly: 20}}

@@ -187,6 +187,7 @@ class MonitoringTest {
                 200,
                 Outcome.COMPLETED,
                 Usage.NONE,
+                UsageRecord.UNPRICED,
                 wait,
                 WaitReason.TURN,
                 wait,

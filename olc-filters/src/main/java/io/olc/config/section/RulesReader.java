@@ -5,6 +5,9 @@ import io.olc.config.yaml.Section;
 import io.olc.config.yaml.Skipped;
 import io.olc.config.yaml.Value;
 import io.olc.model.Priority;
+import io.olc.model.Tags;
+import io.olc.model.TextMatcher;
+import io.olc.model.Unit;
 import io.olc.model.settings.Admission;
 import io.olc.model.settings.LimitConfig;
 import io.olc.model.settings.RuleConfig;
@@ -19,12 +22,14 @@ public final class RulesReader {
     private static final int MAX_MESSAGE_CHARS = 1_000;
 
     private final Declared declared;
+    private final PricesReader prices;
     private final boolean hasRedis;
     private final Matchers matchers;
     // A session's refusals go by this name.
     private final Names rules = new Names("a rule", List.of("sessions"));
 
-    public RulesReader(Declared declared, boolean hasRedis) {
+    public RulesReader(Declared declared, PricesReader prices, boolean hasRedis) {
+        this.prices = prices;
         this.hasRedis = hasRedis;
         this.declared = declared;
         this.matchers = new Matchers(declared);
@@ -34,15 +39,19 @@ public final class RulesReader {
         Section rule =
                 value.section("name", "match", "per", "scope", "mode", "admission", "message", "priority", "limits");
         Optional<List<String>> per = rule.has("per") ? rule.get("per", this::per) : Optional.of(List.of());
-        var limitsReader = new LimitsReader(matchers, new SignalsReader(declared), per.orElse(null));
+        var limitsReader = new LimitsReader(matchers, new SignalsReader(declared), prices, per.orElse(null));
         List<LimitConfig> limits = rule.get("limits", all -> all.nonEmpty().list(limitsReader::limit))
                 .orElse(List.of());
         if (!rule.has("admission") && !rule.has("limits") && !rule.has("priority")) {
             value.report("the rule does nothing; give it limits, admission or a priority");
         }
+        Map<String, TextMatcher> match = rule.get("match", matchers::byTag).orElse(Map.of());
+        if (limits.stream().anyMatch(limit -> limit.unit() == Unit.SPEND)) {
+            prices.checkCovers(match.get(Tags.MODEL), value);
+        }
         return new RuleConfig(
                 rule.require("name", rules::declare).flatMap(name -> name).orElse(""),
-                rule.get("match", matchers::byTag).orElse(Map.of()),
+                match,
                 per.orElse(List.of()),
                 rule.get(
                                 "mode",

@@ -169,7 +169,9 @@ public final class ConfigWatcher {
                 file.identity(),
                 (file.tls() == null) == (current.tls() == null) ? file.tls() : kept("tls", GatewayConfig::tls, file),
                 file.corsOrigins(),
-                kept("tracing", GatewayConfig::tracing, file));
+                kept("tracing", GatewayConfig::tracing, file),
+                file.prices(),
+                file.notifyUrl());
     }
 
     /** The number of replicas follows the file, so that scaling needs no restart. */

@@ -1,7 +1,9 @@
 package io.olc.config.yaml;
 
 import io.olc.config.ConfigException;
+import java.math.BigDecimal;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Reads a count from outside the file, spelt as in the file. */
 public final class CountText {
@@ -9,11 +11,19 @@ public final class CountText {
 
     /** @throws ConfigException if it is not a whole number from 1 to 10^15 */
     public static long parse(String name, String text) {
-        var problems = new Problems(name);
+        return read(name, text, Quantities::count);
+    }
 
-        Optional<Long> count = new Value(YamlTree.parse(name, text), 0, "", false, problems, Placeholders.NONE)
-                .read(Quantities::count);
+    /** @throws ConfigException if it is neither a count nor an amount of money */
+    public static BigDecimal number(String name, String text) {
+        return read(name, text, value -> Quantities.number(value, "an amount, such as 500k or 12.50"));
+    }
+
+    private static <T> T read(String name, String text, Function<Value, T> reader) {
+        var problems = new Problems(name);
+        Optional<T> read =
+                new Value(YamlTree.parse(name, text), 0, "", false, problems, Placeholders.NONE).read(reader);
         problems.throwIfAny();
-        return count.orElseThrow();
+        return read.orElseThrow();
     }
 }

@@ -1,8 +1,11 @@
 package io.olc.config.yaml;
 
+import io.olc.model.Money;
 import io.olc.model.settings.LimitConfig;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Currency;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,6 +18,7 @@ public final class Quantities {
     private static final Pattern DURATION_PART = Pattern.compile(NUMBER + "([a-z]+) ?");
     private static final Pattern MINUTES_OR_MONTHS = Pattern.compile("[\\d ]M$");
     private static final String COUNT = "a count, such as 100000, 100_000, 100k or 1.5M";
+    private static final String MONEY = "an amount in the currency of prices, such as 500, 0.25 or 2k";
     private static final String SIZE = "a size, such as 512KiB or 32MiB";
     private static final String DURATION = "a duration with a unit (ms, s, m, h, d), such as 30s or 1h30m";
     private static final long MAX_BODY_BYTES = 1L << 30;
@@ -27,16 +31,68 @@ public final class Quantities {
     }
 
     public static long count(Value value, long min) {
-        Matcher amount = amount(value, COUNT);
-        long factor = switch (amount.group(2)) {
-            case "" -> 1;
-            case "k" -> 1_000;
-            case "m" -> 1_000_000;
-            case "b", "g" -> 1_000_000_000;
-            default -> throw value.isNot(COUNT);
-        };
         return whole(
-                value, times(amount, factor), min, LimitConfig.MAX_AMOUNT, "a whole number from " + min + " to 10^15");
+                value, number(value, COUNT), min, LimitConfig.MAX_AMOUNT, "a whole number from " + min + " to 10^15");
+    }
+
+    static BigDecimal number(Value value, String expected) {
+        return scaled(amount(value, expected), value, expected);
+    }
+
+    private static BigDecimal scaled(Matcher amount, Value value, String expected) {
+        return times(
+                amount,
+                switch (amount.group(2)) {
+                    case "" -> 1;
+                    case "k" -> 1_000;
+                    case "m" -> 1_000_000;
+                    case "b", "g" -> 1_000_000_000;
+                    default -> throw value.isNot(expected);
+                });
+    }
+
+    /** In billionths of the currency, whose code or sign it may carry. */
+    public static long budget(Value value, Currency currency) {
+        return billionths(value, amount(value, withoutCurrency(value, currency), MONEY), 1);
+    }
+
+    /** As a {@link #budget}, but it may be 0, and 1.250 is no thousand here. */
+    public static long price(Value value, Currency currency) {
+        Matcher amount = AMOUNT.matcher(withoutCurrency(value, currency));
+        if (!amount.matches()) {
+            throw value.isNot(MONEY);
+        }
+        return billionths(value, amount, 0);
+    }
+
+    private static String withoutCurrency(Value value, Currency currency) {
+        String text = Scalars.lowerCase(value);
+        for (String mark : List.of(currency.getCurrencyCode(), currency.getSymbol(Locale.US))) {
+            text = text.replace(mark.toLowerCase(Locale.ROOT), "");
+        }
+        return text.strip().replaceFirst("^\\.", "0.");
+    }
+
+    private static long billionths(Value value, Matcher amount, long min) {
+        String range = "an amount " + (min > 0 ? "above 0 and up" : "from 0") + " to 1000000, with at most 9 decimals";
+        return whole(
+                value,
+                scaled(amount, value, MONEY).scaleByPowerOfTen(Money.DECIMALS),
+                min,
+                LimitConfig.MAX_AMOUNT,
+                range);
+    }
+
+    /** Above 0 and below 1, from 80% or 0.8. */
+    public static double share(Value value) {
+        String text = value.text();
+        boolean percent = text.endsWith("%");
+        double share = NumberUtils.toDouble(text.substring(0, text.length() - (percent ? 1 : 0)), Double.NaN)
+                / (percent ? 100 : 1);
+        if (!(share > 0 && share < 1)) {
+            throw value.isNot("a share above 0% and below 100%, such as 80%");
+        }
+        return share;
     }
 
     public static double decimal(Value value, double min, double max) {
@@ -107,10 +163,13 @@ public final class Quantities {
     }
 
     private static Matcher amount(Value value, String expected) {
-        String text = Scalars.lowerCase(value);
+        return amount(value, Scalars.lowerCase(value), expected);
+    }
+
+    private static Matcher amount(Value value, String text, String expected) {
         Matcher amount = AMOUNT.matcher(text);
         // In much of the world 1.000 is a thousand.
-        if (!amount.matches() || text.matches("\\d+\\.\\d{3}")) {
+        if (!amount.matches() || text.matches("[1-9]\\d*\\.\\d{3}")) {
             throw value.isNot(expected);
         }
         return amount;

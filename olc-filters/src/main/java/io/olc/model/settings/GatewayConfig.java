@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param tls null when the listener speaks plain HTTP
  * @param corsOrigins empty when no page of another origin may call
  * @param redis null when everything runs in process
+ * @param notifyUrl a chat tool's hook has its secret in its path
  */
 public record GatewayConfig(
         String source,
@@ -46,7 +47,9 @@ public record GatewayConfig(
         IdentityConfig identity,
         @Nullable TlsIdentity tls,
         List<TextMatcher> corsOrigins,
-        Tracing tracing) {
+        Tracing tracing,
+        @Nullable PricesConfig prices,
+        @Nullable Secret notifyUrl) {
 
     /**
      * What is null is left to OpenTelemetry's variables.
@@ -90,6 +93,8 @@ public record GatewayConfig(
                 otherIdentity,
                 tls,
                 corsOrigins,
-                tracing);
+                tracing,
+                prices,
+                notifyUrl);
     }
 }

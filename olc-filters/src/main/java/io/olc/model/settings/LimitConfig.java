@@ -22,6 +22,18 @@ public sealed interface LimitConfig {
         return null;
     }
 
+    /** Empty unless it counts spend. */
+    default String currency() {
+        return "";
+    }
+
+    /** The share of a quota at which to warn; 0 for no warning. */
+    default double warnAt() {
+        return 0;
+    }
+
+    Unit unit();
+
     /** A token bucket. An override scales the burst in proportion. */
     record Rate(
             Unit unit,
@@ -29,13 +41,34 @@ public sealed interface LimitConfig {
             Duration every,
             long burst,
             Map<String, Long> overrides,
-            @Nullable AdaptiveConfig adaptive)
-            implements LimitConfig {}
+            @Nullable AdaptiveConfig adaptive,
+            String currency)
+            implements LimitConfig {
+        public Rate(
+                Unit unit,
+                long amount,
+                Duration every,
+                long burst,
+                Map<String, Long> overrides,
+                @Nullable AdaptiveConfig adaptive) {
+            this(unit, amount, every, burst, overrides, adaptive, "");
+        }
+    }
 
     record Concurrency(
             long amount,
             Map<String, Long> overrides,
-            @Nullable AdaptiveConfig adaptive) implements LimitConfig {}
+            @Nullable AdaptiveConfig adaptive) implements LimitConfig {
+        @Override
+        public Unit unit() {
+            return Unit.REQUESTS;
+        }
+    }
 
-    record Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides) implements LimitConfig {}
+    record Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides, double warnAt, String currency)
+            implements LimitConfig {
+        public Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides) {
+            this(unit, amount, reset, overrides, 0, "");
+        }
+    }
 }

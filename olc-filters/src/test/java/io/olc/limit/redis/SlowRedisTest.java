@@ -9,6 +9,7 @@ import io.olc.limit.Counter;
 import io.olc.limit.LimitStore.Result;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
+import io.olc.model.Price;
 import io.olc.model.Unit;
 import io.olc.model.settings.RedisConfig;
 import io.olc.model.settings.Secret;
@@ -64,7 +65,7 @@ class SlowRedisTest {
 
     @Test
     void boundsAreExactAcrossUnansweredBatches() {
-        Tokens unstreamed = new Tokens(1, 1, 1, 400);
+        Tokens unstreamed = new Tokens(1, 1, 1, 400, 0, 0, Price.FREE);
         List<Counter> oneByOne = List.of(quota(Unit.OUTPUT_TOKENS, 1000));
         List<Boolean> expected = new ArrayList<>();
         for (int i = 0; i < 5; i++) {

@@ -128,8 +128,8 @@ class BillingTest {
                 olc("usage", "--format", "csv", "--from-log", log.toString()).text();
         assertThat(bill.lines().skip(1))
                 .containsExactly(
-                        "\"2030-01\",\"anonymous\",\"best\",1,0,7,0,3,0,0,\"m\",0",
-                        "\"2030-01\",\"anonymous\",\"m\",1,0,7,0,3,0,0,\"m\",0");
+                        "\"2030-01\",\"anonymous\",\"best\",1,0,7,0,3,0,0,\"m\",0,0",
+                        "\"2030-01\",\"anonymous\",\"m\",1,0,7,0,3,0,0,\"m\",0,0");
         Rig.eventually(() ->
                 assertThat(ask(gateway, "usage --format csv --model m").text()).isEqualTo(bill));
     }

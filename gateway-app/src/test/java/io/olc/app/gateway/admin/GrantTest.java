@@ -74,7 +74,9 @@ class GrantTest {
         ask(gateway, "grant --rule users --per user=ann --amount 1").assertFails(1, "per tenant and user");
         ask(gateway, "grant --rule users --per user=ann --per tenant=b --amount 1")
                 .assertFails(1, "does not match");
-        ask(gateway, "grant --rule teams --amount 0").assertFails(1, "--amount", "whole number");
+        ask(gateway, "grant --rule teams --amount lots").assertFails(1, "--amount", "is not an amount");
+        ask(gateway, "grant --rule users --per user=ann --per tenant=a --amount 0.5")
+                .assertFails(1, "whole number");
         ask(gateway, "grant --rule users --per user=ann --per tenant=a --amount 1.5M --reason launch")
                 .text();
 

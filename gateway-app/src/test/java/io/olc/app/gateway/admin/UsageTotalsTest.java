@@ -46,7 +46,7 @@ class UsageTotalsTest {
     }
 
     private static Total calls(LocalDate day, long count) {
-        return new Total(day, "anonymous", "m", "m", new Amounts(count, 0, 7 * count, 0, 3 * count, 0, 0, 0));
+        return new Total(day, "anonymous", "m", "m", new Amounts(count, 0, 7 * count, 0, 3 * count, 0, 0, 0, 0));
     }
 
     @Test

@@ -77,7 +77,7 @@ class AudioTest {
         assertThat(seconds(gateway)).containsExactly("61", "8", "4", "~3");
         gateway.restart();
         assertThat(gateway.admin("/api/usage?format=csv&model=whisper-1").body())
-                .contains("served_model,audio_seconds", "\"whisper\",76\r\n");
+                .contains("served_model,audio_seconds", "\"whisper\",76,0\r\n");
     }
 
     @Test
