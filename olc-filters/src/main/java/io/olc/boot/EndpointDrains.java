@@ -1,6 +1,5 @@
 package io.olc.boot;
 
-import io.olc.model.Clock;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.pool.fleet.Peers;
@@ -40,17 +39,19 @@ public final class EndpointDrains {
     private final DrainOrders orders;
     private final @Nullable RedisLink link;
     private final @Nullable Board<Notice> board;
+    private final @Nullable StoredDrainOrders stored;
     /** Null while Redis is away. */
     private volatile @Nullable Exchange last;
 
     private Set<String> applied = Set.of();
 
-    EndpointDrains(LiveConfig config, Stores stores, Clock clock) {
+    EndpointDrains(LiveConfig config, Stores stores) {
         this.config = config;
-        orders = new DrainOrders(clock);
+        orders = stores.drainOrders();
         RedisStores sharing = stores.sharing();
         link = sharing == null ? null : sharing.link();
         board = link == null ? null : new Board<>(link, "drains", Notice.class);
+        stored = link == null ? null : new StoredDrainOrders(orders, link);
     }
 
     void start(BackgroundTasks tasks) {
@@ -98,13 +99,15 @@ public final class EndpointDrains {
     private void exchange() {
         orders.tidy(endpoints());
         Notice own = apply();
-        if (board != null && link != null) {
+        if (board != null && link != null && stored != null) {
+            // First, so that an order is stored by the time it is confirmed.
+            stored.sync();
             Map<String, Notice> heard =
                     board.exchange(own, Peers.lifetime(link.replicas())).block();
             if (heard != null) {
                 heard.values().forEach(notice -> orders.merge(notice.orders));
-                apply();
             }
+            apply();
             last = heard == null ? null : new Exchange(own, heard.values());
         }
     }

@@ -13,6 +13,7 @@ import io.olc.model.Resources;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.LimitConfig;
 import io.olc.model.settings.RedisConfig;
+import io.olc.pool.place.DrainOrders;
 import io.olc.redis.RedisMemory;
 import io.olc.session.history.Histories;
 import io.olc.session.history.LocalHistoryStore;
@@ -29,6 +30,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
@@ -48,6 +50,7 @@ public final class Stores implements AutoCloseable {
     private final LocalHistoryStore localHistory;
     private final Histories histories;
     private final FleetSecret secret;
+    private final DrainOrders drainOrders;
     private final Map<String, Durable> durables;
     private volatile ZoneId zone;
     private volatile @Nullable StateDirectory state;
@@ -65,7 +68,13 @@ public final class Stores implements AutoCloseable {
         redisMemory = sharing == null ? null : new RedisMemory(sharing.link());
         localHistory = new LocalHistoryStore(clock, historyMemoryBytes);
         histories = sharing == null ? new Histories(localHistory, localHistory, clock) : sharing.histories();
-        durables = Map.of("limits", local.state(), "usage", localTotals, "history", localHistory, "secret", secret);
+        drainOrders = new DrainOrders(clock);
+        durables = new HashMap<>(
+                Map.of("limits", local.state(), "usage", localTotals, "history", localHistory, "secret", secret));
+        // With Redis, an old copy on one replica's disk could bring back an order that was undone long ago.
+        if (sharing == null) {
+            durables.put("drains", drainOrders);
+        }
         sharedTotals = sharing == null
                 ? null
                 : new RedisUsageTotals(new SharedSums(sharing.link(), local.clockWatch()), () -> zone, clock);
@@ -100,6 +109,10 @@ public final class Stores implements AutoCloseable {
 
     FleetSecret secret() {
         return secret;
+    }
+
+    DrainOrders drainOrders() {
+        return drainOrders;
     }
 
     Histories histories() {

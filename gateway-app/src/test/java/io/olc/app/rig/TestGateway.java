@@ -91,7 +91,12 @@ public final class TestGateway implements AutoCloseable {
     }
 
     public void restart() {
+        restart(() -> {});
+    }
+
+    public void restart(Runnable whileStopped) {
         server.close();
+        whileStopped.run();
         start();
     }
 

@@ -1,6 +1,10 @@
 package io.olc.pool.place;
 
 import io.olc.model.Clock;
+import io.olc.state.Durable;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -9,7 +13,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Which endpoints are drained, by URL. Replicas merge each other's orders, and the later one wins. Thread-safe. */
-public final class DrainOrders {
+public final class DrainOrders implements Durable {
     /** @param atMillis later than that of the order which it replaces, whatever the clocks say */
     public record Order(boolean drained, long atMillis) {}
 
@@ -27,6 +31,7 @@ public final class DrainOrders {
     private final Map<String, Order> orders = new HashMap<>();
     private final Map<String, Long> absentSinceNanos = new HashMap<>();
     private final Clock clock;
+    private volatile Map<String, Order> saved = Map.of();
 
     public DrainOrders(Clock clock) {
         this.clock = clock;
@@ -71,5 +76,26 @@ public final class DrainOrders {
                 .filter(entry -> entry.getValue().drained)
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
+    }
+
+    @Override
+    public void readEntry(DataInput in) throws IOException {
+        merge(Map.of(in.readUTF(), new Order(in.readBoolean(), in.readLong())));
+    }
+
+    /** They are few and seldom change, so any change has them all written. */
+    @Override
+    public boolean writeChanges(DataOutput out) {
+        return saved.equals(all());
+    }
+
+    @Override
+    public void writeAll(DataOutput out) throws IOException {
+        saved = all();
+        for (Map.Entry<String, Order> entry : saved.entrySet()) {
+            out.writeUTF(entry.getKey());
+            out.writeBoolean(entry.getValue().drained);
+            out.writeLong(entry.getValue().atMillis);
+        }
     }
 }

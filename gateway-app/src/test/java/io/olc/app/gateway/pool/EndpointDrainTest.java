@@ -17,6 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EndpointDrainTest {
     @RegisterExtension
@@ -71,5 +73,24 @@ class EndpointDrainTest {
 
         leaving.next().complete(1, 1);
         assertThat(waiting.response().status()).isEqualTo(200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDrainOutlivesTheOnlyReplica(boolean withRedis) {
+        TestRedis redis = withRedis ? rig.closing(TestRedis.standalone()) : null;
+        TestGateway gateway = rig.ownGateway(
+                both + (redis == null ? "" : "redis: {url: '%s', timeout: 5s}\n".formatted(redis.url())), beans -> {});
+        assertThat(Cli.ask(gateway, "drain " + leaving.url()).text()).contains("is drained");
+
+        gateway.restart(() -> {
+            if (redis != null) {
+                // As when the stopped replica's notice has expired.
+                assertThat(redis.commands().del("olc:1:{0}:drains")).isOne();
+            }
+        });
+
+        assertThat(gateway.metrics().sum("olc_endpoint_drained", "endpoint=" + leaving.url()))
+                .isOne();
     }
 }
