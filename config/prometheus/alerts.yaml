@@ -145,8 +145,8 @@ groups:
           description: List the tenants in the file, or give the gateway more heap.
 
       - alert: OlcPoolDown
-        # A pool whose name is gone has no endpoint, but still has a queue.
-        expr: max by (namespace, job, pool) (olc_endpoint_up or 0 * olc_queued) == 0
+        # A pool with no endpoint may be scaled to zero, so it is down only while calls want it.
+        expr: max by (namespace, job, pool) (olc_endpoint_up or 0 * (olc_pool_demand > 0)) == 0
         for: 1m
         labels: {severity: critical}
         annotations:

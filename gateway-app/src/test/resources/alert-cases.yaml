@@ -103,8 +103,11 @@ tests:
       - {series: 'olc_endpoint_up{pool="dead", endpoint="c"}', values: 0x20}
       - {series: 'olc_endpoint_signals_stale{pool="dead", endpoint="c"}', values: 0 1x20}
       - {series: 'olc_endpoint_signals_stale{pool="half", endpoint="b"}', values: 0 1x20}
-      - {series: 'olc_queued{pool="empty", priority="batch"}', values: 0x20}
-      - {series: 'olc_queued{pool="ollama", priority="batch"}', values: 0x20}
+      - {series: 'olc_pool_demand{pool="dead"}', values: 0x20}
+      - {series: 'olc_pool_demand{pool="empty"}', values: 0.5x20}
+      - {series: 'olc_pool_demand{pool="scaled-to-zero"}', values: 0x20}
+      - {series: 'olc_queued{pool="scaled-to-zero", priority="batch"}', values: 0x20}
+      - {series: 'olc_pool_demand{pool="ollama"}', values: 1x20}
       - {series: 'olc_endpoint_up{pool="ollama", endpoint="d"}', values: 1x20}
       - {series: 'olc_endpoint_signals_stale{pool="ollama", endpoint="d"}', values: 1x20}
     promql_expr_test:
