@@ -88,6 +88,13 @@ public final class Routes {
         return RouteConfig.POOL_SCHEME.equals(route.getUri().getScheme());
     }
 
+    static Set<String> namedPools(List<Route> declared) {
+        return declared.stream()
+                .filter(route -> toPool(route) && !isDefault(route))
+                .map(route -> route.getUri().getAuthority())
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
     /** Those that the route can reach. */
     static Pools pools(Route route, Pools all) {
         if (!toPool(route)) {

@@ -48,7 +48,7 @@ public record Snapshot(
                 config,
                 tenants,
                 rules,
-                pools,
+                pools.withRouted(Routes.namedPools(routes)),
                 new Aliases(config.aliases()),
                 config.sessions() == null
                         ? null

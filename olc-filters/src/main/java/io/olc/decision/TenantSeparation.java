@@ -54,15 +54,19 @@ public final class TenantSeparation {
             return null;
         }
         String tenant = facts.caller().tenant();
-        boolean salts = !open
-                && !pool.config().shareCache()
-                && pool.takesVllmFields(endpoint)
-                && request.api().takesCacheSalt();
+        boolean salts = wantsSalt(facts, request, pool) && pool.takesVllmFields(endpoint);
         return new Forwarding.Tenancy(
                 salts ? secret.sign("cache", tenant, Objects.requireNonNullElse(request.cacheSalt(), "")) : null,
                 previous == null ? null : previous.backendsId(),
                 id -> idSuffix(facts, endpoint, id),
                 !open);
+    }
+
+    /** Whether the call gets its tenant's cache salt at a server that takes one. */
+    public static boolean wantsSalt(RequestFacts facts, LlmRequest request, Pool pool) {
+        return !facts.snapshot().tenants().open()
+                && !pool.config().shareCache()
+                && request.api().takesCacheSalt();
     }
 
     /** What the caller gets after the id that an endpoint gave to a response. */

@@ -10,6 +10,7 @@ import io.olc.pool.http.Origin;
 import java.net.InetAddress;
 import java.net.URI;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One model server of a pool. It outlives reloads that keep its URL. */
@@ -51,6 +52,9 @@ public final class Endpoint {
     /** Whether it has answered a request for its models, with whatever status. */
     volatile boolean heard;
 
+    /** The request for its models that calls last waited for. Guarded by this. */
+    @Nullable
+    CompletableFuture<?> asked;
     /** Whether its models or its metrics have shown it to be vLLM or SGLang. */
     volatile boolean takesVllmFields;
 

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,7 +31,22 @@ public final class ModelLister {
 
     /** Updates the pool. An endpoint that does not answer keeps the models that it had. */
     public Mono<Void> refresh(Pool pool) {
-        return Flux.fromIterable(pool.endpoints())
+        return refresh(pool, pool.endpoints());
+    }
+
+    /** Asks one endpoint now, unless that is under way. It completes within 2 s, whatever the answer. */
+    public CompletableFuture<?> refreshNow(Pool pool, Endpoint endpoint) {
+        synchronized (endpoint) {
+            if (endpoint.asked == null || endpoint.asked.isDone()) {
+                endpoint.asked =
+                        refresh(pool, List.of(endpoint)).onErrorComplete().toFuture();
+            }
+            return endpoint.asked;
+        }
+    }
+
+    private Mono<Void> refresh(Pool pool, List<Endpoint> endpoints) {
+        return Flux.fromIterable(endpoints)
                 .flatMap(endpoint -> byId(ask(pool, endpoint, "", null))
                         .filter(models -> !models.isEmpty())
                         .doOnNext(models -> endpoint.models = models))

@@ -207,7 +207,13 @@ public final class Pool {
 
     /** Whether an endpoint takes {@code cache_salt} and {@code continuous_usage_stats}. A new one is like the others. */
     public boolean takesVllmFields(Endpoint endpoint) {
-        return endpoint.takesVllmFields || (!endpoint.heard && takesVllmFields());
+        // In this order, since a listing sets heard last.
+        return (!endpoint.heard && takesVllmFields()) || endpoint.takesVllmFields;
+    }
+
+    /** Whether neither the endpoint nor another has shown what kind of server it is. */
+    public boolean isStranger(Endpoint endpoint) {
+        return !endpoint.heard && !takesVllmFields(endpoint);
     }
 
     public boolean takesVllmFields() {

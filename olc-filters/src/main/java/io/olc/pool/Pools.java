@@ -18,16 +18,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The pools of one configuration, and which of them serves a model. */
 public final class Pools implements Signals {
-    public static final Pools NONE = new Pools(Map.of(), new Succession());
+    public static final Pools NONE = new Pools(Map.of(), Set.of(), new Succession());
 
     /** Ollama lists a model with this tag, and its callers leave it out. */
     static final String IMPLIED_TAG = ":latest";
 
     private final Map<String, Pool> byName;
 
+    /** The names of those that declared routes lead to. */
+    private final Set<String> routed;
+
     private final Succession succession;
 
-    private Pools(Map<String, Pool> byName, Succession succession) {
+    private Pools(Map<String, Pool> byName, Set<String> routed, Succession succession) {
+        this.routed = routed;
         this.succession = succession;
         this.byName = byName;
     }
@@ -53,7 +57,12 @@ public final class Pools implements Signals {
             pool.follow(discovery);
             next.put(config.name(), pool);
         }
-        return new Pools(next, carried);
+        return new Pools(next, Set.of(), carried);
+    }
+
+    /** The same pools, of which declared routes lead to these. */
+    public Pools withRouted(Set<String> names) {
+        return new Pools(byName, names, succession);
     }
 
     /** Moves the queues, also those of pools that a reload has removed. */
@@ -94,7 +103,7 @@ public final class Pools implements Signals {
     /** For a route that names its pool. */
     public Pools only(String name) {
         Pool pool = byName.get(name);
-        return pool == null ? NONE : new Pools(Map.of(name, pool), succession);
+        return pool == null ? NONE : new Pools(Map.of(name, pool), routed, succession);
     }
 
     /** What a call that names no model gets, if only one is served. */
@@ -104,7 +113,10 @@ public final class Pools implements Signals {
         return served.size() == 1 ? served.iterator().next() : null;
     }
 
-    /** In the file's order: the pools that the file gives the model to, or else those that listed it. */
+    /**
+     * In the file's order: the pools that the file gives the model to, or else those that listed it. A route's pool that
+     * only listed it backs up no other, since those calls would miss the route's filters and rules.
+     */
     public List<Pool> serving(String model) {
         List<Pool> found = new ArrayList<>(1);
         boolean named = false;
@@ -115,7 +127,7 @@ public final class Pools implements Signals {
                     found.clear();
                     named = true;
                 }
-                if (names == named) {
+                if (names == named && (names || found.isEmpty() || !routed.contains(pool.name()))) {
                     found.add(pool);
                 }
             }

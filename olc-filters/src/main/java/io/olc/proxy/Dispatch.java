@@ -7,6 +7,7 @@ import io.olc.call.Ending;
 import io.olc.call.UnseenOutput;
 import io.olc.decision.Routes;
 import io.olc.decision.Target;
+import io.olc.decision.TenantSeparation;
 import io.olc.llm.request.Forwarding;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
@@ -156,6 +157,17 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         }
         ticket = started;
         endpoint = at;
+        if (pool().isStranger(at)
+                && Routes.toPool(call.facts().route())
+                && TenantSeparation.wantsSalt(call.facts(), call.request(), pool())) {
+            // Its list of models tells whether it takes the salt.
+            dispatcher.lister.refreshNow(pool(), at).thenRunAsync(() -> sendTo(at), call.loop());
+        } else {
+            sendTo(at);
+        }
+    }
+
+    private void sendTo(Endpoint at) {
         BackendConnection spare = at.origin().reuse(call.loop());
         onReusedConnection = spare != null;
         if (spare != null) {

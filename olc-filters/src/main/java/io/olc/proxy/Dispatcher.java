@@ -11,6 +11,7 @@ import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.Endpoint;
+import io.olc.pool.ModelLister;
 import io.olc.pool.Pool;
 import io.olc.usage.OutputSpeeds;
 import java.util.Optional;
@@ -23,6 +24,7 @@ public final class Dispatcher {
             Refusal.of(ErrorCode.UPSTREAM_TIMEOUT, "The backend stayed silent for too long.");
 
     final Clock clock;
+    final ModelLister lister;
     final DefaultHeartbeat defaultHeartbeat;
     final OutputSpeeds speeds = new OutputSpeeds();
     private final TenantSeparation separation;
@@ -34,7 +36,9 @@ public final class Dispatcher {
             Decider decider,
             Limiter limiter,
             DefaultHeartbeat defaultHeartbeat,
+            ModelLister lister,
             Clock clock) {
+        this.lister = lister;
         this.defaultHeartbeat = defaultHeartbeat;
         this.separation = separation;
         this.decider = decider;

@@ -97,6 +97,7 @@ class ConfigErrorsTest {
             match: {modle: a}                    | did you mean "model"
             match: {model: []}                   | must not be empty
             match: {path: v1/chat}               | starts with /
+            match: {path: /v2/rerank}            | is a synonym, which rules see as /v1/rerank
             match: {ip: localhost}               | is not an IP address
             match: {stream: maybe}               | true or false
             match: {model: {regex: "(?=a)"}}     | RE2

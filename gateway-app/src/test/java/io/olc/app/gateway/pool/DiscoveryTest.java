@@ -7,11 +7,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.netty.util.NetUtil;
 import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
+import io.olc.app.rig.BackendCall;
 import io.olc.app.rig.Certificates;
 import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.boot.LiveConfig;
+import io.olc.decision.Snapshot;
+import io.olc.pool.Discovery;
+import io.olc.pool.Pool;
 import io.olc.pool.Resolver;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
@@ -19,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -119,5 +125,41 @@ class DiscoveryTest {
                 .singleElement()
                 .extracting(call -> call.headers().get("Host"))
                 .isEqualTo("localhost:" + backend.port());
+    }
+
+    @Test
+    void theFirstCallAfterAPoolWasEmptyIsSalted() {
+        ScriptedBackend pod = rig.backend().always(call -> call.complete(1, 1));
+        Consumer<BackendCall> asVllm = probe -> probe.answer(200, "{\"data\":[{\"id\":\"m\",\"owned_by\":\"vllm\"}]}");
+        Consumer<BackendCall> starting = probe -> probe.answer(503, "{}");
+        pod.page("/v1/models", starting);
+        names.put("pods.test", List.of());
+        TestGateway gateway = gateway("""
+                pools: {main: {endpoints: ['dns+http://pods.test:%d'], models: [m]}}
+                tenants: {a: {keys: [sk-a]}}
+                """.formatted(pod.port()));
+
+        resolveTo(gateway, List.of("127.0.0.1"));
+        pod.page("/v1/models", asVllm);
+        gateway.send(chat().key("sk-a"));
+        assertThat(pod.next().body()).as("at a replica that never saw a server").contains("cache_salt");
+
+        resolveTo(gateway, List.of());
+        pod.page("/v1/models", starting);
+        resolveTo(gateway, List.of("127.0.0.1"));
+        gateway.send(chat().key("sk-a"));
+        assertThat(pod.next().body()).as("at one that knew the last").contains("cache_salt");
+    }
+
+    private void resolveTo(TestGateway gateway, List<String> addresses) {
+        names.put("pods.test", addresses);
+        Discovery discovery = gateway.bean(Discovery.class);
+        Snapshot snapshot = gateway.bean(LiveConfig.class).get();
+        Pool pool = snapshot.pools().named("main");
+        eventually(() -> {
+            discovery.refresh(snapshot.config().pools());
+            pool.follow(discovery);
+            assertThat(pool.endpoints()).hasSameSizeAs(addresses);
+        });
     }
 }

@@ -11,11 +11,15 @@ import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.boot.LiveConfig;
+import io.olc.pool.Pools;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A call goes only where it can be served now. */
 class PlacementTest {
@@ -143,5 +147,39 @@ class PlacementTest {
         assertThat(refusal.verdict()).isEqualTo("503 unavailable");
         assertThat(refusal.header("retry-after")).isEqualTo("5");
         assertThat(gateway.charges()).containsExactly("499 cancelled 0+0", "503 failed 0+0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', olc://a, 200", "'', olc://b, 503", "', models: [m]', olc://b, 200"})
+    void aPoolOfARouteBacksUpAnotherOnlyIfTheFileSaysSo(String models, String routed, int status) {
+        TestGateway gateway = rig.gateway("""
+                pools: {a: {endpoints: ['%s']%s}, b: {endpoints: ['%s']%s}}
+                routes: [{id: premium, uri: '%s', predicates: ['Header=x-plan, premium']}]
+                """.formatted(first.url(), models, second.url(), models, routed));
+        Pools pools = gateway.bean(LiveConfig.class).get().pools();
+        eventually(() -> assertThat(pools.all()).allMatch(pool -> pool.models().containsKey("m")));
+        first.always(call -> call.answer(503, "{}"));
+
+        assertThat(gateway.send(chat()).status()).isEqualTo(status);
+        assertThat(second.calls()).hasSize(status == 200 ? 1 : 0);
+    }
+
+    @Test
+    void aCallWaitsForItsOwnPoolIfItsFallbackHasNoServerAwake() {
+        TestGateway gateway = rig.gateway("""
+                pools:
+                  a: {endpoints: ['%s'], models: [big], max-wait: {standard: 1h}}
+                  b: {endpoints: ['%s'], models: [small], max-wait: {standard: 1h}}
+                aliases: {m: {split: big, fallback: small}}
+                """.formatted(first.url(), second.url()));
+        sleep(gateway, first, true);
+        sleep(gateway, second, true);
+        RawClient waiting = gateway.open(chat());
+        eventually(
+                () -> assertThat(gateway.metrics().sum("olc_queued", "pool=a")).isOne());
+
+        sleep(gateway, first, false);
+
+        assertThat(waiting.response().status()).isEqualTo(200);
     }
 }

@@ -106,4 +106,20 @@ class StoredResponsesTest {
 
         assertThat(first.calls()).hasSize(1);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", TENANTS})
+    void aFollowUpsTokensAreCountedWhereItsResponseIsKept(String tenants) {
+        TestGateway gateway = rig.gateway(file(first, second) + tenants);
+        String id = store(gateway, CREATE);
+        first.always(call -> call.answer(200, "{\"input_tokens\":3}"));
+        Request count = Request.post("/v1/responses/input_tokens", "{'model':'m','previous_response_id':'" + id + "'}");
+
+        gateway.send(count.key("sk-a"));
+        gateway.send(count.key("sk-a"));
+
+        assertThat(first.calls().stream().skip(1))
+                .hasSize(2)
+                .allMatch(call -> call.body().contains("\"resp_1\""));
+    }
 }
