@@ -4,7 +4,6 @@ import io.olc.call.Call;
 import io.olc.decision.SessionIds;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Priority;
-import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.Pool;
 import io.olc.pool.cache.Affinity;
@@ -48,8 +47,7 @@ final class PoolJobs {
     private static boolean mayBeTakenBack(Call call, QueueConfig queue) {
         Priority priority = call.verdict().priority();
         return priority != Priority.INTERACTIVE
-                && queue.concurrency() instanceof QueueConfig.Adaptive
-                && call.snapshot().config().mode() == Mode.ENFORCE
+                && queue.adapts(call.snapshot().config().mode())
                 && !queue.longestWait(priority).isZero()
                 && call.request().isRepeatable();
     }

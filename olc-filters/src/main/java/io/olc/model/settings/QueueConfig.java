@@ -26,6 +26,16 @@ public record QueueConfig(
         this(concurrency, maxWait, LatencyTargets.DEFAULT, null);
     }
 
+    /** In shadow and off modes nothing is held back. */
+    public Concurrency enforced(Mode mode) {
+        return mode == Mode.ENFORCE ? concurrency : UNLIMITED.concurrency;
+    }
+
+    /** Whether calls take turns, and are taken back. */
+    public boolean adapts(Mode mode) {
+        return enforced(mode) instanceof Adaptive;
+    }
+
     /** The stated wait, or the default for a call that has no reason to wait longer. */
     public Duration usualWait(Priority priority) {
         Duration stated = maxWait.get(priority);

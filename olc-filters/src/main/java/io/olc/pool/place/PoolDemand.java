@@ -2,6 +2,7 @@ package io.olc.pool.place;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -16,6 +17,12 @@ public final class PoolDemand {
      * @param waiting as of now
      */
     public record Traffic(long served, long unmet, int waiting) {}
+
+    /**
+     * @param busy the share of it that is at work
+     * @param keepsUp whether it works, and has no queue of its own
+     */
+    public record EndpointLoad(double busy, boolean keepsUp) {}
 
     private static final long SLICE_NANOS = 5_000_000_000L;
     private static final long WINDOW_NANOS = 12 * SLICE_NANOS;
@@ -85,11 +92,10 @@ public final class PoolDemand {
         }
     }
 
-    /**
-     * @param busy how many endpoints are at work
-     * @param full whether calls wait for room
-     */
-    public void sample(double busy, boolean full, long now) {
+    /** @param heldBack whether calls wait for room in the gateway */
+    public void sample(List<EndpointLoad> endpoints, boolean heldBack, long now) {
+        double busy = endpoints.stream().mapToDouble(EndpointLoad::busy).sum();
+        boolean full = heldBack || endpoints.stream().noneMatch(EndpointLoad::keepsUp);
         Slice last = slices.getLast();
         double seconds = busy * Math.min(now - sampledAt, SLICE_NANOS) / 1e9;
         sampledAt = now;

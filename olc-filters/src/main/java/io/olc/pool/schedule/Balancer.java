@@ -2,6 +2,7 @@ package io.olc.pool.schedule;
 
 import io.olc.model.Priority;
 import io.olc.model.settings.QueueConfig;
+import io.olc.pool.place.PoolDemand;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,12 @@ final class Balancer<E> {
     /** Whether it is healthy, and takes new calls. */
     boolean works(EndpointState<E> state) {
         return state.healthy && open.test(state.endpoint);
+    }
+
+    List<PoolDemand.EndpointLoad> loads(QueueConfig.Concurrency concurrency) {
+        return endpointStates.stream()
+                .map(state -> new PoolDemand.EndpointLoad(state.busy(concurrency), works(state) && !state.queues))
+                .toList();
     }
 
     /** Whether an endpoint works that cannot serve this call, and so may have room for another. */

@@ -8,6 +8,7 @@ import io.olc.model.settings.QueueConfig;
 import io.olc.pool.fleet.Peers;
 import io.olc.pool.fleet.PoolReport;
 import io.olc.pool.place.PoolDemand;
+import io.olc.pool.schedule.estimate.Horizon;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -39,6 +41,10 @@ final class FleetView<E> {
     /** 0 unless a fixed {@code concurrency} is enforced. */
     private int fixedSlots;
 
+    /** Calls that may not wait for a slot are never seen waiting, so they count as ready for a while. */
+    private int shedAtOnce;
+
+    private long shedAtOnceAt;
     private long sequence;
     private long reportedAt;
 
@@ -63,8 +69,7 @@ final class FleetView<E> {
     }
 
     void configure(QueueConfig config, Mode mode, long now) {
-        fixedSlots =
-                mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Fixed fixed ? fixed.calls() : 0;
+        fixedSlots = config.enforced(mode) instanceof QueueConfig.Fixed fixed ? fixed.calls() : 0;
         share(now);
     }
 
@@ -80,6 +85,23 @@ final class FleetView<E> {
     boolean reportDue(long now) {
         long period = peers.periodNanos() / (fixedSlots > 0 && anyoneQueues() ? HURRY : 1);
         return now - reportedAt > period - PoolScheduler.TICK.toNanos() / 2;
+    }
+
+    void noteShedAtOnce(long now) {
+        shedAtOnce = Math.min(FairQueue.MAX_CALLS, shedAtOnce + 1);
+        shedAtOnceAt = now;
+    }
+
+    /**
+     * How many of the calls that are queued, or were just shed, would start if they had a slot.
+     *
+     * @param mayGo whether the next call stands back for none elsewhere
+     */
+    int ready(Predicate<ScheduledCall<E>> mayGo, long now) {
+        ScheduledCall<E> owed = queue.owed(now);
+        ScheduledCall<E> next = queue.next(now);
+        shedAtOnce = now - shedAtOnceAt > Horizon.PRESENT_NANOS ? 0 : shedAtOnce;
+        return shedAtOnce + (next != null && mayGo.test(next) ? queue.size(next.priority()) : owed == null ? 0 : 1);
     }
 
     /**

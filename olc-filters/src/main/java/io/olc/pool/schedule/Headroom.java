@@ -2,6 +2,7 @@ package io.olc.pool.schedule;
 
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
+import io.olc.pool.schedule.estimate.Horizon;
 import java.util.Arrays;
 
 /** One priority's calls at an endpoint, and the slots that they leave free for the priorities above. */

@@ -1,7 +1,5 @@
 package io.olc.pool.schedule;
 
-import static java.util.Objects.requireNonNull;
-
 import io.olc.adaptive.BackendCache;
 import io.olc.adaptive.BackendLoad;
 import io.olc.model.Clock;
@@ -22,7 +20,6 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,8 +41,6 @@ public final class PoolScheduler<E> {
     public static final Duration SCRAPE_EVERY = Duration.ofMillis(250);
 
     private static final int MAX_RETRYING = 256;
-    private static final long NO_ENDPOINT_RETRY_MILLIS = 5_000;
-    private static final QueueConfig.Concurrency UNLIMITED = new QueueConfig.Unlimited();
 
     private final Clock clock;
     private final Outbox outbox = new Outbox();
@@ -53,13 +48,12 @@ public final class PoolScheduler<E> {
     private final Balancer<E> balancer;
     private final TurnQueue<E> turns;
     private final FairQueue<E> queue;
+    private final StrandedCalls<E> stranded;
     private final FleetView<E> fleet;
     private final PoolDemand demand;
     /** Calls that have left the queue, and wait for room at an endpoint that they have not tried. */
     private final List<ScheduledCall<E>> retrying = new ArrayList<>();
 
-    /** Calls that no endpoint can serve just now. They are out of the queue, so that they hold up no one. */
-    private final Set<ScheduledCall<E>> stranded = new LinkedHashSet<>();
     /** The reaches that had no room when the queue last moved, while other endpoints may have had some. */
     private final Set<Reach<E>> passedOver = new HashSet<>();
 
@@ -69,10 +63,6 @@ public final class PoolScheduler<E> {
     private Mode mode = Mode.ENFORCE;
     private WaitReason heldBy = WaitReason.BACKEND_QUEUE;
     private int inFlight;
-    /** Calls that may not wait for a slot are never seen waiting, so they count as demand for a while. */
-    private int shedAtOnce;
-
-    private long shedAtOnceAt;
 
     private long takenBack;
     private long sampledAt;
@@ -90,6 +80,7 @@ public final class PoolScheduler<E> {
         turns = new TurnQueue<>(balancer, this::afterTurn);
         sampledAt = clock.nanos();
         queue = new FairQueue<>(this::shed, sampledAt);
+        stranded = new StrandedCalls<>(queue, balancer, this::shed);
         demand = new PoolDemand(sampledAt);
         fleet = new FleetView<>(queue, turns, balancer, demand, this::takeBack, sampledAt);
     }
@@ -100,6 +91,7 @@ public final class PoolScheduler<E> {
             this.config = config;
             this.mode = mode;
             queue.configure(config);
+            stranded.configure(config);
             turns.configure(config, mode);
             fleet.configure(config, mode, now);
             configureEndpoints();
@@ -154,17 +146,8 @@ public final class PoolScheduler<E> {
 
     public synchronized PoolReport report() {
         long now = clock.nanos();
-        ScheduledCall<E> owed = queue.owed(now);
-        ScheduledCall<E> next = queue.next(now);
-        boolean mayGo = next != null && standsBack(next, now) == null;
-        shedAtOnce = now - shedAtOnceAt > Horizon.PRESENT_NANOS ? 0 : shedAtOnce;
-        return fleet.report(
-                shedAtOnce
-                        + retrying.size()
-                        + (mayGo ? queue.size(requireNonNull(next).priority()) : owed == null ? 0 : 1),
-                waiting(),
-                allPassedOver,
-                now);
+        int ready = fleet.ready(next -> standsBack(next, now) == null, now) + retrying.size();
+        return fleet.report(ready, waiting(), allPassedOver, now);
     }
 
     /** @param reports by replica, without this one's */
@@ -198,8 +181,7 @@ public final class PoolScheduler<E> {
                 }
                 queue.trim(call, now);
                 if (call.ended && heldBy == WaitReason.CONCURRENCY) {
-                    shedAtOnce = Math.min(FairQueue.MAX_CALLS, shedAtOnce + 1);
-                    shedAtOnceAt = now;
+                    fleet.noteShedAtOnce(now);
                 }
             }
         }
@@ -213,11 +195,11 @@ public final class PoolScheduler<E> {
             if (now - sampledAt >= SCRAPE_EVERY.toNanos() - TICK.toNanos() / 2) {
                 sampledAt = now;
                 balancer.endpointStates().forEach(state -> sample(state, now));
-                sampleDemand(now);
+                demand.sample(balancer.loads(config.concurrency()), holdsBack(now), now);
             }
             fleet.tick(now);
             turns.rotate(now);
-            stranded.removeIf(call -> rejoinsOrExpires(call, now));
+            stranded.tick(now);
             if (!queue.isEmpty()) {
                 queue.expire(stalledNanos(now), now);
             }
@@ -452,7 +434,7 @@ public final class PoolScheduler<E> {
      * @param owed whether its priority has earned this turn, so that it goes wherever the highest waiting one would
      */
     private boolean place(ScheduledCall<E> call, boolean owed, long now) {
-        QueueConfig.Concurrency enforced = mode == Mode.ENFORCE ? config.concurrency() : UNLIMITED;
+        QueueConfig.Concurrency enforced = config.enforced(mode);
         WaitReason others = owed || enforced instanceof QueueConfig.Unlimited || !call.tried.isEmpty()
                 ? null
                 : standsBack(call, now);
@@ -476,52 +458,16 @@ public final class PoolScheduler<E> {
             heldBy = balancer.objection();
             return false;
         } else if (call.reach.waits() && mode == Mode.ENFORCE) {
-            strand(call, now);
+            if (!call.needsHealthy) {
+                noteWait(call, WaitReason.ENDPOINT);
+            }
+            stranded.add(call, now);
         } else if (call.tried.isEmpty()) {
-            shed(call, noEndpoint(call, now));
+            stranded.refuse(call, now);
         } else {
             shed(call, Refusal.of(ErrorCode.UPSTREAM_ERROR, "No endpoint could be reached."));
         }
         return true;
-    }
-
-    private void strand(ScheduledCall<E> call, long now) {
-        queue.remove(call);
-        if (!call.needsHealthy) {
-            noteWait(call, WaitReason.ENDPOINT);
-        }
-        call.needsHealthy = true;
-        call.tried = List.of();
-        // A pool that is down must not take the memory for bodies from those that work.
-        long held = stranded.stream().mapToLong(other -> other.job.bodyBytes()).sum();
-        if (waitedOut(call, now)
-                || stranded.size() >= FairQueue.MAX_CALLS
-                || held > Math.min(FairQueue.MAX_BYTES, Runtime.getRuntime().maxMemory() / 16)) {
-            shed(call, noEndpoint(call, now));
-        } else {
-            stranded.add(call);
-        }
-    }
-
-    private boolean rejoinsOrExpires(ScheduledCall<E> call, long now) {
-        if (waitedOut(call, now)) {
-            shed(call, noEndpoint(call, now));
-        } else if (balancer.hasUntried(call)) {
-            queue.add(call, now);
-        } else {
-            return false;
-        }
-        return true;
-    }
-
-    private boolean waitedOut(ScheduledCall<E> call, long now) {
-        return now - call.submittedAt >= config.usualWait(call.priority()).toNanos();
-    }
-
-    private Refusal noEndpoint(ScheduledCall<E> call, long now) {
-        String message = "No endpoint that can serve this call is up. It waited " + (now - call.submittedAt) / 1_000_000
-                + " ms for one. Retry in " + NO_ENDPOINT_RETRY_MILLIS + " ms.";
-        return new Refusal(ErrorCode.UNAVAILABLE, message, null, null, NO_ENDPOINT_RETRY_MILLIS);
     }
 
     /** Why other calls than those in this queue go first; null if none do. An idle pool waits for no one. */
@@ -569,15 +515,8 @@ public final class PoolScheduler<E> {
         }
     }
 
-    private void sampleDemand(long now) {
-        double busy = 0;
-        boolean allQueue = true;
-        for (EndpointState<E> state : balancer.endpointStates()) {
-            busy += state.busy(config.concurrency());
-            allQueue &= state.queues || !balancer.works(state);
-        }
-        boolean held = (fleet.anyoneQueues() && !allPassedOver) || turns.size() > 0 || queue.shedding(now);
-        demand.sample(busy, held || allQueue, now);
+    private boolean holdsBack(long now) {
+        return (fleet.anyoneQueues() && !allPassedOver) || turns.size() > 0 || queue.shedding(now);
     }
 
     private int waiting() {
@@ -585,7 +524,7 @@ public final class PoolScheduler<E> {
     }
 
     private void takeBack(Priority blocked, EndpointState<E> state) {
-        if (mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Adaptive) {
+        if (config.adapts(mode)) {
             TakeBacks.inTheWayOf(blocked, state, clock.nanos()).forEach(outbox::takeBack);
         }
     }

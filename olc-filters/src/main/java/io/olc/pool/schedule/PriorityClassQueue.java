@@ -2,6 +2,7 @@ package io.olc.pool.schedule;
 
 import io.olc.model.Priority;
 import io.olc.pool.fleet.PoolReport;
+import io.olc.pool.schedule.estimate.QueueGrowth;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

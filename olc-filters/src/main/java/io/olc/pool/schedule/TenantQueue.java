@@ -2,6 +2,8 @@ package io.olc.pool.schedule;
 
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
+import io.olc.pool.schedule.estimate.Horizon;
+import io.olc.pool.schedule.estimate.QueueGrowth;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.Set;

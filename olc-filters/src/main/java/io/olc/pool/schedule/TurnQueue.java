@@ -7,6 +7,7 @@ import io.olc.model.Priority;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.QueueConfig;
 import io.olc.pool.cache.CacheModel;
+import io.olc.pool.schedule.estimate.Horizon;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -63,7 +64,7 @@ final class TurnQueue<E> {
 
     void configure(QueueConfig config, Mode mode) {
         this.config = config;
-        enforced = mode == Mode.ENFORCE && config.concurrency() instanceof QueueConfig.Adaptive;
+        enforced = config.adapts(mode);
     }
 
     int size() {

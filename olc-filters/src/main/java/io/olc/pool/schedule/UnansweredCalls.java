@@ -2,6 +2,7 @@ package io.olc.pool.schedule;
 
 import io.olc.adaptive.RecentMean;
 import io.olc.model.Priority;
+import io.olc.pool.schedule.estimate.Horizon;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;

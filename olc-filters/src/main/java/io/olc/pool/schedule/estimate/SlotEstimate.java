@@ -1,9 +1,9 @@
-package io.olc.pool.schedule;
+package io.olc.pool.schedule.estimate;
 
 import io.olc.adaptive.BackendLoad;
 
 /** Learns how many calls a backend runs at most: the number at which {@code running} stands still while calls wait. */
-final class SlotEstimate {
+public final class SlotEstimate {
     private double most;
     private boolean confirmed;
     private long confirmedAt;
@@ -11,7 +11,7 @@ final class SlotEstimate {
     private long plateauSince;
 
     /** @param otherCause whether the calls may wait for a long prompt or for the cache, and not for a slot */
-    void observe(BackendLoad load, boolean otherCause, long now) {
+    public void observe(BackendLoad load, boolean otherCause, long now) {
         if (load.running() > most) {
             most = load.running();
             confirmed = false;
@@ -29,12 +29,12 @@ final class SlotEstimate {
     }
 
     /** Infinite while unknown. It is kept through idle spells. */
-    double slots() {
+    public double slots() {
         return confirmed ? most : Double.POSITIVE_INFINITY;
     }
 
     /** One more than {@link #slots} now and then, to find out whether the backend has more by now. */
-    double slotsToTry(long now) {
+    public double slotsToTry(long now) {
         return slots() + (now - confirmedAt < Horizon.RECENT_NANOS ? 0 : 1);
     }
 }

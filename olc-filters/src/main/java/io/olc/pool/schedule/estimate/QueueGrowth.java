@@ -1,4 +1,4 @@
-package io.olc.pool.schedule;
+package io.olc.pool.schedule.estimate;
 
 import io.olc.adaptive.RecentMean;
 import io.olc.pool.fleet.PoolReport;
@@ -7,7 +7,7 @@ import io.olc.pool.fleet.PoolReport;
  * Tells an open flood, which must be shed, from a fixed crowd, whom a refusal only harms. A crowd's calls never outnumber
  * its members, while a flood's unserved calls keep reaching new highs.
  */
-final class QueueGrowth {
+public final class QueueGrowth {
     /** Chance alone makes shorter queues, even below capacity. */
     private static final int LONG_QUEUE = 32;
 
@@ -33,12 +33,12 @@ final class QueueGrowth {
     private double startedElsewhere;
     private long heardAt;
 
-    QueueGrowth(long now) {
+    public QueueGrowth(long now) {
         growingSince = grewAt = shedAt = heardAt = now - Horizon.RECENT_NANOS;
     }
 
     /** Not for an expected retry, whose first attempt still counts. */
-    void arrived(boolean queueEmpty, long now) {
+    public void arrived(boolean queueEmpty, long now) {
         high = queueEmpty ? unserved : high;
         ownUnserved++;
         // A worker's next call may be seen here before the news that its last has ended at a peer.
@@ -49,13 +49,13 @@ final class QueueGrowth {
         }
     }
 
-    void awaitRetry() {
+    public void awaitRetry() {
         awaited++;
         ownAwaited++;
     }
 
     /** False if no call was shed that this could be a retry of, whatever its client says. */
-    boolean takeRetry() {
+    public boolean takeRetry() {
         if (awaited <= 0) {
             return false;
         }
@@ -64,29 +64,29 @@ final class QueueGrowth {
         return true;
     }
 
-    void started() {
+    public void started() {
         ownStarted++;
         shedShare.add(0);
     }
 
-    void shed(long now) {
+    public void shed(long now) {
         ownShed++;
         shedShare.add(1);
         shedAt = now;
     }
 
     /** A call ended, and is not expected again. */
-    void left() {
+    public void left() {
         ownUnserved--;
         unserved--;
     }
 
-    PoolReport.Totals totals() {
+    public PoolReport.Totals totals() {
         return new PoolReport.Totals(ownUnserved, ownAwaited, ownStarted, ownShed);
     }
 
     /** Takes in what has happened at another replica. */
-    void add(PoolReport.Totals more, long now) {
+    public void add(PoolReport.Totals more, long now) {
         unserved += more.unserved();
         awaited += more.awaited();
         startedElsewhere = unheardOf(now) + (double) more.started();
@@ -99,18 +99,18 @@ final class QueueGrowth {
     }
 
     /** A burst that is over at once is no flood, however large. */
-    boolean flooding(int waiting, long now) {
+    public boolean flooding(int waiting, long now) {
         return growing(now)
                 && (now - shedAt < Horizon.RECENT_NANOS
                         || (waiting >= LONG_QUEUE && grewAt - growingSince > Horizon.PRESENT_NANOS));
     }
 
-    boolean shedding(long now) {
+    public boolean shedding(long now) {
         return now - shedAt < Horizon.PRESENT_NANOS;
     }
 
     /** Whether so many calls are shed that one that was passed over seldom starts. */
-    boolean lasting() {
+    public boolean lasting() {
         return shedShare.settled() && shedShare.value() > LASTING_SHARE;
     }
 
