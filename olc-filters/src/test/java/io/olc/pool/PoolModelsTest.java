@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 class PoolModelsTest {
-    /** @param named the pool's {@code models}; the lists are of its two endpoints, where "sql" is an adapter */
+    /** @param named what the file gives the pool; the lists are of its two endpoints, where "sql" is an adapter */
     @ParameterizedTest(name = "{0}")
     @CsvSource({
         "it lists the model, '', m, m, m, true",
