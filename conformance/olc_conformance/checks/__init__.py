@@ -3,6 +3,7 @@
 from olc_conformance.checks import (
     agents,
     answers,
+    background,
     cancels,
     errors,
     fields,
@@ -17,6 +18,19 @@ from olc_conformance.rig import Check
 
 CHECKS: dict[str, Check] = {
     f"{module.__name__.rpartition('.')[2]}/{name}": check
-    for module in (fields, routes, answers, cancels, quotas, errors, tenants, signals, flood, agents, restart)
+    for module in (
+        fields,
+        routes,
+        answers,
+        cancels,
+        background,
+        quotas,
+        errors,
+        tenants,
+        signals,
+        flood,
+        agents,
+        restart,
+    )
     for name, check in module.CHECKS.items()
 }

@@ -3,6 +3,7 @@ package io.olc.boot;
 import io.olc.call.Settlement;
 import io.olc.notify.Notices;
 import io.olc.notify.QuotaUse;
+import io.olc.proxy.client.Drain;
 import io.olc.usage.UsageLog;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -76,6 +77,7 @@ final class GatewayLifecycle implements SmartLifecycle {
     public void stop() {
         running = false;
         tasks.close();
+        settlement.breakOffBackgroundCalls(Drain.STOPPING);
         // Calls that the closing listener cut are still ending on their event loops.
         Flux.interval(Duration.ZERO, Duration.ofMillis(10))
                 .takeWhile(tick -> settlement.openCalls() > 0)

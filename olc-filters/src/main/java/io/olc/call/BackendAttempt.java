@@ -33,6 +33,9 @@ public interface BackendAttempt {
     @Nullable
     Refusal shadowRefusal();
 
+    /** Whether a backend is at work that goes on without the client. The attempt then ends the call itself. */
+    boolean outlivesClient();
+
     /** Null unless a backend has the request. */
     @Nullable
     Ending ending(boolean clientLeft);
@@ -46,6 +49,6 @@ public interface BackendAttempt {
     /** Gives up the call's place in the pool, and tells the pool how it went. Only the first time counts. */
     void release(boolean completed, Usage usage);
 
-    /** Stops whatever is still going on. */
+    /** Stops whatever is still going on, unless it {@linkplain #outlivesClient outlives the client}. */
     void close();
 }

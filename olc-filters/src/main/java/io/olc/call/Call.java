@@ -12,6 +12,7 @@ import io.olc.limit.Permit;
 import io.olc.llm.Api;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Refusal;
+import io.olc.model.Usage;
 import io.olc.session.history.Turn;
 import io.olc.tenant.Caller;
 import io.olc.usage.Outcome;
@@ -131,6 +132,7 @@ public final class Call {
     public void attempted(BackendAttempt next) {
         if (attempt != null) {
             attempt.close();
+            attempt.release(false, Usage.NONE);
         }
         attempt = next;
     }
@@ -156,10 +158,15 @@ public final class Call {
         channel.close();
     }
 
-    /** Settles, releases and records the call; only the first time counts. On any thread. */
+    /**
+     * Settles, releases and records the call; only the first time counts, and none while its work outlives the client.
+     * On any thread.
+     */
     public void end(boolean clientLeft) {
         if (!loop().inEventLoop()) {
             loop().execute(() -> end(clientLeft));
+        } else if (!ended && attempt != null && attempt.outlivesClient()) {
+            settlement.putOff(this);
         } else if (!ended) {
             ended = true;
             int status = status(clientLeft);

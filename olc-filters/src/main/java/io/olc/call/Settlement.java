@@ -14,6 +14,7 @@ import io.olc.limit.Permit;
 import io.olc.model.Clock;
 import io.olc.model.Price;
 import io.olc.notify.QuotaUse;
+import io.olc.model.Refusal;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.tenant.Caller;
@@ -21,6 +22,8 @@ import io.olc.usage.Outcome;
 import io.olc.usage.UsageRecord;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.ObjectUtils;
@@ -39,6 +42,9 @@ public final class Settlement {
     private final @Nullable CallTracer tracer;
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
+
+    /** Open calls that no connection leads to any more. */
+    private final Set<Call> inBackground = ConcurrentHashMap.newKeySet();
 
     public Settlement(
             Demands demands,
@@ -63,6 +69,20 @@ public final class Settlement {
         open.incrementAndGet();
         return new Call(
                 RequestFacts.of(snapshot, clock.epochMillis(), head), channel, response, clock.nanos(), this, span);
+    }
+
+    void putOff(Call call) {
+        inBackground.add(call);
+    }
+
+    public boolean hasBackgroundCalls() {
+        return !inBackground.isEmpty();
+    }
+
+    /** Each ends once its backend has been told. */
+    public void breakOffBackgroundCalls(Refusal why) {
+        inBackground.forEach(call ->
+                call.loop().execute(() -> Objects.requireNonNull(call.attempt()).breakOff(why)));
     }
 
     /** Each step runs whatever the others throw. */
@@ -100,6 +120,7 @@ public final class Settlement {
                 answered.unseen().learn(call.facts().caller().tenant(), charge.usage(), now);
             });
         }
+        inBackground.remove(call);
         open.decrementAndGet();
     }
 

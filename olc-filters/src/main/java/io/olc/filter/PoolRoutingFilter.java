@@ -28,7 +28,7 @@ public final class PoolRoutingFilter extends StageFilter {
     Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         Target target = call.verdict().target();
         if (target == null && Routes.toPool(call.facts().route()) && StoredResponses.serves(call.head())) {
-            return stored.answer(call.facts(), exchange.getRequest().getURI().getRawQuery())
+            return stored.answer(routed(call, exchange, exchange.getRequest().getURI()))
                     .flatMap(reply -> call.onLoop(() ->
                             OwnAnswers.json(call, reply.status(), reply.json().getBytes(UTF_8))));
         }

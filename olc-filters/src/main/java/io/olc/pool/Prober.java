@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoop;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
 import io.netty.handler.codec.http.FullHttpRequest;
@@ -60,19 +61,27 @@ public final class Prober {
     /** As {@link #get}, with another method and still no body. */
     public Mono<Answer> send(
             HttpMethod method, Pool pool, Endpoint endpoint, String path, @Nullable String callersAuthorization) {
+        return send(endpoint, request(method, pool, endpoint, path, callersAuthorization));
+    }
+
+    public static FullHttpRequest request(
+            HttpMethod method, Pool pool, Endpoint endpoint, String path, @Nullable String callersAuthorization) {
         Secret key = pool.config().apiKey();
         String authorization = key == null ? callersAuthorization : "Bearer " + key.value();
+        FullHttpRequest request = new DefaultFullHttpRequest(
+                HttpVersion.HTTP_1_1, method, endpoint.uri().getRawPath() + path, Unpooled.EMPTY_BUFFER);
+        request.headers().set(HttpHeaderNames.HOST, endpoint.origin().hostHeader());
+        if (method.equals(HttpMethod.POST)) {
+            request.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, 0);
+        }
+        if (authorization != null) {
+            request.headers().set(HttpHeaderNames.AUTHORIZATION, authorization);
+        }
+        return request;
+    }
+
+    public Mono<Answer> send(Endpoint endpoint, FullHttpRequest request) {
         return Mono.defer(() -> {
-                    FullHttpRequest request = new DefaultFullHttpRequest(
-                            HttpVersion.HTTP_1_1, method, endpoint.uri().getRawPath() + path);
-                    request.headers()
-                            .set(HttpHeaderNames.HOST, endpoint.origin().hostHeader());
-                    if (method.equals(HttpMethod.POST)) {
-                        request.headers().setInt(HttpHeaderNames.CONTENT_LENGTH, 0);
-                    }
-                    if (authorization != null) {
-                        request.headers().set(HttpHeaderNames.AUTHORIZATION, authorization);
-                    }
                     Exchange exchange = new Exchange(endpoint, request);
                     loop.execute(exchange::start);
                     // Cancelled with its subscriber, or Reactor would log a later failure as an error.

@@ -11,9 +11,17 @@ final class BackendLink {
     private final Ticket ticket;
     private final PoolConfig.Timeouts timeouts;
     private final Forwarding forwarding;
+    private final Runnable letGo;
     private boolean paused;
 
-    BackendLink(BackendConnection connection, Ticket ticket, PoolConfig.Timeouts timeouts, Forwarding forwarding) {
+    /** @param letGo closes the connection, unless another reads on */
+    BackendLink(
+            BackendConnection connection,
+            Runnable letGo,
+            Ticket ticket,
+            PoolConfig.Timeouts timeouts,
+            Forwarding forwarding) {
+        this.letGo = letGo;
         this.connection = connection;
         this.ticket = ticket;
         this.timeouts = timeouts;
@@ -51,6 +59,6 @@ final class BackendLink {
     void abort() {
         // The ticket may go on to another backend.
         ticket.paused(false);
-        connection.abort();
+        letGo.run();
     }
 }

@@ -47,6 +47,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     private Target target;
     private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
+    private @Nullable BackgroundResponse background;
     private boolean repeatable;
     private boolean onReusedConnection;
     private boolean sent;
@@ -207,12 +208,21 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         PoolConfig.Timeouts timeouts = Routes.timeouts(call.facts().route(), config.timeouts());
         sent = true;
         sentAtNanos = clock.nanos();
+        Ticket place = Objects.requireNonNull(ticket);
+        var unseen =
+                new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos);
+        if (call.request().background()) {
+            var keeper = new ResponseKeeper(dispatcher.prober, to, call.request(), request, forwarding);
+            background =
+                    new BackgroundResponse(call, relay, connection, keeper, place, config.timeouts(), unseen, clock);
+        }
+        Runnable letGo = background == null ? connection::abort : background::goOnAlone;
         relay.listenTo(
-                new BackendLink(connection, Objects.requireNonNull(ticket), timeouts, forwarding),
-                new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos),
+                new BackendLink(connection, letGo, place, timeouts, forwarding),
+                unseen,
                 repeatable,
                 target.fallback() != null);
-        connection.send(request, timeouts.firstToken(), relay);
+        connection.send(request, timeouts.firstToken(), background == null ? relay : background);
     }
 
     private void onNotSent() {
@@ -261,7 +271,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
     @Override
     public long firstOutputNanos() {
-        return relay.firstOutputNanos();
+        // That it is queued is no output.
+        return background != null && !call.request().stream() ? -1 : relay.firstOutputNanos();
     }
 
     @Override
@@ -271,13 +282,22 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     }
 
     @Override
+    public boolean outlivesClient() {
+        return background != null && background.open();
+    }
+
+    @Override
     public @Nullable Ending ending(boolean clientLeft) {
-        return sent ? relay.ending(clientLeft) : null;
+        Ending followed = background == null ? null : background.ending();
+        return followed != null ? followed : sent ? relay.ending(clientLeft) : null;
     }
 
     @Override
     public void breakOff(Refusal why) {
         relay.breakOff(why);
+        if (background != null) {
+            background.cancel(Ending.Cause.OTHER, why);
+        }
     }
 
     @Override
@@ -291,6 +311,9 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             return;
         }
         released = true;
+        if (background != null) {
+            background.abandon();
+        }
         if (sent && endpoint != null && (completed || relay.blamesBackend())) {
             pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
         }
@@ -302,6 +325,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     @Override
     public void close() {
         relay.close();
-        release(false, Usage.NONE);
+        if (!outlivesClient()) {
+            release(false, Usage.NONE);
+        }
     }
 }

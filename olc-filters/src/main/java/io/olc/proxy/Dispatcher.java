@@ -13,6 +13,7 @@ import io.olc.model.Refusal;
 import io.olc.pool.Endpoint;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Pool;
+import io.olc.pool.Prober;
 import io.olc.usage.OutputSpeeds;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +26,7 @@ public final class Dispatcher {
 
     final Clock clock;
     final ModelLister lister;
+    final Prober prober;
     final DefaultHeartbeat defaultHeartbeat;
     final OutputSpeeds speeds = new OutputSpeeds();
     private final TenantSeparation separation;
@@ -37,8 +39,10 @@ public final class Dispatcher {
             Limiter limiter,
             DefaultHeartbeat defaultHeartbeat,
             ModelLister lister,
+            Prober prober,
             Clock clock) {
         this.lister = lister;
+        this.prober = prober;
         this.defaultHeartbeat = defaultHeartbeat;
         this.separation = separation;
         this.decider = decider;

@@ -1,10 +1,12 @@
 package io.olc.proxy;
 
+import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestHead;
 import io.olc.decision.ResponseId;
 import io.olc.decision.TenantSeparation;
+import io.olc.llm.request.Forwarding;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.pool.Endpoint;
@@ -14,7 +16,6 @@ import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -26,7 +27,9 @@ public final class StoredResponses {
     private static final Pattern PATH =
             Pattern.compile("/v1/responses/(?!(?:input_tokens|compact)$)([\\w-]+)(|/cancel|/input_items)");
 
-    /** Each answer is held whole. */
+    private static final Pattern STREAM_PARAMETER = Pattern.compile("(?:^|&)stream=");
+
+    /** Each answer but a stream is held whole. */
     private static final int MOST_AT_ONCE = 16;
 
     private static final Refusal BUSY = new Refusal(
@@ -35,7 +38,7 @@ public final class StoredResponses {
             "gateway:memory",
             null,
             1000);
-    private static final Refusal NO_ANSWER =
+    static final Refusal NO_ANSWER =
             Refusal.of(ErrorCode.UPSTREAM_ERROR, "The server that keeps the response gave no answer that can be read.");
 
     private final Semaphore room = new Semaphore(MOST_AT_ONCE);
@@ -58,34 +61,54 @@ public final class StoredResponses {
                 };
     }
 
-    /** For a request that it {@link #serves}. It fails with a refusal, and signals on any thread. */
-    public Mono<Reply> answer(RequestFacts facts, @Nullable String rawQuery) {
+    /**
+     * For a request that it {@link #serves}. It fails with a refusal, signals on any thread, and is empty if the answer
+     * was streamed to the client.
+     */
+    public Mono<Reply> answer(RoutedRequest routed) {
+        RequestFacts facts = routed.call().facts();
         Matcher path = PATH.matcher(facts.head().path());
         ResponseId id = path.matches() ? separation.owned(facts, path.group(1)) : null;
         if (id != null) {
-            String target =
-                    "/v1/responses/" + id.backendsId() + path.group(2) + (rawQuery == null ? "" : "?" + rawQuery);
+            String target = "/v1/responses/" + id.backendsId() + path.group(2);
             for (Pool pool : facts.snapshot().pools().all()) {
                 Endpoint keeper = id.mark() == null
                         ? pool.endpoints().stream().findFirst().orElse(null)
                         : pool.marked(id.mark());
                 if (keeper != null) {
-                    return Mono.defer(() -> ask(facts, pool, keeper, target));
+                    return Mono.defer(() -> send(routed, pool, keeper, target));
                 }
             }
         }
         return Mono.error(TenantSeparation.notFound(path.group(1)).toException());
     }
 
-    private Mono<Reply> ask(RequestFacts facts, Pool pool, Endpoint keeper, String target) {
+    private Mono<Reply> send(RoutedRequest routed, Pool pool, Endpoint keeper, String path) {
+        RequestFacts facts = routed.call().facts();
+        String query = routed.url().getRawQuery();
+        FullHttpRequest request = Prober.request(
+                HttpMethod.valueOf(facts.head().method()),
+                pool,
+                keeper,
+                query == null ? path : path + "?" + query,
+                facts.snapshot().tenants().open() ? facts.head().header(RequestHead.AUTHORIZATION) : null);
+        if (query == null || !STREAM_PARAMETER.matcher(query).find()) {
+            return ask(facts, keeper, request);
+        }
+        Forwarding ids = Forwarding.markingIds(id -> separation.idSuffix(facts, keeper, id));
+        return routed.call()
+                .onLoop(() -> ResumedStream.relay(
+                        routed, keeper, request, pool.config().timeouts(), ids))
+                .then(Mono.empty());
+    }
+
+    private Mono<Reply> ask(RequestFacts facts, Endpoint keeper, FullHttpRequest request) {
         if (!room.tryAcquire()) {
             return Mono.error(BUSY.toException());
         }
-        String passedThrough =
-                facts.snapshot().tenants().open() ? facts.head().header(RequestHead.AUTHORIZATION) : null;
         // Not cancelled with its caller, since the answer takes its room all the same.
         return Mono.fromFuture(
-                prober.send(HttpMethod.valueOf(facts.head().method()), pool, keeper, target, passedThrough)
+                prober.send(keeper, request)
                         .map(answer -> new Reply(answer.status(), withCallersIds(answer, facts, keeper)))
                         .onErrorMap(error -> NO_ANSWER.toException())
                         .doFinally(signal -> room.release())

@@ -18,6 +18,11 @@ public record Forwarding(
         @Nullable Tenancy tenant) {
     public static final Forwarding PLAIN = new Forwarding(null, UsageAsked.NONE, Set.of(), null);
 
+    /** Changes nothing but the ids of responses. */
+    public static Forwarding markingIds(UnaryOperator<String> idSuffix) {
+        return new Forwarding(null, UsageAsked.NONE, Set.of(), new Tenancy(null, null, idSuffix, false));
+    }
+
     /** What a chat or completions stream is made to report, whatever its caller asked for. */
     public enum UsageAsked {
         NONE,

@@ -145,6 +145,11 @@ public final class LlmRequest {
         return settings.stream;
     }
 
+    /** Whether the backend is asked to go on working after its answer, and whether or not the client stays. */
+    public boolean background() {
+        return api == Api.RESPONSES && sets(RequestField.BACKGROUND);
+    }
+
     /** How many answers are generated: prompts times {@code n}. At least 1. */
     public long choices() {
         return Math.min(MAX_CHOICES, prompt.prompts() * choicesPerPrompt());

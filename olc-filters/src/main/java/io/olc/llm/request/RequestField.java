@@ -39,7 +39,7 @@ public enum RequestField {
     N_PREDICT(COST, READ),
     PREVIOUS_RESPONSE_ID(COST, READ),
 
-    // background is refused, and the rest are set so that the backend reports its work, or show that it will not.
+    // These are set so that the backend reports its work, or show that it will not, or only later.
     STREAM_OPTIONS(HIDES_WORK, READ),
     BACKGROUND(HIDES_WORK, READ),
     INCLUDE_REASONING(HIDES_WORK, READ),

@@ -152,18 +152,13 @@ public final class RequestReader {
             case STREAM -> stream = cursor.flag(field.key);
             case STREAM_OPTIONS -> streamOptions = readGroup(field);
             case OPTIONS -> readGroup(field);
-            case INCLUDE_USAGE, CONTINUOUS_USAGE_STATS, USE_BEAM_SEARCH -> {
+            case INCLUDE_USAGE, CONTINUOUS_USAGE_STATS, USE_BEAM_SEARCH, BACKGROUND -> {
                 if (cursor.flag(field.key)) {
                     switchedOn.add(field);
                 }
             }
             case INCLUDE_REASONING -> hidesReasoning = !cursor.flag(field.key);
             case N, N_CMPL -> choicesPerPrompt = Math.max(choicesPerPrompt, cursor.wholeNumber(field.key));
-            case BACKGROUND -> {
-                if (cursor.flag(field.key)) {
-                    throw invalid("'background' must be false: a call that outlives its response cannot be metered.");
-                }
-            }
             case MAX_TOKENS, MAX_COMPLETION_TOKENS, MAX_OUTPUT_TOKENS, N_PREDICT, NUM_PREDICT -> readCap(field);
             default -> {
                 switchedOn.add(field);

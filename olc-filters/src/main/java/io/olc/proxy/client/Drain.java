@@ -6,6 +6,7 @@ import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.GlobalEventExecutor;
 import io.olc.call.Call;
+import io.olc.call.Settlement;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -29,7 +30,7 @@ import reactor.netty.http.server.HttpServer;
 public final class Drain implements NettyServerCustomizer {
     private static final Logger log = LoggerFactory.getLogger(Drain.class);
     private static final AttributeKey<Call> CALL = AttributeKey.valueOf(Drain.class, "call");
-    private static final Refusal STOPPING =
+    public static final Refusal STOPPING =
             Refusal.of(ErrorCode.UNAVAILABLE, "The gateway is stopping, and could wait no longer for this call.");
     /** For load balancers to look elsewhere, and for a client to send the request that it had ready. */
     private static final Duration LINGER = Duration.ofSeconds(2);
@@ -41,6 +42,11 @@ public final class Drain implements NettyServerCustomizer {
     private final ChannelGroup connections = new DefaultChannelGroup(GlobalEventExecutor.INSTANCE, true);
     private volatile @Nullable DisposableServer listener;
     private volatile boolean draining;
+    private final Settlement settlement;
+
+    public Drain(Settlement settlement) {
+        this.settlement = settlement;
+    }
 
     @Override
     public HttpServer apply(HttpServer server) {
@@ -67,13 +73,15 @@ public final class Drain implements NettyServerCustomizer {
         return draining;
     }
 
-    /** Blocks until every connection has closed, and breaks off the calls that outlast the limit. */
+    /** Blocks until every connection and background call has ended, and breaks off the connections that outlast the limit. */
     public void run(Duration limit) {
         draining = true;
         // Sockets keep real time, whatever clock the limits use.
         long start = Clock.SYSTEM.nanos();
         Map<Channel, Duration> lastBusy = new HashMap<>();
-        for (Duration now = Duration.ZERO; !connections.isEmpty() && now.compareTo(limit) < 0; now = pause(start)) {
+        for (Duration now = Duration.ZERO;
+                (!connections.isEmpty() || settlement.hasBackgroundCalls()) && now.compareTo(limit) < 0;
+                now = pause(start)) {
             if (now.compareTo(LINGER) >= 0) {
                 stopListening();
             }

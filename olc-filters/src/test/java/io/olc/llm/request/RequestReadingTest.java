@@ -124,7 +124,6 @@ class RequestReadingTest {
             {'n_cmpl':[2]}                                              | 'n_cmpl' must be a whole number
             {'options':{'num_predict':1,'NUM_PREDICT':9}}               | must be spelled 'num_predict'
             {'options':{},'options':{}}                                 | 'options' appears more than once
-            {'background':'yes'}                                        | 'background' must be false
             """)
     void refusesWhatABackendCouldReadDifferently(String body, String cause) {
         assertRefused(() -> request(Api.OLLAMA_CHAT, body), cause);

@@ -7,6 +7,7 @@ import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.testing.TestRedis;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -77,6 +78,27 @@ class StoredResponsesTest {
             });
         }
         assertThat(gateway.charges()).filteredOn("200 completed 3+4"::equals).hasSize(6);
+    }
+
+    @Test
+    void anotherReplicaServesEachUseOfAResponse() {
+        String redis = "redis: {url: '%s', timeout: 5s}\n"
+                .formatted(rig.closing(TestRedis.standalone()).url());
+        TestGateway writer = rig.ownGateway(file(first, second) + TENANTS + redis, beans -> {});
+        List<String> ids = List.of(store(writer, CREATE), store(writer, CREATE));
+        TestGateway other = rig.ownGateway(file(second, first) + TENANTS + redis, beans -> {});
+
+        for (String id : ids) {
+            assertThat(usesOf(id)).allSatisfy(request -> {
+                Response answer = other.send(request.key("sk-a"));
+                assertThat(answer.status()).isEqualTo(200);
+                assertThat(answer.json().get("id").asString()).isEqualTo(id);
+                assertThat(other.send(request.key("sk-b")).status()).isEqualTo(404);
+            });
+        }
+        assertThat(List.of(first, second))
+                .allSatisfy(server -> assertThat(server.calls()).hasSize(7));
+        assertThat(other.charges()).filteredOn("200 completed 3+4"::equals).hasSize(4);
     }
 
     @Test
