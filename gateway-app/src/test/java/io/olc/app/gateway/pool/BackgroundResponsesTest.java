@@ -123,6 +123,25 @@ class BackgroundResponsesTest {
     }
 
     @Test
+    void onARouteToAUrlItIsPolledWithTheRoutesPathAndCredentials() {
+        TestGateway gateway = rig.gateway("""
+                tenants: {a: {keys: [sk-a]}}
+                routes:
+                  - id: own
+                    uri: '%s'
+                    predicates: [Path=/v1/**]
+                    filters: [PrefixPath=/llm, 'SetRequestHeader=Authorization, Bearer sk-route']
+                """.formatted(backend.url()));
+        queue(gateway);
+
+        BackendCall poll = awaitCall("/llm" + PATH);
+        poll.answer(200, COMPLETED);
+
+        assertThat(poll.headers().get("Authorization")).isEqualTo("Bearer sk-route");
+        assertThat(gateway.charges()).containsExactly("200 completed 3+40");
+    }
+
+    @Test
     void retrievingItCostsNoTokens() {
         TestGateway gateway = rig.gateway(file(""));
         Request retrieve = Request.get(queue(gateway)).key("sk-a");
