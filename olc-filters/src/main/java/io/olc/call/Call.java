@@ -1,5 +1,8 @@
 package io.olc.call;
 
+import io.olc.model.Clock;
+import io.olc.model.Priority;
+
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.olc.decision.RequestFacts;
@@ -52,7 +55,8 @@ public final class Call {
     private @Nullable LimitResult limitResult;
     private @Nullable Turn turn;
     private @Nullable BackendAttempt attempt;
-    private boolean passedOn;
+    private @Nullable Long askedLimitsAt;
+private boolean passedOn;
     private long reportedCost = -1;
     private @Nullable Refusal refusal;
     private boolean ended;
@@ -118,6 +122,23 @@ public final class Call {
     void turnAsked(Turn asked, Verdict enlarged) {
         turn = asked;
         verdict = enlarged;
+    }
+
+    /** The first time, so that it keeps its place in a line if it is decided again. */
+    long askedLimitsAt(Clock clock) {
+        if (askedLimitsAt == null) {
+            askedLimitsAt = clock.nanos();
+        }
+        return askedLimitsAt;
+    }
+
+    /** Whether it is past its rates, and may only use a pool that is idle. */
+    public boolean overLimit() {
+        return limitResult != null && limitResult.overLimit();
+    }
+
+    public Priority priority() {
+        return overLimit() ? Priority.BATCH : verdict.priority();
     }
 
     void limited(LimitResult made) {

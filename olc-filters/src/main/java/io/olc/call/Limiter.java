@@ -1,5 +1,11 @@
 package io.olc.call;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import io.olc.pool.Pool;
+import io.olc.decision.Routes;
+import io.olc.decision.Target;
+
 import io.olc.decision.Verdict;
 import io.olc.limit.Counter;
 import io.olc.limit.Demand;
@@ -28,7 +34,7 @@ public final class Limiter {
         this.clock = clock;
     }
 
-    /** Calls that wait for room in a quota. */
+    /** Calls that wait for a rate, a slot or room in a quota. */
     public int waiting() {
         return room.waiting();
     }
@@ -42,7 +48,7 @@ public final class Limiter {
         }
         Demand demand = verdict.demand().fittedTo(counters);
         var applicant = new WaitingRoom.Applicant(
-                verdict.facts().caller().tenant(), counters, demand, call.loop(), call::ended);
+                verdict.facts().caller().tenant(), counters, demand, call.loop(), call::ended, call.askedLimitsAt(clock), poolSeemsIdle(call));
         return room.decide(applicant).thenApply(decision -> {
             call.limited(decision);
             verdict.rules().forEach(rule -> rule.observe(decision.readings(), demand));
@@ -52,6 +58,14 @@ public final class Limiter {
             }
             return Optional.ofNullable(decision.refusal());
         });
+    }
+
+    /** The pool has the last word. A call that it has sent back does not ask it again at once. */
+    private static BooleanSupplier poolSeemsIdle(Call call) {
+        Target target = call.verdict().target();
+        Pool pool = target == null || !Routes.toPool(call.facts().route()) ? null : target.pool();
+        var sentBack = new AtomicBoolean(call.attempt() != null);
+        return () -> pool != null && !sentBack.getAndSet(false) && pool.scheduler().seemsIdle();
     }
 
     private static Progress progress(Call call, Tokens used) {

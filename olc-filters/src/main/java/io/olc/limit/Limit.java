@@ -68,7 +68,11 @@ public record Limit(
      * @param shared whether the counters are in Redis, and not in each replica
      */
     public record Owner(
-            String rule, boolean shadow, @Nullable String message, boolean shared) {}
+            String rule, boolean shadow, @Nullable String message, boolean shared, long maxWaitMillis, boolean overLimitAsBatch) {
+        public Owner(String rule, boolean shadow, @Nullable String message, boolean shared) {
+            this(rule, shadow, message, shared, 0, false);
+        }
+    }
 
     /** The configured limit, at the given amount: its own, or an override's. */
     public static Limit of(Owner owner, LimitConfig config, long amount, ZoneId zone) {
@@ -113,6 +117,16 @@ public record Limit(
 
     public boolean shadow() {
         return owner.shadow();
+    }
+
+    /** Whether a call that does not fit may wait in line. */
+    boolean waits() {
+        return owner.maxWaitMillis > 0 && !owner.shadow && (kind == Kind.RATE || kind == Kind.CONCURRENCY);
+    }
+
+    /** Whether a call that does not fit may use an idle pool. A rate of spend is a budget. */
+    boolean lifts() {
+        return owner.overLimitAsBatch && !owner.shadow && kind == Kind.RATE && unit != Unit.SPEND;
     }
 
     public boolean countsOutput() {

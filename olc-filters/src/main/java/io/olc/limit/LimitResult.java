@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
  * What the limits say to a call: a permit or a refusal.
  *
  * @param shadowRefusal what a shadow rule would have told a call that passed
+ * @param overLimit whether it passed only because its pool seemed idle, and takes nothing of the rates that it is past
+ * @param waitedNanos for a rate or a slot
  */
 public record LimitResult(
         @Nullable Permit permit,
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
-        List<Reading> readings) {
-
-    private static final Refusal UNDECIDED = new Refusal(
+        List<Reading> readings, boolean overLimit, long waitedNanos) { private static final Refusal UNDECIDED = new Refusal(
             ErrorCode.UNAVAILABLE,
             "The limits cannot be checked, because their store is away. Retry in 1s.",
             Refusal.REDIS_AWAY,
@@ -28,8 +28,19 @@ public record LimitResult(
         LimitStore.Hold hold = result.hold();
         Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
         return hold == null
-                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings())
-                : new LimitResult(new Permit(hold, demand, result.readings()), null, worst, result.readings());
+                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings(), false, 0) : new LimitResult(new Permit(hold, demand, result.readings()), null, worst, result.readings(), false, 0); }
+
+    LimitResult asOverLimit() {
+        return new LimitResult(permit, refusal, shadowRefusal, readings, permit != null, waitedNanos);
+    }
+
+    LimitResult afterWaiting(long nanos) {
+        return new LimitResult(permit, refusal, shadowRefusal, readings, overLimit, nanos);
+    }
+
+    /** The enforced limits that the call did not fit. */
+    List<Reading> objections() {
+        return permit != null ? List.of() : readings.stream().filter(it -> !it.fits() && !it.limit().shadow()).toList();
     }
 
     /** The one with the longest wait, so that a retry at the advertised time can pass them all. */

@@ -33,7 +33,8 @@ public final class Permit {
 
     private @Nullable Clock clock;
     private Consumer<Tokens> onProgress = used -> {};
-    private long savedOutput;
+    private Runnable onEnd = () -> {};
+private long savedOutput;
     private long savedAtNanos;
     private boolean ended;
 
@@ -122,15 +123,22 @@ public final class Permit {
         return limit.kind() == Limit.Kind.QUOTA && !limit.shadow() && limit.countsOutput() && !outputIsFree;
     }
 
+    /** Runs once what it held is back. */
+    void afterEnd(Runnable action) {
+        onEnd = action;
+    }
+
     public void settle(Tokens used) {
         if (end()) {
             hold.settle(used);
+onEnd.run();
         }
     }
 
     public void refund() {
         if (end()) {
             hold.refund();
+onEnd.run();
         }
     }
 

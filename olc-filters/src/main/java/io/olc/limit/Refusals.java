@@ -52,6 +52,12 @@ final class Refusals {
         return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, WAIT_FOR_OTHER_CALLS_MILLIS);
     }
 
+    /** For a call that has not had its turn at a limit. */
+    static Refusal ofLine(Limit limit) {
+        ErrorCode code = limit.kind() == Limit.Kind.RATE ? ErrorCode.RATE_LIMIT_EXCEEDED : ErrorCode.CONCURRENCY_LIMIT_EXCEEDED;
+        return refusal(code, limit, limit.capacity(), "too many calls are waiting for it", WAIT_FOR_OTHER_CALLS_MILLIS);
+    }
+
     /** What in the file bounds a single call. */
     private static String settingOf(Limit limit) {
         String amount = "'" + limit.unit().word() + "'";

@@ -1,5 +1,7 @@
 package io.olc.limit;
 
+import java.util.function.Predicate;
+
 import io.olc.model.Clock;
 import java.util.HashMap;
 import java.util.List;
@@ -11,7 +13,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /**
- * Decides calls, and lets one wait briefly if only running calls' bounds keep it out of a quota. It has to look again and
+ * Decides calls, and tries again for those that need not be refused yet. A rule may let them wait in {@link WaitingLines}, or
+ * lift its rates. Any call waits briefly if only running calls' bounds keep it out of a quota; it has to look again and
  * again, since those calls may end on any replica. Thread-safe.
  */
 public final class WaitingRoom {
@@ -27,13 +30,23 @@ public final class WaitingRoom {
     /**
      * @param loop the call's own thread, on which its decision completes
      * @param gone whether the call has ended meanwhile
+     * @param sinceNanos when it first asked, which is its place in any line
+     * @param poolSeemsIdle asked each time that it is past rates which may be lifted
      */
-    public record Applicant(
-            String tenant,
-            List<Counter> counters,
-            Demand demand,
-            ScheduledExecutorService loop,
-            BooleanSupplier gone) {}
+    public record Applicant(String tenant, List<Counter> counters, Demand demand, ScheduledExecutorService loop, BooleanSupplier gone, long sinceNanos, BooleanSupplier poolSeemsIdle) {
+        private Applicant without(Predicate<Limit> dropped) {
+            return new Applicant(tenant, counters.stream().filter(counter -> !dropped.test(counter.limit())).toList(), demand, loop, gone, sinceNanos, poolSeemsIdle);
+        }
+
+        private boolean has(Predicate<Limit> wanted) {
+            for (Counter counter : counters) {
+                if (wanted.test(counter.limit())) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
 
     /** One call's steps follow each other, though not on one thread. */
     private static final class Patience {
@@ -58,29 +71,57 @@ public final class WaitingRoom {
 
     private final LimitStore store;
     private final Clock clock;
-    private final Map<String, Integer> byTenant = new HashMap<>();
-    private int waiting;
+    private final Places places = new Places(PLACES, PLACES_PER_TENANT);
+private final WaitingLines lines;
 
     public WaitingRoom(LimitStore store, Clock clock) {
         this.store = store;
         this.clock = clock;
+        this.lines = new WaitingLines(clock);
     }
 
     public CompletableFuture<LimitResult> decide(Applicant call) {
+        if (call.has(Limit::waits)) {
+            return lines.decide(call, () -> attempt(call));
+        }
+        return call.has(Limit::lifts) ? attempt(call) : withinBounds(call);
+    }
+
+    /** Where only rates that may be lifted refuse the call, it is decided again without them. */
+    private CompletableFuture<LimitResult> attempt(Applicant call) {
+        return sparingSession(call).thenCompose(result -> {
+            List<Limit> past = result.objections().stream().map(Reading::limit).toList();
+            if (past.isEmpty() || !past.stream().allMatch(Limit::lifts) || !call.poolSeemsIdle.getAsBoolean()) {
+                return CompletableFuture.completedFuture(result);
+            }
+            return attempt(call.without(limit -> limit.lifts() && past.stream().anyMatch(it -> it.owner().equals(limit.owner())))).thenApply(LimitResult::asOverLimit);
+        });
+    }
+
+    /** Each try counts as an arrival in the call's session, and moves its window, so it looks before it tries. */
+    private CompletableFuture<LimitResult> sparingSession(Applicant call) {
+        if (!call.has(limit -> limit.kind() == Limit.Kind.WINDOW)) {
+            return withinBounds(call);
+        }
+        List<Counter> gentle = call.without(limit -> !limit.waits() && !limit.lifts()).counters;
+        return store.peek(gentle, call.demand.reservation()).thenComposeAsync(readings -> readings.stream().allMatch(Reading::fits)
+                ? withinBounds(call)
+                : CompletableFuture.completedFuture(LimitResult.of(new LimitStore.Result(readings, null), call.demand)), call.loop);
+    }
+
+    private CompletableFuture<LimitResult> withinBounds(Applicant call) {
         return take(call).thenCompose(first -> {
             if (!first.worthWaiting(call.demand)) {
                 return CompletableFuture.completedFuture(first);
             }
 
-            return enter(call.tenant)
-                    ? await(call, first, new Patience(clock.nanos())).whenComplete((last, error) -> leave(call.tenant))
+            return places.enter(call.tenant)
+                    ? await(call, first, new Patience(clock.nanos())).whenComplete((last, error) -> places.leave(call.tenant))
                     : CompletableFuture.completedFuture(first);
         });
     }
 
-    public synchronized int waiting() {
-        return waiting;
-    }
+    public int waiting() { return places.taken() + lines.waiting(); }
 
     private CompletableFuture<LimitResult> take(Applicant call) {
         CompletableFuture<LimitStore.Result> result = store.take(call.counters, call.demand.reservation());
@@ -120,17 +161,5 @@ public final class WaitingRoom {
         });
     }
 
-    private synchronized boolean enter(String tenant) {
-        if (waiting >= PLACES || byTenant.getOrDefault(tenant, 0) >= PLACES_PER_TENANT) {
-            return false;
-        }
-        waiting++;
-        byTenant.merge(tenant, 1, Integer::sum);
-        return true;
-    }
-
-    private synchronized void leave(String tenant) {
-        waiting--;
-        byTenant.computeIfPresent(tenant, (name, calls) -> calls == 1 ? null : calls - 1);
-    }
+    
 }

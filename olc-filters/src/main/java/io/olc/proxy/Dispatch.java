@@ -95,6 +95,9 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     public void shed(Refusal refusal) {
         if (!call.loop().inEventLoop()) {
             call.loop().execute(() -> shed(refusal));
+        } else if (!released && call.overLimit()) {
+            // Its rates hold after all.
+            fallBack(target);
         } else if (!released && target.fallback() != null) {
             fallBack(target.fallback());
         } else if (!released) {

@@ -27,7 +27,7 @@ final class PoolJobs {
         return new Job(
                 caller.tenant(),
                 caller.weight(),
-                call.verdict().priority(),
+                call.priority(),
                 call.verdict().demand().inputTokens(),
                 request.stream(),
                 request.body().length,
@@ -35,7 +35,7 @@ final class PoolJobs {
                 mayBeTakenBack(call, pool.config().queue()),
                 () -> new Affinity(
                         session,
-                        PromptPrefixes.of(request, pool.saltsCache() ? model + "\0" + caller.tenant() : model)));
+                        PromptPrefixes.of(request, pool.saltsCache() ? model + "\0" + caller.tenant() : model)), call.overLimit());
     }
 
     static int retries(@Nullable String count) {
@@ -45,7 +45,7 @@ final class PoolJobs {
 
     /** Only where it can come to that, since such a call has to keep its body. One that may not wait would be lost. */
     private static boolean mayBeTakenBack(Call call, QueueConfig queue) {
-        Priority priority = call.verdict().priority();
+        Priority priority = call.priority();
         return priority != Priority.INTERACTIVE
                 && queue.adapts(call.snapshot().config().mode())
                 && !queue.longestWait(priority).isZero()

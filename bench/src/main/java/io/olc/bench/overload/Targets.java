@@ -44,6 +44,17 @@ final class Targets {
         return outcome.of(call -> call.flow.priority() == Priority.INTERACTIVE).percent(SimulatedCall::inTime);
     }
 
+    /** The team within its limits is the first flow. */
+    static List<Finding> unharmed(Trial trial) {
+        RunOutcome alone = trial.firstFlowAlone();
+        RunOutcome beside = trial.adaptive().of(trial.setup.flows.get(0));
+        return List.of(
+                Finding.atLeast("in time, of what was alone", 100.0 * beside.count(SimulatedCall::inTime) / alone.count(SimulatedCall::inTime), 99.5, "%"),
+                Finding.atMost("first token later by", 1000 * (beside.meanSecondsToFirstToken() - alone.meanSecondsToFirstToken()), 100, " ms"),
+                Finding.atMost("time of a call ÷ alone", beside.meanSecondsToEnd() / alone.meanSecondsToEnd(), 1.1, "×"),
+                Finding.ratio("pool's throughput ÷ alone", trial.adaptive().throughput(), alone.throughput(), 1));
+    }
+
     static List<Finding> chatOnly(Trial trial) {
         return List.of(
                 Finding.atLeast("chat in time", chatInTime(trial.adaptive()), 98, "%"),

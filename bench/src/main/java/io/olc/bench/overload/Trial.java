@@ -1,5 +1,9 @@
 package io.olc.bench.overload;
 
+import java.util.function.Consumer;
+import io.olc.bench.simulation.Flow;
+import io.olc.bench.simulation.SimulatedCall;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.bench.simulation.FixedCap;
@@ -45,6 +49,19 @@ final class Trial implements Contest {
     @Override
     public RunOutcome adaptive() {
         return run("adaptive", Replica.ADAPTIVE);
+    }
+
+    /** The first flow's calls, with the other flows' turned away before they reach the pool. */
+    RunOutcome firstFlowAlone() {
+        Flow first = setup.flows.get(0);
+        return run("alone", simulation -> {
+            Consumer<SimulatedCall> gateway = Replica.ADAPTIVE.start(simulation);
+            return call -> {
+                if (call.flow.equals(first)) {
+                    gateway.accept(call);
+                }
+            };
+        }).of(first);
     }
 
     @Override

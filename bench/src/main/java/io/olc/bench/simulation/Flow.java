@@ -21,7 +21,9 @@ public record Flow(
         double load,
         double streamed,
         Timing timing) {
-    /** When the calls come. */
+    private static final String OVER_LIMIT = "over-limit";
+
+/** When the calls come. */
     public sealed interface Timing {}
 
     /** Poisson arrivals of calls drawn at random, between these shares of the run. */
@@ -53,6 +55,15 @@ public record Flow(
     /** From a tenant named after the priority. */
     public Flow at(Priority priority) {
         return new Flow(priority.word(), weight, priority, workload, load, streamed, timing);
+    }
+
+    /** From a tenant that is past its rates, under {@code over-limit: batch}. */
+    public Flow overLimit() {
+        return at(Priority.BATCH).from(OVER_LIMIT, weight);
+    }
+
+    boolean isOverLimit() {
+        return tenant.equals(OVER_LIMIT);
     }
 
     public Flow streaming(double streamed) {

@@ -140,7 +140,7 @@ public final class Replica {
                 (long) call.inputTokens * BYTES_PER_TOKEN,
                 call.attempt,
                 true,
-                () -> affinity(call));
+                () -> affinity(call), flow.isOverLimit());
         scheduler.submit(job, new Ticket.Listener<>() {
 
             @Override

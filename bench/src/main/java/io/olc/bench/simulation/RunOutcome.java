@@ -98,6 +98,10 @@ public record RunOutcome(
         return meanSeconds(call -> call.firstTokenAt - call.arrivedAt);
     }
 
+    public double meanSecondsToEnd() {
+        return meanSeconds(call -> call.endedAt - call.arrivedAt);
+    }
+
     public String diagnostics() {
         return String.format(
                 Locale.ROOT,

@@ -1,5 +1,8 @@
 package io.olc.config.section;
 
+import java.time.Duration;
+import io.olc.config.yaml.Quantities;
+
 import io.olc.config.yaml.Scalars;
 import io.olc.config.yaml.Section;
 import io.olc.config.yaml.Skipped;
@@ -20,6 +23,7 @@ import java.util.Set;
 /** Reads {@code rules}, once everything that they can refer to is declared. */
 public final class RulesReader {
     private static final int MAX_MESSAGE_CHARS = 1_000;
+private static final Duration MAX_WAIT = Duration.ofMinutes(10);
 
     private final Declared declared;
     private final PricesReader prices;
@@ -37,13 +41,20 @@ public final class RulesReader {
 
     public RuleConfig rule(Value value) {
         Section rule =
-                value.section("name", "match", "per", "scope", "mode", "admission", "message", "priority", "limits");
+                value.section("name", "match", "per", "scope", "mode", "admission", "message", "priority", "max-wait", "over-limit", "limits");
         Optional<List<String>> per = rule.has("per") ? rule.get("per", this::per) : Optional.of(List.of());
         var limitsReader = new LimitsReader(matchers, new SignalsReader(declared), prices, per.orElse(null));
         List<LimitConfig> limits = rule.get("limits", all -> all.nonEmpty().list(limitsReader::limit))
                 .orElse(List.of());
         if (!rule.has("admission") && !rule.has("limits") && !rule.has("priority")) {
             value.report("the rule does nothing; give it limits, admission or a priority");
+        }
+        boolean allRead = rule.get("limits", all -> all.items().size()).orElse(0) == limits.size();
+        if (allRead && limits.stream().allMatch(LimitConfig.Quota.class::isInstance)) {
+            rule.forbid("max-wait", "needs a rate or a concurrency to wait for; no call waits for a quota");
+        }
+        if (allRead && limits.stream().noneMatch(limit -> limit instanceof LimitConfig.Rate && limit.unit() != Unit.SPEND)) {
+            rule.forbid("over-limit", "needs a rate of requests or tokens; it never lifts a quota, spend or concurrency");
         }
         Map<String, TextMatcher> match = rule.get("match", matchers::byTag).orElse(Map.of());
         if (limits.stream().anyMatch(limit -> limit.unit() == Unit.SPEND)) {
@@ -62,7 +73,17 @@ public final class RulesReader {
                 rule.get("message", RulesReader::message).orElse(null),
                 rule.get("priority", word -> Scalars.word(word, Priority.class)).orElse(null),
                 limits,
-                rule.get("scope", scope -> shared(scope, limits)).orElse(hasRedis));
+                rule.get("scope", scope -> shared(scope, limits)).orElse(hasRedis),
+                rule.get("max-wait", RulesReader::maxWait).orElse(Duration.ZERO),
+                rule.get("over-limit", word -> Scalars.word(word, List.of("refuse", "batch")).equals("batch")).orElse(false));
+    }
+
+    private static Duration maxWait(Value value) {
+        Duration wait = Quantities.duration(value, 0);
+        if (wait.compareTo(MAX_WAIT) > 0) {
+            throw value.isNot("a wait of at most 10m, after which the official SDKs give up");
+        }
+        return wait;
     }
 
     private boolean shared(Value scope, List<LimitConfig> limits) {

@@ -1,5 +1,7 @@
 package io.olc.model.settings;
 
+import java.time.Duration;
+
 import io.olc.model.Priority;
 import io.olc.model.TextMatcher;
 import java.util.List;
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param per the tags whose values each get their own counters
  * @param message what a refused caller is told, beside the gateway's own explanation
  * @param shared whether its counters are in Redis, and not in each replica
+ * @param maxWait how long a call may wait for one of its rates or slots
+ * @param overLimitAsBatch whether a call past its rates may use an idle pool
  */
 public record RuleConfig(
         String name,
@@ -22,4 +26,8 @@ public record RuleConfig(
         @Nullable String message,
         @Nullable Priority priority,
         List<LimitConfig> limits,
-        boolean shared) {}
+        boolean shared, Duration maxWait, boolean overLimitAsBatch) {
+    public RuleConfig(String name, Map<String, TextMatcher> match, List<String> per, boolean shadow, @Nullable Admission admission, @Nullable String message, @Nullable Priority priority, List<LimitConfig> limits, boolean shared) {
+        this(name, match, per, shadow, admission, message, priority, limits, shared, Duration.ZERO, false);
+    }
+}

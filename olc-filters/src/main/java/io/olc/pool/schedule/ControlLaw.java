@@ -27,7 +27,10 @@ final class ControlLaw<E> {
     /** How near to its limit the gap between tokens, or the KV cache, may come. Headroom in the cache is as much again. */
     private static final double NEARLY = 0.9;
 
-    private final Collection<ScheduledCall<E>> running;
+    /** How much slower than alone streams may be at an endpoint that still counts as idle. */
+private static final double IDLE_SLOWDOWN = Double.parseDouble(System.getProperty("slow", "1.25"));
+
+private final Collection<ScheduledCall<E>> running;
     private final UnansweredCalls<E> unanswered;
     private final Map<Priority, Headroom> headrooms = new EnumMap<>(Priority.class);
     private final LeastLatency leastWait = new LeastLatency();
@@ -104,6 +107,15 @@ final class ControlLaw<E> {
             return WaitReason.KV_CACHE;
         }
         return loaded() && gap.nanos() > longestGapNanos() ? WaitReason.TOKEN_GAP : null;
+    }
+
+    /** Whether it has no prompt to read, is under half full, and writes nearly as fast as it would for one call. */
+    boolean hasRoomToSpare(int calls, long now) {
+        return !overloaded(now)
+                && unanswered.calls().isEmpty()
+                && 2.0 * (calls + 1) <= slots.slots()
+                && !(load.kvUsage() > 0.5)
+                && !(gap.nanos() > IDLE_SLOWDOWN * leastGap.nanos());
     }
 
     /** The input tokens that may be unanswered; infinite while there is no bound. */

@@ -101,10 +101,19 @@ final class EndpointState<E> {
     /** Null if it has room. */
     @Nullable
     WaitReason objection(QueueConfig.Concurrency concurrency, ScheduledCall<E> call, Priority priority, long now) {
+        if (call.job.onlyIfIdle() && !hasRoomToSpare(concurrency, now)) {
+            return WaitReason.HEADROOM;
+        }
         if (concurrency instanceof QueueConfig.Fixed) {
             return occupancy.calls() < mostCalls(concurrency) ? null : WaitReason.CONCURRENCY;
         }
         return concurrency instanceof QueueConfig.Unlimited || calls() == 0 ? null : law.objection(call, priority, now);
+    }
+
+    /** No call is taken back from a fixed number of slots, so half of them stay free. */
+    private boolean hasRoomToSpare(QueueConfig.Concurrency concurrency, long now) {
+        boolean halfFull = concurrency instanceof QueueConfig.Fixed fixed && 2 * (calls() + 1) > fixed.calls();
+        return healthy && !halfFull && (calls() == 0 || law.hasRoomToSpare(calls(), now));
     }
 
     double stalledNanos(long now) {

@@ -12,6 +12,7 @@ import java.util.function.Supplier;
  * @param retries how often its client says that it has sent it before
  * @param repeatable whether running it again has no effect but its cost, so that it may be taken back
  * @param affinity asked only when the answer can matter
+ * @param onlyIfIdle whether it starts only where it slows no other call, and is else shed at once
  */
 public record Job(
         String tenant,
@@ -22,7 +23,11 @@ public record Job(
         long bodyBytes,
         int retries,
         boolean repeatable,
-        Supplier<Affinity> affinity) {
+        Supplier<Affinity> affinity, boolean onlyIfIdle) {
+    public Job(String tenant, double weight, Priority priority, long inputTokens, boolean stream, long bodyBytes, int retries, boolean repeatable, Supplier<Affinity> affinity) {
+        this(tenant, weight, priority, inputTokens, stream, bodyBytes, retries, repeatable, affinity, false);
+    }
+
     /** The official SDKs' default. */
     private static final int USUAL_RETRIES = 2;
 

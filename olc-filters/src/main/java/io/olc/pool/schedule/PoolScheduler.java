@@ -171,7 +171,9 @@ public final class PoolScheduler<E> {
             if (mode == Mode.SHADOW) {
                 forecastShedding(call, now);
             }
-            if (turns.hold(call, now)) {
+            if (job.onlyIfIdle()) {
+                placeIfIdle(call, now);
+            } else if (turns.hold(call, now)) {
                 noteWait(call, WaitReason.TURN);
             } else if (!queue.isEmpty() || !retrying.isEmpty() || !place(call, false, now)) {
                 queue.add(call, now);
@@ -187,6 +189,20 @@ public final class PoolScheduler<E> {
         }
         outbox.deliver();
         return call;
+    }
+
+    /** Whether no call waits at any replica. Without a bound on its calls, a pool cannot tell that it is idle. */
+    public synchronized boolean seemsIdle() {
+        return waiting() + fleet.waitingElsewhere() == 0 && !(config.enforced(mode) instanceof QueueConfig.Unlimited);
+    }
+
+    /** It never waits, and is no part of the demand, so it takes nothing from a call that is within its limits. */
+    private void placeIfIdle(ScheduledCall<E> call, long now) {
+        if (!seemsIdle() || !balancer.hasUntried(call) || turns.hold(call, now) || !place(call, false, now)) {
+            turns.remove(call);
+            close(call, Usage.NONE, false, now);
+            outbox.shed(call, Refusal.of(ErrorCode.OVERLOADED, "It has no room to spare."));
+        }
     }
 
     /** Runs the controller when it is due, gives turns, and sheds what has waited too long. */

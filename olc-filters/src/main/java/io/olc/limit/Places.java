@@ -1,0 +1,35 @@
+package io.olc.limit;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** Room for so many waiting calls, of which a tenant gets a share. Thread-safe. */
+final class Places {
+    private final Map<String, Integer> byTenant = new HashMap<>();
+    private final int all;
+    private final int perTenant;
+    private int taken;
+
+    Places(int all, int perTenant) {
+        this.all = all;
+        this.perTenant = perTenant;
+    }
+
+    synchronized int taken() {
+        return taken;
+    }
+
+    synchronized boolean enter(String tenant) {
+        if (taken >= all || byTenant.getOrDefault(tenant, 0) >= perTenant) {
+            return false;
+        }
+        taken++;
+        byTenant.merge(tenant, 1, Integer::sum);
+        return true;
+    }
+
+    synchronized void leave(String tenant) {
+        taken--;
+        byTenant.computeIfPresent(tenant, (name, calls) -> calls == 1 ? null : calls - 1);
+    }
+}
