@@ -13,6 +13,7 @@ import io.olc.decision.Verdict;
 import io.olc.limit.LimitResult;
 import io.olc.limit.Permit;
 import io.olc.llm.Api;
+import io.olc.llm.ErrorBodies;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
@@ -201,9 +202,7 @@ private boolean passedOn;
                 return attempt.status();
             }
             if (clientLeft || refusal != null) {
-                return refusal == null || clientLeft
-                        ? CLIENT_CLOSED_REQUEST
-                        : refusal.code().status();
+                return refusal == null || clientLeft ? CLIENT_CLOSED_REQUEST : ErrorBodies.status(api, refusal);
             }
         }
         HttpStatusCode status = response.getStatusCode();

@@ -8,6 +8,7 @@ import io.olc.limit.LimitResult;
 import io.olc.limit.LimitStore;
 import io.olc.limit.Reading;
 import io.olc.limit.Tokens;
+import io.olc.llm.ErrorBodies;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Refusal;
 import io.olc.model.Tags;
@@ -94,18 +95,19 @@ public final class Explainer {
                 verdict.demand().outputStep(),
                 pool == null ? null : pool.name(),
                 pool == null ? null : verdict.priority().word(),
-                refused(refusal),
-                refused(shadowRefusal),
+                refused(verdict, refusal),
+                refused(verdict, shadowRefusal),
                 notes);
     }
 
-    private static Explanation.@Nullable Refused refused(@Nullable Refusal refusal) {
+    private static Explanation.@Nullable Refused refused(Verdict verdict, @Nullable Refusal refusal) {
         if (refusal == null) {
             return null;
         }
         long wait = refusal.retryAfterMillis();
+        LlmRequest request = verdict.facts().request();
         return new Explanation.Refused(
-                refusal.code().status(),
+                ErrorBodies.status(request == null ? null : request.api(), refusal),
                 refusal.code().word(),
                 refusal.rule(),
                 refusal.message(),

@@ -129,7 +129,12 @@ public final class CallFilter implements WebFilter, Ordered {
             call.abort(refusal);
             return Mono.empty();
         }
-        return OwnAnswers.refuse(call, refusal);
+        // Only now, so that a declared route or the host application keeps the path.
+        return refusal.code() == ErrorCode.NOT_FOUND
+                        && call.facts().routeIfAny() == null
+                        && OwnAnswers.asksIfRunning(call)
+                ? OwnAnswers.running(call)
+                : OwnAnswers.refuse(call, refusal);
     }
 
     /** Null if the error is the host application's, or a route filter's own answer. */

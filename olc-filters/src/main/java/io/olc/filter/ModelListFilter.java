@@ -34,8 +34,11 @@ public final class ModelListFilter extends StageFilter {
 
     static boolean serves(RequestHead head) {
         String path = head.path();
-        return head.method().equals("GET")
-                && (path.equals(PATH) || path.startsWith(PATH + "/") || OllamaLists.PATHS.contains(path));
+        return reads(head) && (path.equals(PATH) || path.startsWith(PATH + "/") || OllamaLists.PATHS.contains(path));
+    }
+
+    static boolean reads(RequestHead head) {
+        return head.method().equals("GET") || head.method().equals("HEAD");
     }
 
     @Override

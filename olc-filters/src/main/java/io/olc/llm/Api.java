@@ -24,6 +24,7 @@ public enum Api {
     COMPLETIONS("/v1/completions", GENERATES, SALTED),
     RESPONSES("/v1/responses", GENERATES, SALTED),
     RESPONSES_INPUT_TOKENS("/v1/responses/input_tokens", FREE),
+    CHAT_INPUT_TOKENS("/v1/chat/completions/input_tokens", FREE),
     MESSAGES("/v1/messages", GENERATES, SALTED),
     COUNT_TOKENS("/v1/messages/count_tokens", FREE),
     TOKENIZE("/tokenize", FREE),
@@ -177,7 +178,12 @@ public enum Api {
     }
 
     public boolean isOllama() {
-        return path.startsWith("/api/");
+        return isOllamas(path);
+    }
+
+    /** Whether a path is in Ollama's own API, served or not. */
+    public static boolean isOllamas(String canonicalPath) {
+        return canonicalPath.startsWith("/api/");
     }
 
     public boolean isAnthropic() {

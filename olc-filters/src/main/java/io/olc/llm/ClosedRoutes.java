@@ -36,6 +36,7 @@ public final class ClosedRoutes {
                     /health /v1/health /health_generate /ping /ready /readyz /load /version /metrics /server_info
                     /tokenizer_info /kv_event_sources /is_sleeping /is_paused /is_scaling_elastic_ep /weight_info
                     /get_world_size /inference/v1/render_fingerprint /docs /redoc /openapi.json /props /slots
+                    /api/status /models/sse /index.html /bundle.js /bundle.css
                     """),
             new Group(
                     "it is a step between the servers of a split deployment. Use /v1/chat/completions, or /v1/completions with token ids",
@@ -46,7 +47,17 @@ public final class ClosedRoutes {
                     """),
             new Group(
                     "only the server knows which API its body is for. Call that API's own path, such as /v1/chat/completions",
-                    "/invocations"),
+                    "/invocations /predict"),
+            new Group("it uses the server's own account, tools or network", """
+                    /api/me /api/signout /api/user/keys/ /api/experimental/ /tools /cors-proxy
+                    """),
+            new Group("it reaches a running call by an id, which may be another caller's", """
+                    /v1/chat/completions/control /v1/stream /v1/stream/ /v1/streams/lookup
+                    """),
+            new Group("only llama.cpp has this spelling. The base URL probably lacks its /v1", """
+                    /models /completions /chat/completions /chat/completions/input_tokens /responses
+                    /responses/input_tokens /embeddings /audio/transcriptions
+                    """),
             new Group(
                     "the gateway cannot meter its answers. Use /v1/chat/completions, /v1/completions or /v1/embeddings",
                     "/cohere/v2/chat /completion /infill /embedding"),

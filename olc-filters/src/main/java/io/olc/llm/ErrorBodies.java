@@ -1,5 +1,6 @@
 package io.olc.llm;
 
+import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Unit;
 import java.nio.charset.StandardCharsets;
@@ -9,6 +10,20 @@ import tools.jackson.core.io.JsonStringEncoder;
 /** A refusal in the error shape of the API that was called. */
 public final class ErrorBodies {
     private ErrorBodies() {}
+
+    /**
+     * Claude Code shows any 413 as a body of over 32 MB and hides the message, which for a limit names what to raise.
+     * Anthropic's own API also answers too many tokens with 400.
+     */
+    public static int status(@Nullable Api api, Refusal refusal) {
+        return api != null && api.isAnthropic() && exceedsWholeLimit(refusal)
+                ? ErrorCode.INVALID_REQUEST.status()
+                : refusal.code().status();
+    }
+
+    private static boolean exceedsWholeLimit(Refusal refusal) {
+        return refusal.code() == ErrorCode.REQUEST_TOO_LARGE && refusal.overrun() != null;
+    }
 
     /** The response body; OpenAI's shape where the call was to no known API. */
     public static byte[] json(@Nullable Api api, Refusal refusal, String requestId) {
@@ -63,7 +78,7 @@ public final class ErrorBodies {
             case ACCESS_DENIED -> "permission_error";
             case INVALID_REQUEST, SESSION_BUSY -> "invalid_request_error";
             case MODEL_NOT_FOUND, NOT_FOUND -> "not_found_error";
-            case REQUEST_TOO_LARGE -> "request_too_large";
+            case REQUEST_TOO_LARGE -> exceedsWholeLimit(refusal) ? "invalid_request_error" : "request_too_large";
             case UPSTREAM_ERROR, UNAVAILABLE -> "api_error";
             case UPSTREAM_TIMEOUT -> "timeout_error";
         };

@@ -37,6 +37,9 @@ public final class MockCommand implements Callable<Integer> {
     @Option(names = "--output-tokens", paramLabel = "N", description = "The length of an answer with no cap.")
     private int outputTokens = MockSettings.defaults().outputTokens();
 
+    @Option(names = "--end-naturally", description = "An answer ends at --output-tokens even if its cap is larger.")
+    private boolean endNaturally;
+
     @Option(names = "--api-key", paramLabel = "KEY", description = "A bearer token that callers must send.")
     private @Nullable String apiKey;
 
@@ -80,6 +83,7 @@ public final class MockCommand implements Callable<Integer> {
                 .withPort(address.getPort())
                 .withModels(models)
                 .withOutputTokens(outputTokens)
+                .withNaturalEnd(endNaturally)
                 .withApiKey(apiKey);
         EngineSettings engine = EngineSettings.DEFAULT
                 .withSpeed(speed)

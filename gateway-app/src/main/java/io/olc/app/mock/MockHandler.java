@@ -115,7 +115,8 @@ final class MockHandler {
                         throw Rejection.badField("temperature", "temperature must be a number.");
                     }
                     long now = Instant.now().getEpochSecond();
-                    return new MockRequest(body, ++serial, now, model(body), settings.outputTokens());
+                    return new MockRequest(
+                            body, ++serial, now, model(body), settings.outputTokens(), settings.endsNaturally());
                 });
     }
 

@@ -17,7 +17,8 @@ import tools.jackson.databind.JsonNode;
  * @param serial tells this request from the server's others
  * @param created in seconds since the epoch
  */
-record MockRequest(JsonNode body, long serial, long created, String model, int defaultOutputTokens) {
+record MockRequest(
+        JsonNode body, long serial, long created, String model, int defaultOutputTokens, boolean endsNaturally) {
     private static final Set<String> TRUE = Set.of("true", "t", "yes", "y", "on", "1", "1.0");
     private static final Set<String> FALSE = Set.of("false", "f", "no", "n", "off", "0", "0.0");
 
@@ -53,7 +54,8 @@ record MockRequest(JsonNode body, long serial, long created, String model, int d
 
     /** The work of answering each prompt {@code n} times, up to the cap if there is one. */
     Work work(List<Prompt> prompts, int n, OptionalInt cap) {
-        return new Work(prompts, n, cap.orElse(defaultOutputTokens), cap.isPresent());
+        boolean capped = cap.isPresent() && !(endsNaturally && cap.getAsInt() > defaultOutputTokens);
+        return new Work(prompts, n, capped ? cap.getAsInt() : defaultOutputTokens, capped);
     }
 
     /** The first of the fields at these JSON pointers that is present, as a whole number above 0. */

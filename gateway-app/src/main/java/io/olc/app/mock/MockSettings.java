@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param port 0 takes any free port
  * @param models the first answers calls that name none
  * @param outputTokens the length of an answer whose call sets no cap
+ * @param endsNaturally whether that is also its length under a larger cap
  * @param apiKey if set, every path but /health and /metrics needs it as a bearer token
  */
 public record MockSettings(
@@ -19,6 +20,7 @@ public record MockSettings(
         List<String> models,
         Timing timing,
         int outputTokens,
+        boolean endsNaturally,
         @Nullable String apiKey) {
 
     /** When tokens appear. */
@@ -45,19 +47,20 @@ public record MockSettings(
 
     /** The default engine, on a free loopback port. */
     public static MockSettings defaults() {
-        return new MockSettings("127.0.0.1", 0, List.of("llama-3-8b"), new Batched(EngineSettings.DEFAULT), 32, null);
+        return new MockSettings(
+                "127.0.0.1", 0, List.of("llama-3-8b"), new Batched(EngineSettings.DEFAULT), 32, false, null);
     }
 
     public MockSettings withHost(String host) {
-        return new MockSettings(host, port, models, timing, outputTokens, apiKey);
+        return new MockSettings(host, port, models, timing, outputTokens, endsNaturally, apiKey);
     }
 
     public MockSettings withPort(int port) {
-        return new MockSettings(host, port, models, timing, outputTokens, apiKey);
+        return new MockSettings(host, port, models, timing, outputTokens, endsNaturally, apiKey);
     }
 
     public MockSettings withModels(String... models) {
-        return new MockSettings(host, port, List.of(models), timing, outputTokens, apiKey);
+        return new MockSettings(host, port, List.of(models), timing, outputTokens, endsNaturally, apiKey);
     }
 
     public MockSettings withEngine(EngineSettings engine) {
@@ -73,14 +76,18 @@ public record MockSettings(
     }
 
     public MockSettings withOutputTokens(int outputTokens) {
-        return new MockSettings(host, port, models, timing, outputTokens, apiKey);
+        return new MockSettings(host, port, models, timing, outputTokens, endsNaturally, apiKey);
+    }
+
+    public MockSettings withNaturalEnd(boolean endsNaturally) {
+        return new MockSettings(host, port, models, timing, outputTokens, endsNaturally, apiKey);
     }
 
     public MockSettings withApiKey(@Nullable String apiKey) {
-        return new MockSettings(host, port, models, timing, outputTokens, apiKey);
+        return new MockSettings(host, port, models, timing, outputTokens, endsNaturally, apiKey);
     }
 
     private MockSettings withTiming(Timing timing) {
-        return new MockSettings(host, port, models, timing, outputTokens, apiKey);
+        return new MockSettings(host, port, models, timing, outputTokens, endsNaturally, apiKey);
     }
 }

@@ -61,6 +61,17 @@ class MockServerTest {
                 .containsExactly(1L, (long) input, (long) output, 0L);
     }
 
+    @ParameterizedTest
+    @CsvSource({"true,8192,32,end_turn", "true,5,5,max_tokens", "false,40,40,max_tokens"})
+    void anAnswerMayEndBeforeItsCap(boolean natural, int cap, long length, String reason) throws Exception {
+        mock = MockServer.start(INSTANT.withNaturalEnd(natural));
+
+        assertThat(post("/v1/messages", "{'messages':['a'],'max_tokens':" + cap + "}")
+                        .body())
+                .contains(json("'stop_reason':'" + reason + "'"));
+        assertThat(mock.generationTokens()).isEqualTo(length);
+    }
+
     @Test
     void streamsCarryUsageOnlyAsAsked() throws Exception {
         mock = MockServer.start(MockSettings.defaults().withTokensPerSecond(1_000));

@@ -67,6 +67,7 @@ class ServedPathsTest {
                 new Case("/classify", input, "7+0", true),
                 new Case("/api/embeddings", "{'embedding':[1]}", "~2+0", false),
                 new Case("/api/show", "{}", "0+0", false),
+                new Case("/v1/chat/completions/input_tokens", "{'input_tokens':3}", "0+0", false),
                 new Case("/tokenize", "{'count':3}", "0+0", false),
                 new Case("/v1/responses/input_tokens", "{'input_tokens':3}", "0+0", false))) {
             backend.always(call -> call.answer(200, json(route.answer)));
