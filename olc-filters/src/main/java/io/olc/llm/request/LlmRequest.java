@@ -95,7 +95,8 @@ public final class LlmRequest {
 
     /** Null if missing, null or empty. */
     public @Nullable String model() {
-        return settings.names.get(RequestField.MODEL);
+        String model = settings.names.get(RequestField.MODEL);
+        return model != null ? model : settings.names.get(RequestField.NAME);
     }
 
     /** SGLang's {@code lora_path}, which picks a fine-tuned model whatever {@code model} says. */

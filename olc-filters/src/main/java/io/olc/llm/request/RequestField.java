@@ -39,6 +39,9 @@ public enum RequestField {
     N_PREDICT(COST, READ),
     PREVIOUS_RESPONSE_ID(COST, READ),
 
+    // Only on Ollama's /api/show, where it stands in for an empty model.
+    NAME(COST, READ),
+
     // These are set so that the backend reports its work, or show that it will not, or only later.
     STREAM_OPTIONS(HIDES_WORK, READ),
     BACKGROUND(HIDES_WORK, READ),
@@ -292,7 +295,12 @@ public enum RequestField {
 
     /** Whether the key has this meaning in the given API. */
     boolean belongsTo(Api api) {
-        return this == OPTIONS ? api.isOllama() : this != DATA || api == Api.POOLING;
+        return switch (this) {
+            case OPTIONS -> api.isOllama();
+            case DATA -> api == Api.POOLING;
+            case NAME -> api == Api.OLLAMA_SHOW;
+            default -> true;
+        };
     }
 
     boolean isGuarded() {

@@ -144,7 +144,7 @@ public final class RequestReader {
             return;
         }
         switch (field) {
-            case MODEL, LORA_PATH, CACHE_SALT, ENCODING_FORMAT -> readName(field);
+            case MODEL, NAME, LORA_PATH, CACHE_SALT, ENCODING_FORMAT -> readName(field);
             case PREVIOUS_RESPONSE_ID -> {
                 readName(field);
                 prompt.readMember(field.key);

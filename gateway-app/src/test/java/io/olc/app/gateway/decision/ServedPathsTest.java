@@ -85,6 +85,21 @@ class ServedPathsTest {
     }
 
     @Test
+    void ollamasCommandNamesTheModelToShowInAnotherField() {
+        backend.always(call -> call.answer(200, "{}"));
+        TestGateway gateway = start("");
+        Request show = post("/api/show", "{'model':'','name':'m'}").key(KEY);
+
+        assertThat(gateway.send(show).status()).isEqualTo(200);
+        assertThat(backend.next().body()).isEqualTo(show.body());
+        assertThat(gateway.send(show.withBody(json("{'name':'safe'}"))).status())
+                .isEqualTo(200);
+        assertThat(backend.next().body()).contains(json("'model':'m'"));
+        assertThat(gateway.send(show.withBody(json("{'name':'secret'}"))).status())
+                .isEqualTo(403);
+    }
+
+    @Test
     void aSynonymDodgesNeitherARuleNorARoute() {
         TestGateway gateway = start("""
                 rules: [{name: no-rerank, match: {path: [/v1/rerank, /v1/chat/completions]}, admission: deny}]
