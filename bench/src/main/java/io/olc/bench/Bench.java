@@ -15,6 +15,7 @@ import io.olc.bench.sessions.SessionsCommand;
 import io.olc.bench.sizes.SizesCommand;
 import io.olc.bench.soak.SoakCommand;
 import io.olc.bench.upgrade.UpgradeCommand;
+import io.olc.bench.wide.RoutesCommand;
 import io.olc.bench.wide.WideCommand;
 import org.springframework.boot.logging.LogLevel;
 import org.springframework.boot.logging.LoggingSystem;
@@ -38,6 +39,7 @@ import picocli.CommandLine.ScopeType;
             OverloadCommand.class,
             RedisCommand.class,
             ReplayCommand.class,
+            RoutesCommand.class,
             ScaleCommand.class,
             SessionsCommand.class,
             SizesCommand.class,

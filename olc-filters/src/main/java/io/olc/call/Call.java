@@ -17,6 +17,7 @@ import io.olc.llm.ErrorBodies;
 import io.olc.llm.request.LlmRequest;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
+import io.olc.model.settings.LimitConfig;
 import io.olc.session.history.Turn;
 import io.olc.tenant.Caller;
 import io.olc.usage.Outcome;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.route.Route;
 import org.springframework.http.HttpStatusCode;
@@ -164,8 +166,14 @@ private boolean passedOn;
         passedOn = true;
     }
 
-    public void costReported(long cost) {
-        reportedCost = cost;
+    /** Takes the value of its route's usage header. */
+    public void costReported(@Nullable String value) {
+        double cost = NumberUtils.toDouble(value, -1);
+        reportedCost = cost >= 0 && cost <= (double) LimitConfig.MAX_AMOUNT ? (long) Math.ceil(cost) : -1;
+    }
+
+    long reportedCost() {
+        return reportedCost;
     }
 
     /** The client gets this in place of an answer, or of the rest of one. */

@@ -1,6 +1,7 @@
 package io.olc.call;
 
 import io.olc.decision.Verdict;
+import io.olc.limit.Demand;
 import io.olc.llm.Api;
 import io.olc.llm.answer.Meter;
 import io.olc.llm.request.LlmRequest;
@@ -50,6 +51,26 @@ final class Charges {
                 ? NOT_SERVED
                 : new Charge(
                         ending instanceof Ending.LeftEarly ? Outcome.CANCELLED : Outcome.REFUSED, false, Usage.NONE);
+    }
+
+    /** A recording costs tokens too if its route gives it a cost. */
+    static Charge withRouteCost(Charge charge, Call call) {
+        Demand demand = call.verdict().demand();
+        LlmRequest request = call.facts().request();
+        Usage usage = charge.usage();
+        if (request == null
+                || !request.api().takesAudio()
+                || !demand.metered()
+                || call.attempt() == null
+                || (charge.outcome() != Outcome.COMPLETED && usage.audioSeconds() == 0)) {
+            return charge;
+        }
+        boolean reported = call.reportedCost() >= 0;
+        long tokens = reported ? call.reportedCost() : demand.inputTokens();
+        return new Charge(
+                charge.outcome(),
+                charge.counted(),
+                new Usage(tokens, 0, 0, usage.estimated() || !reported, usage.audioSeconds()));
     }
 
     private static Usage usage(Ending.CutShort cut, LlmRequest request, long input, long nowNanos) {

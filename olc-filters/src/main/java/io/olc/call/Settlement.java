@@ -126,7 +126,7 @@ public final class Settlement {
 
     private static Charges.Charge charge(Call call, Ending ending, long nowNanos) {
         try {
-            return Charges.of(ending, call.verdict(), nowNanos);
+            return Charges.withRouteCost(Charges.of(ending, call.verdict(), nowNanos), call);
         } catch (RuntimeException e) {
             log.error("The cost of {} could not be worked out", call.id(), e);
             return Charges.NOT_SERVED;

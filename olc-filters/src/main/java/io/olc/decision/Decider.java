@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * session, in that order. It takes nothing and changes nothing, so it answers for real calls and imagined ones alike.
  */
 public final class Decider {
+    private static final TextMatcher ANY_MODEL = TextMatcher.of("*");
+
     private final Demands demands;
     private final TenantSeparation separation;
     private final RouteRules routeRules;
@@ -41,7 +43,7 @@ public final class Decider {
         if (session != null
                 || verdict.refusal() != null
                 || verdict.target() == null
-                || !verdict.demand().metered()) {
+                || !Objects.requireNonNull(facts.request()).api().costsTokens()) {
             return verdict.inSession(session);
         }
         try {
@@ -58,6 +60,16 @@ public final class Decider {
         }
         Pools pools = Routes.pools(facts.route(), facts.snapshot().pools());
         String model = request.model() != null ? request.model() : pools.soleModel();
+        if (model == null && mayLackModel(facts, request)) {
+            Refusal refusal = separation.refusal(facts, request, null);
+            return refusal != null
+                    ? Verdict.undecided(facts, refusal)
+                    : admit(
+                            new RequestTags(facts, null, null),
+                            false,
+                            new Target("", null),
+                            Routes.demand(facts.route()));
+        }
         if (model == null) {
             return Verdict.undecided(facts, Refusal.of(ErrorCode.INVALID_REQUEST, "The request must name a 'model'."));
         }
@@ -75,6 +87,24 @@ public final class Decider {
         } catch (RefusedException unserved) {
             return Verdict.refused(facts, model, exactAlias, unserved.refusal());
         }
+    }
+
+    /** An upload to a URL may yet name one, and a server that has only one needs none. */
+    private static boolean mayLackModel(RequestFacts facts, LlmRequest request) {
+        return request.api().takesAudio()
+                && !Routes.toPool(facts.route())
+                && (request.unfinished()
+                        || (facts.caller().models().equals(ANY_MODEL)
+                                && !facts.snapshot().rules().dependsOnModel()));
+    }
+
+    /** On all the fields of an upload, which is already on its way to the first verdict's target. */
+    public Verdict decideWhole(Verdict first, LlmRequest whole) {
+        RequestFacts facts = first.facts().withRequest(whole);
+        String model = first.tags().model();
+        return model == null
+                ? decide(facts)
+                : decide(facts, model, first.modelKnown(), Objects.requireNonNull(first.target()));
     }
 
     /** The same request under the rules of another model. */

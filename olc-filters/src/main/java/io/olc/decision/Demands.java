@@ -36,7 +36,7 @@ public final class Demands {
             return Demand.ofAudio(request.audioSeconds());
         }
         if (!request.api().costsTokens()) {
-            return Demand.NO_TOKENS;
+            return request.api().takesAudio() ? Routes.demand(facts.route()) : Demand.NO_TOKENS;
         }
         if (!request.api().generates()) {
             return Demand.ofInput(input);

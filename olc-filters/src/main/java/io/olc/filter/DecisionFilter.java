@@ -12,9 +12,11 @@ import io.olc.model.Refusal;
 import io.olc.proxy.client.InferenceBodies;
 import io.olc.proxy.client.OpenCalls;
 import io.olc.proxy.client.RequestBodies;
+import io.olc.proxy.client.StreamedUpload;
 import io.olc.session.HotSessions;
 import io.olc.session.SessionKey;
 import io.olc.tenant.Caller;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
@@ -82,8 +84,19 @@ public final class DecisionFilter extends StageFilter {
         }
         return api == null
                 ? proceed(call, null, withBody(exchange, RequestBodies.capped(request.getBody(), maxBytes)), chain)
-                : bodies.read(call, api, request)
-                        .flatMap(read -> proceed(call, read, withBodyOf(read, exchange), chain));
+                : read(call, api, exchange).flatMap(read -> proceed(call, read, withBodyOf(read, exchange), chain));
+    }
+
+    private Mono<LlmRequest> read(Call call, Api api, ServerWebExchange exchange) {
+        Map<String, Object> attributes = exchange.getAttributes();
+        if (call.facts().request() != null) {
+            // A route's filter has had the body, and so all of it is held.
+            attributes.remove(StreamedUpload.ATTRIBUTE);
+        } else if (api.takesAudio()) {
+            return bodies.readUpload(
+                    call, api, exchange.getRequest(), upload -> attributes.put(StreamedUpload.ATTRIBUTE, upload));
+        }
+        return bodies.read(call, api, exchange.getRequest());
     }
 
     private Mono<Void> proceed(
@@ -106,8 +119,9 @@ public final class DecisionFilter extends StageFilter {
     }
 
     static ServerWebExchange withBodyOf(LlmRequest request, ServerWebExchange exchange) {
-        Flux<DataBuffer> body = Flux.defer(
-                () -> Mono.just(exchange.getResponse().bufferFactory().wrap(request.body())));
+        StreamedUpload upload = request.unfinished() ? exchange.getAttribute(StreamedUpload.ATTRIBUTE) : null;
+        Flux<DataBuffer> body = Flux.defer(() -> (upload == null ? Mono.just(request.body()) : upload.hold())
+                .map(exchange.getResponse().bufferFactory()::wrap));
         exchange.getAttributes().put(BODY, body);
         return withBody(exchange, body);
     }

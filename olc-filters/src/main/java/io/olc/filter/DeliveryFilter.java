@@ -2,9 +2,7 @@ package io.olc.filter;
 
 import io.olc.call.BackendAttempt;
 import io.olc.call.Call;
-import io.olc.model.settings.LimitConfig;
 import io.olc.model.settings.RouteConfig;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.support.ServerWebExchangeUtils;
 import org.springframework.web.server.ServerWebExchange;
@@ -32,8 +30,7 @@ public final class DeliveryFilter extends StageFilter {
     private static void readCost(Call call, ServerWebExchange exchange, String header) {
         HttpClientResponse response = exchange.getAttribute(ServerWebExchangeUtils.CLIENT_RESPONSE_ATTR);
         if (response != null) {
-            double cost = NumberUtils.toDouble(response.responseHeaders().get(header), -1);
-            call.costReported(cost >= 0 && cost <= (double) LimitConfig.MAX_AMOUNT ? (long) Math.ceil(cost) : -1);
+            call.costReported(response.responseHeaders().get(header));
         }
     }
 }

@@ -6,11 +6,8 @@ import io.olc.decision.CanonicalPath;
 import io.olc.decision.Routes;
 import io.olc.llm.Api;
 import io.olc.llm.request.LlmRequest;
-import io.olc.model.TextMatcher;
 import io.olc.proxy.StoredResponses;
-import io.olc.tenant.Caller;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 
@@ -19,7 +16,6 @@ import reactor.core.publisher.Mono;
  * backend must not get a request other than the one that was let through.
  */
 public final class RecheckFilter extends StageFilter {
-    private static final TextMatcher ANY_MODEL = TextMatcher.of("*");
 
     private final DecisionFilter decision;
     private final LimitFilter limits;
@@ -50,22 +46,10 @@ public final class RecheckFilter extends StageFilter {
         LlmRequest read = call.facts().request();
         Api api = rewritten == null && read != null ? read.api() : rewritten;
         if (api == null) {
-            return chain.filter(withUploadChecked(call, exchange));
+            return chain.filter(exchange);
         }
         return read != null && read.api() == api && DecisionFilter.hasSameBody(exchange)
                 ? chain.filter(exchange)
                 : call.onLoop(() -> decision.decide(call, api, exchange, decided -> limits.filter(decided, chain)));
-    }
-
-    private static ServerWebExchange withUploadChecked(Call call, ServerWebExchange exchange) {
-        ServerHttpRequest request = exchange.getRequest();
-        Api api = ExchangeHead.readsOnly(request.getMethod())
-                ? null
-                : Api.endingAtPool(
-                        CanonicalPath.of(request.getURI().getRawPath()).text());
-        Caller caller = call.facts().caller();
-        return api == null || !api.takesAudio() || caller.models().equals(ANY_MODEL)
-                ? exchange
-                : exchange.mutate().request(new CheckedUpload(request, caller)).build();
     }
 }

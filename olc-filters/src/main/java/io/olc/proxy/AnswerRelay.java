@@ -149,6 +149,7 @@ final class AnswerRelay implements BackendListener {
             return;
         }
         head = received;
+        routed.noteCost(received);
         if (received.status().codeClass() == HttpStatusClass.SERVER_ERROR) {
             cause = Ending.Cause.BACKEND_FAILED;
             callersFault = new CallersFault();

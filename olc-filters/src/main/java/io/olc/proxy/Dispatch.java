@@ -21,6 +21,7 @@ import io.olc.pool.http.BackendConnection;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.Ticket;
 import io.olc.pool.schedule.WaitReason;
+import io.olc.proxy.client.StreamedUpload;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
     private static final Logger log = LoggerFactory.getLogger(Dispatch.class);
 
+    private static final Refusal UPLOAD_LOST =
+            Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend broke off the upload. Send it again.");
+
     private final Call call;
     private final RoutedRequest routed;
     private final Dispatcher dispatcher;
@@ -48,6 +52,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
     private @Nullable BackgroundResponse background;
+    private @Nullable UploadFeed feed;
     private boolean repeatable;
     private boolean onReusedConnection;
     private boolean sent;
@@ -65,6 +70,10 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     }
 
     void queue() {
+        if (routed.partlyGone()) {
+            relay.breakOff(UPLOAD_LOST);
+            return;
+        }
         Duration heartbeat = pool().config().heartbeat();
         relay.beatEvery(heartbeat == null ? dispatcher.defaultHeartbeat.interval() : heartbeat, heartbeat == null);
         Target queuedFor = target;
@@ -117,6 +126,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             return false;
         }
         relay.abortBackend();
+        stopFeed();
         sent = false;
         if (status == 503) {
             pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.FAILED);
@@ -172,7 +182,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     }
 
     private void sendTo(Endpoint at) {
-        BackendConnection spare = at.origin().reuse(call.loop());
+        // A spare one may prove stale, and an upload cannot be sent again.
+        BackendConnection spare = routed.upload() == null ? at.origin().reuse(call.loop()) : null;
         onReusedConnection = spare != null;
         if (spare != null) {
             send(spare);
@@ -225,7 +236,20 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
                 unseen,
                 repeatable,
                 target.fallback() != null);
-        connection.send(request, timeouts.firstToken(), background == null ? relay : background);
+        
+        StreamedUpload upload = routed.upload();
+        if (upload == null) {
+            connection.send(request, timeouts.firstToken(), background == null ? relay : background);
+        } else {
+            feed = new UploadFeed(call, upload, dispatcher, Objects.requireNonNull(ticket), relay::breakOff);
+            connection.send(request, feed.start(forwarding, timeouts.firstToken()), timeouts.firstToken(), relay);
+        }
+    }
+
+    private void stopFeed() {
+        if (feed != null) {
+            feed.stop();
+        }
     }
 
     private void onNotSent() {
@@ -233,7 +257,11 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             return;
         }
         sent = false;
-        if (onReusedConnection) {
+        stopFeed();
+        if (routed.partlyGone()) {
+            // It may only have refused the file, so the endpoint is not blamed.
+            relay.breakOff(UPLOAD_LOST);
+        } else if (onReusedConnection) {
             // That connection had gone stale, which says nothing of the endpoint.
             onReusedConnection = false;
             connect();
@@ -249,7 +277,9 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
     @Override
     public Target target() {
-        return target;
+        // An upload to a URL may have named its model only at its end.
+        String late = target.model().isEmpty() ? call.verdict().tags().model() : null;
+        return late == null ? target : new Target(late, target.pool());
     }
 
     @Override
@@ -292,7 +322,9 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     @Override
     public @Nullable Ending ending(boolean clientLeft) {
         Ending followed = background == null ? null : background.ending();
-        return followed != null ? followed : sent ? relay.ending(clientLeft) : null;
+        
+        boolean begun = sent && (feed == null || feed.delivered() || relay.status() != 0);
+        return followed != null ? followed : begun ? relay.ending(clientLeft) : null;
     }
 
     @Override
@@ -317,6 +349,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         if (background != null) {
             background.abandon();
         }
+        stopFeed();
         if (sent && endpoint != null && (completed || relay.blamesBackend())) {
             pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
         }

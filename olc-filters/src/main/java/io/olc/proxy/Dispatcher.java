@@ -7,6 +7,7 @@ import io.olc.decision.Target;
 import io.olc.decision.TenantSeparation;
 import io.olc.llm.request.Forwarding;
 import io.olc.llm.request.Forwarding.UsageAsked;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -75,6 +76,12 @@ public final class Dispatcher {
                 usage,
                 pool.config().allowFields(),
                 separation.tenancy(call.facts(), call.request(), pool, endpoint));
+    }
+
+    /** As {@link #decideAgain}, on all the fields of an upload. */
+    CompletableFuture<Optional<Refusal>> decideWhole(Call call, LlmRequest whole) {
+        call.decided(decider.decideWhole(call.verdict(), whole));
+        return limiter.take(call);
     }
 
     /** Hands back what the call took, and decides it under the rules of its fallback. Runs and completes on its loop. */

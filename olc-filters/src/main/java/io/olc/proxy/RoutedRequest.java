@@ -9,6 +9,7 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpVersion;
 import io.olc.call.Call;
 import io.olc.call.CallTracer;
@@ -16,8 +17,10 @@ import io.olc.call.MemoryBudget;
 import io.olc.decision.RequestHead;
 import io.olc.llm.request.Forwarding;
 import io.olc.model.settings.PoolConfig;
+import io.olc.model.settings.RouteConfig;
 import io.olc.model.settings.Secret;
 import io.olc.pool.Endpoint;
+import io.olc.proxy.client.StreamedUpload;
 import java.net.URI;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -42,11 +45,31 @@ public record RoutedRequest(
     FullHttpRequest to(Endpoint endpoint, PoolConfig pool, Forwarding forwarding) {
         HttpHeaders headers = headers(pool.apiKey()).add(HttpHeaderNames.HOST, host(endpoint));
         ByteBuf body = call.request().forBackend(forwarding);
-        headers.addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
+        StreamedUpload upload = upload();
+        if (upload == null) {
+            headers.addInt(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes());
+        } else if (upload.restBytes() < 0) {
+            headers.add(HttpHeaderNames.TRANSFER_ENCODING, HttpHeaderValues.CHUNKED);
+        } else {
+            headers.add(HttpHeaderNames.CONTENT_LENGTH, body.readableBytes() + upload.restBytes());
+        }
         String query = url.getRawQuery();
         String uri = endpoint.uri().getRawPath() + url.getRawPath() + (query == null ? "" : "?" + query);
         HttpMethod method = HttpMethod.valueOf(request.getMethod().name());
         return new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, method, uri, body, headers, EmptyHttpHeaders.INSTANCE);
+    }
+
+    /** Null if the whole body is held. */
+    @Nullable
+    StreamedUpload upload() {
+        return call.request().api().takesAudio() ? (StreamedUpload) attributes.get(StreamedUpload.ATTRIBUTE) : null;
+    }
+
+    void noteCost(HttpResponse head) {
+        if (call.request().api().takesAudio()
+                && call.facts().route().getMetadata().get(RouteConfig.USAGE_HEADER) instanceof String header) {
+            call.costReported(head.headers().get(header));
+        }
     }
 
     private HttpHeaders headers(@Nullable Secret apiKey) {
@@ -93,7 +116,7 @@ public record RoutedRequest(
      */
     void sent(boolean wanted) {
         MemoryBudget.Claim claim = call.resources().body();
-        if (claim == null || call.turn() != null) {
+        if (claim == null || call.turn() != null || upload() != null) {
             return;
         }
         if (wanted || filtered()) {
@@ -106,7 +129,13 @@ public record RoutedRequest(
     /** Keeps the body until it is next sent. False if it has gone. */
     boolean holdBody() {
         MemoryBudget.Claim claim = call.resources().body();
-        return claim != null && claim.hold();
+        return claim != null && !partlyGone() && claim.hold();
+    }
+
+    /** Whether bytes have been sent that were not kept. */
+    boolean partlyGone() {
+        StreamedUpload upload = upload();
+        return upload != null && upload.begun();
     }
 
     private void dropBody() {

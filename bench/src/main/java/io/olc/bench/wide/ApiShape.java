@@ -85,7 +85,7 @@ enum ApiShape {
                 .by(Gateway.AUTHORIZATION);
     }
 
-    private static List<Map<String, String>> messages(List<String> texts) {
+    static List<Map<String, String>> messages(List<String> texts) {
         var messages = new ArrayList<Map<String, String>>();
         for (String text : texts) {
             messages.add(Map.of("role", messages.size() % 2 == 0 ? "user" : "assistant", "content", text));

@@ -16,9 +16,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
-/** The whole body of a transcription or translation. */
+/** The body of a transcription or translation. It keeps the bytes that it began with, and only scans any that follow. */
 public final class AudioForm implements RequestBody {
     private static final int MAX_FIRST_LINE_BYTES = 256;
     private static final Pattern FALSE = Pattern.compile("false|f|no|n|off|0", Pattern.CASE_INSENSITIVE);
@@ -29,39 +30,80 @@ public final class AudioForm implements RequestBody {
     private final String boundary;
     private final FormFields fields = new FormFields();
     private final Map<String, String> values = new HashMap<>();
-    private long seconds;
+    private final AtomicLong seconds = new AtomicLong();
+    private final Api api;
+    private final FormScanner scanner;
+    private boolean lateValue;
 
     /** The boundary is the body's own, and the backend is told that one, whatever the caller's header said. */
-    private AudioForm(byte[] body, Collection<String> pointers) {
+    public AudioForm(Api api, byte[] body, Collection<String> pointers) {
         int lineEnd = Bytes.findNewline(body, 0, Math.min(body.length, MAX_FIRST_LINE_BYTES));
         if (lineEnd < "--x\r".length()) {
             throw FormScanner.notAForm();
         }
         this.body = body;
         this.boundary = new String(body, 2, lineEnd - 3, ISO_8859_1);
-        FormScanner scanner = new FormScanner(boundary, part -> add(part, pointers));
-        scanner.feed(body, 0, body.length);
+        this.api = api;
+        this.scanner = new FormScanner(boundary, part -> add(part, pointers));
+        feed(body);
+    }
+
+    public void feed(byte[] more) {
+        scanner.feed(more, 0, more.length);
+    }
+
+    public boolean closed() {
+        return scanner.closed();
+    }
+
+    /** Fails unless it is closed, or if it has a field that can no longer be taken out. */
+    public void finish(Forwarding forwarding) {
         scanner.finish();
+        fields.watched.forEach((field, part) -> {
+            if (isLate(part) && isDropped(field, forwarding)) {
+                throw invalid("'" + field.key + "' is not passed on. Leave it out, or put it before the file.");
+            }
+        });
+    }
+
+    /** Whether a field that bears on the decision came after the first bytes. */
+    public boolean hasLateFields() {
+        return lateValue || fields.watched.values().stream().anyMatch(this::isLate);
+    }
+
+    private boolean isLate(Part part) {
+        return part.to() > body.length;
+    }
+
+    private static boolean isDropped(RequestField field, Forwarding forwarding) {
+        return field.isDropped(forwarding.tenant() != null)
+                && !forwarding.allowFields().contains(field.key);
     }
 
     private void add(Part part, Collection<String> pointers) {
         fields.add(part);
         if (part.name().equals("file")) {
-            seconds += AudioLength.seconds(body, (int) part.valueFrom(), (int) part.valueTo());
+            seconds.addAndGet(AudioLength.seconds(body, part.valueFrom(), part.valueTo()));
         } else if (pointers.contains("/" + part.name())) {
             if (part.text() == null) {
                 throw invalid("'" + part.name() + "' must be text of at most " + LlmRequest.MAX_TAG_BYTES + " bytes.");
             }
             values.put("/" + part.name(), part.text());
+            lateValue |= isLate(part);
         }
     }
 
     public static LlmRequest read(Api api, byte[] body, Collection<String> pointers) {
-        AudioForm form = new AudioForm(body, pointers);
+        AudioForm form = new AudioForm(api, body, pointers);
+        form.scanner.finish();
+        return form.soFar();
+    }
+
+    public LlmRequest soFar() {
         Map<RequestField, String> names = new EnumMap<>(RequestField.class);
         Set<RequestField> switchedOn = EnumSet.noneOf(RequestField.class);
-        for (RequestField field : form.fields.watched.keySet()) {
-            String text = form.fields.text(field);
+        for (RequestField field : fields.watched.keySet()) {
+            String text = fields.text(field);
             if (text != null && (field == RequestField.MODEL || field == RequestField.LORA_PATH)) {
                 names.put(field, text);
             } else if (text != null && !FALSE.matcher(text).matches()) {
@@ -69,18 +111,18 @@ public final class AudioForm implements RequestBody {
             }
         }
         if (switchedOn.contains(RequestField.N)
-                && !"1".equals(form.fields.text(RequestField.N))
+                && !"1".equals(fields.text(RequestField.N))
                 && !switchedOn.contains(RequestField.USE_BEAM_SEARCH)) {
             throw invalid("'n' must be 1: a recording's seconds are counted once.");
         }
         var settings = new LlmRequest.Settings(
                 names, switchedOn, switchedOn, switchedOn.contains(RequestField.STREAM), false, 1, 0);
-        var upload = new LlmRequest.Upload(contentType(form.boundary), form.seconds);
-        return new LlmRequest(api, settings, NO_PROMPT, form.values, form, upload);
+        var upload = new LlmRequest.Upload(contentType(), seconds::get, closed());
+        return new LlmRequest(api, settings, NO_PROMPT, Map.copyOf(values), this, upload);
     }
 
     /** With nothing else in it that a backend could take for the boundary. */
-    public static String contentType(String boundary) {
+    private String contentType() {
         return "multipart/form-data; boundary=" + (boundary.matches("[\\w-]+") ? boundary : '"' + boundary + '"');
     }
 
@@ -93,7 +135,7 @@ public final class AudioForm implements RequestBody {
     public ByteBuf edit(LlmRequest request, Forwarding forwarding) {
         Splices splices = new Splices();
         String model = forwarding.model();
-        if (model != null && !model.equals(request.model())) {
+        if (model != null && !model.isEmpty() && !model.equals(request.model())) {
             Part named = fields.watched.get(RequestField.MODEL);
             if (named == null) {
                 splices.replace(
@@ -106,8 +148,7 @@ public final class AudioForm implements RequestBody {
             }
         }
         fields.watched.forEach((field, part) -> {
-            if (field.isDropped(forwarding.tenant() != null)
-                    && !forwarding.allowFields().contains(field.key)) {
+            if (isDropped(field, forwarding)) {
                 splices.replace(part.from(), part.to(), "");
             }
         });

@@ -19,9 +19,10 @@ final class AudioLength {
 
     private AudioLength() {}
 
-    /** Rounded up, as servers do. */
-    static long seconds(byte[] body, int from, int to) {
-        long wav = to - from > WAV_HEADER_BYTES ? wavBytesPerSecond(body, from, to) : 0;
+    /** Rounded up, as servers do. The file may reach past the end of these bytes. */
+    static long seconds(byte[] body, long from, long to) {
+        int held = (int) Math.min(to, body.length);
+        long wav = held - from > WAV_HEADER_BYTES ? wavBytesPerSecond(body, (int) from, held) : 0;
         long rate = wav > 0 ? wav : COMPRESSED_BYTES_PER_SECOND;
         return (to - from - (wav > 0 ? WAV_HEADER_BYTES : 0) + rate - 1) / rate;
     }

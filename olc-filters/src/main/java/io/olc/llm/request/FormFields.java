@@ -8,10 +8,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The fields of an upload's form that the gateway watches, each of which a backend can read in only one way. */
-public final class FormFields {
+final class FormFields {
     final Map<RequestField, Part> watched = new EnumMap<>(RequestField.class);
 
-    public void add(Part part) {
+    void add(Part part) {
         RequestField field = RequestField.watched(part.name(), null);
         if (field == null) {
             return;
@@ -28,14 +28,6 @@ public final class FormFields {
     }
 
     /** Null if missing or empty. */
-    public @Nullable String model() {
-        return text(RequestField.MODEL);
-    }
-
-    public @Nullable String adapter() {
-        return text(RequestField.LORA_PATH);
-    }
-
     @Nullable
     String text(RequestField field) {
         Part part = watched.get(field);

@@ -87,11 +87,13 @@ public final class FormScanner {
         }
     }
 
+    boolean closed() {
+        return state == State.CLOSED;
+    }
+
     /** Fails unless the form has been closed. */
     public void finish() {
-        if (state != State.CLOSED) {
-            throw notAForm();
-        }
+        require(closed());
     }
 
     private void take(byte next) {

@@ -8,6 +8,7 @@ import io.olc.model.Refusal;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** An inference request as its backend will read it. Made by {@link Api#read}. */
@@ -64,8 +65,8 @@ public final class LlmRequest {
             long choicesPerPrompt,
             long cap) {}
 
-    /** @param seconds as guessed from the file */
-    record Upload(String contentType, long seconds) {}
+    /** @param seconds as guessed from the file, once all of that has come */
+    record Upload(String contentType, LongSupplier seconds, boolean whole) {}
 
     private final Api api;
     private final Settings settings;
@@ -191,7 +192,12 @@ public final class LlmRequest {
 
     /** A guess at the length of an uploaded recording; 0 if there is none. */
     public long audioSeconds() {
-        return upload == null ? 0 : upload.seconds;
+        return upload == null ? 0 : upload.seconds.getAsLong();
+    }
+
+    /** Whether this is only the start of an upload, whose rest may have more fields. */
+    public boolean unfinished() {
+        return upload != null && !upload.whole;
     }
 
     /** The caller's own bytes. */
@@ -202,7 +208,7 @@ public final class LlmRequest {
     /** Whether running it twice has no effect but its cost. A response may be stored, and may run the server's tools. */
     public boolean isRepeatable() {
         // Such fields can reach other servers, or change what this one holds.
-        return api != Api.RESPONSES && refusalForTenants(Set.of()) == null;
+        return api != Api.RESPONSES && !unfinished() && refusalForTenants(Set.of()) == null;
     }
 
     /** Lets go of the bytes, which a long stream would otherwise hold to its end. What was read from them stays. */

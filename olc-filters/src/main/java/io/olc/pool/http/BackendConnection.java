@@ -1,6 +1,7 @@
 package io.olc.pool.http;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -23,6 +24,7 @@ import java.time.Duration;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** One keep-alive connection, carrying one request at a time. To be used on its event loop only. */
 public final class BackendConnection extends ChannelInboundHandlerAdapter {
@@ -50,10 +52,7 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
     }
 
     public void send(FullHttpRequest request, Duration timeout, BackendListener responseListener) {
-        listener = responseListener;
-        sent = false;
-        answering = false;
-        deadline.setIn(timeout);
+        begin(timeout, responseListener);
         if (request.content().readableBytes() <= MAX_WRITE_BYTES) {
             sendLast(request);
         } else {
@@ -61,6 +60,42 @@ public final class BackendConnection extends ChannelInboundHandlerAdapter {
                     request.protocolVersion(), request.method(), request.uri(), request.headers()));
             sendInPieces(request.content());
         }
+    }
+
+    /**
+     * Sends a request whose body goes on. The timeout holds for each write, and then for the answer.
+     *
+     * @param more is subscribed to whenever the socket has taken a piece, and signals on this loop; empty at the end
+     */
+    public void send(FullHttpRequest start, Mono<byte[]> more, Duration timeout, BackendListener responseListener) {
+        begin(timeout, responseListener);
+        channel.write(new DefaultHttpRequest(start.protocolVersion(), start.method(), start.uri(), start.headers()));
+        sendAndAsk(start.content(), more, timeout);
+    }
+
+    private void begin(Duration timeout, BackendListener responseListener) {
+        listener = responseListener;
+        sent = false;
+        answering = false;
+        deadline.setIn(timeout);
+    }
+
+    private void sendAndAsk(ByteBuf piece, Mono<byte[]> more, Duration timeout) {
+        channel.writeAndFlush(new DefaultHttpContent(piece)).addListener(write -> {
+            if (write.isSuccess() && listener != null) {
+                if (!answering) {
+                    deadline.clear();
+                }
+                more.singleOptional().filter(next -> listener != null).subscribe(next -> {
+                    if (!answering) {
+                        deadline.setIn(timeout);
+                    }
+                    next.ifPresentOrElse(
+                            bytes -> sendAndAsk(Unpooled.wrappedBuffer(bytes), more, timeout),
+                            () -> sendLast(LastHttpContent.EMPTY_LAST_CONTENT));
+                });
+            }
+        });
     }
 
     private void sendInPieces(ByteBuf body) {

@@ -69,6 +69,7 @@ final class ConnectionGuard extends ChannelInboundHandlerAdapter {
     private final Duration timeout;
     private @Nullable Future<?> looks;
     private boolean uploading;
+    private boolean uploadHeldBack;
     private long uploadedBytes;
     private long lastOutput;
     private int looksWithoutUpload;
@@ -103,10 +104,19 @@ final class ConnectionGuard extends ChannelInboundHandlerAdapter {
         return guard.ownBytes();
     }
 
+    /** While the gateway takes no more of an upload, its caller is not to blame for the pace. */
+    static void holdUploadBack(Channel channel, boolean held) {
+        ConnectionGuard guard = channel.attr(KEY).get();
+        if (guard != null) {
+            guard.uploadHeldBack = held && guard.inOwnedCall;
+        }
+    }
+
     static void requestEnded(Channel channel) {
         ConnectionGuard guard = channel.attr(KEY).get();
         if (guard != null) {
             guard.inOwnedCall = false;
+            guard.uploadHeldBack = false;
             guard.footprint.requestEnded();
             guard.account();
         }
@@ -236,7 +246,7 @@ final class ConnectionGuard extends ChannelInboundHandlerAdapter {
         if (looksInHead > LOOKS_PER_HEAD) {
             refuseAndClose(408, SLOW_HEAD);
         }
-        if (!uploading || uploadedBytes >= MIN_UPLOAD_BYTES_PER_TIMEOUT) {
+        if (!uploading || uploadHeldBack || uploadedBytes >= MIN_UPLOAD_BYTES_PER_TIMEOUT) {
             uploadedBytes = 0;
             looksWithoutUpload = 0;
         } else {

@@ -11,7 +11,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
-import org.springframework.http.server.reactive.ServerHttpRequest;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -27,15 +26,14 @@ public final class RequestBodies {
 
     /** Copies each fragment and releases it at once, so that no ending can leak one. */
     public static Mono<byte[]> readWhole(
-            ServerHttpRequest request, long declaredBytes, long maxBytes, MemoryBudget.Claim claim, Executor loop) {
+            Flux<DataBuffer> body, long declaredBytes, long maxBytes, MemoryBudget.Claim claim, Executor loop) {
         return Mono.create(sink -> {
             Collected collected = new Collected(
                     declaredBytes,
                     maxBytes,
                     claim,
                     () -> loop.execute(() -> sink.error(MemoryBudget.NO_ROOM.toException())));
-            sink.onDispose(request.getBody()
-                    .doOnNext(collected::add)
+            sink.onDispose(body.doOnNext(collected::add)
                     .then(Mono.fromSupplier(collected::bytes))
                     .subscribe(sink::success, sink::error));
         });

@@ -1,6 +1,5 @@
 package io.olc.app.gateway.call;
 
-import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.olc.app.rig.BackendCall;
@@ -34,21 +33,21 @@ class AudioTest {
                 """.formatted(backend.url(), uri.equals("url") ? backend.url() : uri));
     }
 
-    private static String part(String disposition, String value) {
+    static String part(String disposition, String value) {
         return "--b\r\nContent-Disposition: form-data; " + disposition + "\r\n\r\n" + value + "\r\n";
     }
 
-    private static String field(String name, String value) {
+    static String field(String name, String value) {
         return part("name=\"" + name + '"', value);
     }
 
-    private static Request upload(String... parts) {
+    static Request upload(String... parts) {
         return new Request("POST", "/v1/audio/transcriptions", "", String.join("", parts) + "--b--\r\n")
                 .header("Content-Type", "multipart/form-data; boundary=b")
                 .key("sk-a");
     }
 
-    private static List<String> seconds(TestGateway gateway) {
+    static List<String> seconds(TestGateway gateway) {
         return gateway.records().stream()
                 .map(record -> (record.get("estimated").asBoolean() ? "~" : "")
                         + record.path("audio_seconds").asLong(0))
@@ -140,20 +139,5 @@ class AudioTest {
 
         assertThat(gateway.send(upload(FILE, allowed)).status()).isEqualTo(200);
         assertThat(whole).containsExactly(upload(FILE, allowed).body());
-    }
-
-    @Test
-    void aRouteToAUrlStreamsTheFileAndHoldsBackTheEndOfAForbiddenForm() {
-        TestGateway gateway = start("url");
-        Request request = upload(FILE, field("model", "secret"));
-
-        RawClient client = gateway.connect().write(request.head() + FILE);
-        BackendCall call = backend.next();
-        eventually(() -> assertThat(call.bodySoFar()).isEqualTo(FILE));
-        client.write(request.body().substring(FILE.length()));
-
-        assertThat(client.response().verdict()).isEqualTo("403 access_denied");
-        call.awaitClose();
-        assertThat(call.bodySoFar()).isEqualTo(FILE);
     }
 }
