@@ -2,15 +2,21 @@ package io.olc.bench.wide;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.rig.Http;
 import io.olc.bench.wide.ApiShape.Size;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpRequest;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A call of one size on each route, with a gateway and a server that answer it. */

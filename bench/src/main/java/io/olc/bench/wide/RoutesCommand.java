@@ -22,10 +22,10 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         description = {
             "The time of one call on the routes that generate no text, small and large, through the gateway and direct.",
-            "Takes about a minute."
+            "Takes under 90 seconds."
         })
 public final class RoutesCommand implements Callable<Integer> {
-    private static final int WARMUP_RUNS = 4;
+    private static final int WARMUP_RUNS = 8;
 
     @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each row.")
     private int rounds = 3;
