@@ -1,8 +1,5 @@
 package io.olc.call;
 
-import io.olc.model.Clock;
-import io.olc.model.Priority;
-
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.olc.decision.RequestFacts;
@@ -15,6 +12,8 @@ import io.olc.limit.Permit;
 import io.olc.llm.Api;
 import io.olc.llm.ErrorBodies;
 import io.olc.llm.request.LlmRequest;
+import io.olc.model.Clock;
+import io.olc.model.Priority;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
 import io.olc.model.settings.LimitConfig;
@@ -59,7 +58,7 @@ public final class Call {
     private @Nullable Turn turn;
     private @Nullable BackendAttempt attempt;
     private @Nullable Long askedLimitsAt;
-private boolean passedOn;
+    private boolean passedOn;
     private long reportedCost = -1;
     private @Nullable Refusal refusal;
     private boolean ended;

@@ -1,11 +1,7 @@
 package io.olc.call;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
-import io.olc.pool.Pool;
 import io.olc.decision.Routes;
 import io.olc.decision.Target;
-
 import io.olc.decision.Verdict;
 import io.olc.limit.Counter;
 import io.olc.limit.Demand;
@@ -16,11 +12,14 @@ import io.olc.limit.WaitingRoom;
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
 import io.olc.model.Unit;
+import io.olc.pool.Pool;
 import io.olc.usage.Progress;
 import io.olc.usage.UsageTotals;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** Takes every limit of a call's verdict, or none. */
 public final class Limiter {
@@ -48,7 +47,13 @@ public final class Limiter {
         }
         Demand demand = verdict.demand().fittedTo(counters);
         var applicant = new WaitingRoom.Applicant(
-                verdict.facts().caller().tenant(), counters, demand, call.loop(), call::ended, call.askedLimitsAt(clock), poolSeemsIdle(call));
+                verdict.facts().caller().tenant(),
+                counters,
+                demand,
+                call.loop(),
+                call::ended,
+                call.askedLimitsAt(clock),
+                poolSeemsIdle(call));
         return room.decide(applicant).thenApply(decision -> {
             call.limited(decision);
             verdict.rules().forEach(rule -> rule.observe(decision.readings(), demand));
@@ -64,8 +69,10 @@ public final class Limiter {
     private static BooleanSupplier poolSeemsIdle(Call call) {
         Target target = call.verdict().target();
         Pool pool = target == null || !Routes.toPool(call.facts().route()) ? null : target.pool();
-        var sentBack = new AtomicBoolean(call.attempt() != null);
-        return () -> pool != null && !sentBack.getAndSet(false) && pool.scheduler().seemsIdle();
+        BackendAttempt earlier = call.attempt();
+        var sentBack = new AtomicBoolean(earlier != null && earlier.endpoint() == null);
+        return () ->
+                pool != null && !sentBack.getAndSet(false) && pool.scheduler().seemsIdle();
     }
 
     private static Progress progress(Call call, Tokens used) {

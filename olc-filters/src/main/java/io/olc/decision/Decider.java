@@ -94,8 +94,7 @@ public final class Decider {
         return request.api().takesAudio()
                 && !Routes.toPool(facts.route())
                 && (request.unfinished()
-                        || (facts.caller().models().equals(ANY_MODEL)
-                                && !facts.snapshot().rules().dependsOnModel()));
+                        || (facts.caller().models().equals(ANY_MODEL) && !modelMatters(facts.snapshot())));
     }
 
     /** On all the fields of an upload, which is already on its way to the first verdict's target. */
@@ -128,13 +127,15 @@ public final class Decider {
     private static Target direct(RequestFacts facts, String model, Pools pools) {
         Target target = Target.of(model, null, pools);
         if (target.unlisted()
-                && (facts.snapshot().rules().dependsOnModel()
-                        || facts.snapshot().config().prices() != null
-                        || facts.caller().models().excludes())) {
+                && (modelMatters(facts.snapshot()) || facts.caller().models().excludes())) {
             // Most servers answer to any name or spelling, so a new one would get round any of these.
             throw pools.notServed(model).toException();
         }
         return target;
+    }
+
+    private static boolean modelMatters(Snapshot snapshot) {
+        return snapshot.rules().dependsOnModel() || snapshot.config().prices() != null;
     }
 
     /** A call that continues a stored response goes where that is kept, on whichever side of a split. */

@@ -33,10 +33,10 @@ public final class Demands {
 
     private Demand unpriced(RequestFacts facts, LlmRequest request, Target target, long input, long outputCap) {
         if (request.api().takesAudio()) {
-            return Demand.ofAudio(request.audioSeconds());
+            return Routes.demand(facts.route()).withAudio(request.audioSeconds());
         }
         if (!request.api().costsTokens()) {
-            return request.api().takesAudio() ? Routes.demand(facts.route()) : Demand.NO_TOKENS;
+            return Demand.NO_TOKENS;
         }
         if (!request.api().generates()) {
             return Demand.ofInput(input);

@@ -34,7 +34,8 @@ final class Pricing {
     /** In the name of the first rule on spend among those that are enforced, or among the shadow ones. */
     static @Nullable Refusal refusal(RequestTags tags, Demand demand, List<Rule> rules, boolean shadow) {
         LlmRequest request = tags.facts().request();
-        if (demand.price() != null || request == null || !isPriced(request.api())) {
+        // An upload that has yet to name its model is decided again when it has.
+        if (demand.price() != null || request == null || tags.servedModel() == null || !isPriced(request.api())) {
             return null;
         }
         for (Rule rule : rules) {

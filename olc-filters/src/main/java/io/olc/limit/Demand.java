@@ -41,8 +41,8 @@ public record Demand(
         return new Demand(inputTokens, 0, 0, 1, 0, true, 0, null);
     }
 
-    public static Demand ofAudio(long seconds) {
-        return new Demand(0, 0, 0, 1, 0, false, seconds, null);
+    public Demand withAudio(long seconds) {
+        return new Demand(inputTokens, outputStep, maxOutput, choices, choiceBound, metered, seconds, price);
     }
 
     public Demand at(@Nullable Price given) {

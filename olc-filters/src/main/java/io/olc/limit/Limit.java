@@ -68,7 +68,12 @@ public record Limit(
      * @param shared whether the counters are in Redis, and not in each replica
      */
     public record Owner(
-            String rule, boolean shadow, @Nullable String message, boolean shared, long maxWaitMillis, boolean overLimitAsBatch) {
+            String rule,
+            boolean shadow,
+            @Nullable String message,
+            boolean shared,
+            long maxWaitMillis,
+            boolean overLimitAsBatch) {
         public Owner(String rule, boolean shadow, @Nullable String message, boolean shared) {
             this(rule, shadow, message, shared, 0, false);
         }

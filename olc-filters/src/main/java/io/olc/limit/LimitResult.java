@@ -17,7 +17,10 @@ public record LimitResult(
         @Nullable Permit permit,
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
-        List<Reading> readings, boolean overLimit, long waitedNanos) { private static final Refusal UNDECIDED = new Refusal(
+        List<Reading> readings,
+        boolean overLimit,
+        long waitedNanos) {
+    private static final Refusal UNDECIDED = new Refusal(
             ErrorCode.UNAVAILABLE,
             "The limits cannot be checked, because their store is away. Retry in 1s.",
             Refusal.REDIS_AWAY,
@@ -28,7 +31,10 @@ public record LimitResult(
         LimitStore.Hold hold = result.hold();
         Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
         return hold == null
-                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings(), false, 0) : new LimitResult(new Permit(hold, demand, result.readings()), null, worst, result.readings(), false, 0); }
+                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings(), false, 0)
+                : new LimitResult(
+                        new Permit(hold, demand, result.readings()), null, worst, result.readings(), false, 0);
+    }
 
     LimitResult asOverLimit() {
         return new LimitResult(permit, refusal, shadowRefusal, readings, permit != null, waitedNanos);
@@ -40,7 +46,11 @@ public record LimitResult(
 
     /** The enforced limits that the call did not fit. */
     List<Reading> objections() {
-        return permit != null ? List.of() : readings.stream().filter(it -> !it.fits() && !it.limit().shadow()).toList();
+        return permit != null
+                ? List.of()
+                : readings.stream()
+                        .filter(it -> !it.fits() && !it.limit().shadow())
+                        .toList();
     }
 
     /** The one with the longest wait, so that a retry at the advertised time can pass them all. */

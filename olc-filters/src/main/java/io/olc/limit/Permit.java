@@ -34,7 +34,7 @@ public final class Permit {
     private @Nullable Clock clock;
     private Consumer<Tokens> onProgress = used -> {};
     private Runnable onEnd = () -> {};
-private long savedOutput;
+    private long savedOutput;
     private long savedAtNanos;
     private boolean ended;
 
@@ -131,14 +131,14 @@ private long savedOutput;
     public void settle(Tokens used) {
         if (end()) {
             hold.settle(used);
-onEnd.run();
+            onEnd.run();
         }
     }
 
     public void refund() {
         if (end()) {
             hold.refund();
-onEnd.run();
+            onEnd.run();
         }
     }
 

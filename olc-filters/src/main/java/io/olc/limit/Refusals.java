@@ -54,7 +54,8 @@ final class Refusals {
 
     /** For a call that has not had its turn at a limit. */
     static Refusal ofLine(Limit limit) {
-        ErrorCode code = limit.kind() == Limit.Kind.RATE ? ErrorCode.RATE_LIMIT_EXCEEDED : ErrorCode.CONCURRENCY_LIMIT_EXCEEDED;
+        ErrorCode code =
+                limit.kind() == Limit.Kind.RATE ? ErrorCode.RATE_LIMIT_EXCEEDED : ErrorCode.CONCURRENCY_LIMIT_EXCEEDED;
         return refusal(code, limit, limit.capacity(), "too many calls are waiting for it", WAIT_FOR_OTHER_CALLS_MILLIS);
     }
 

@@ -2,17 +2,17 @@ package io.olc.limit;
 
 import io.olc.model.Clock;
 import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Holds calls for a rule's {@code max-wait}, in a line at each rate or concurrency. Only the first of a line asks the store,
@@ -31,11 +31,13 @@ final class WaitingLines {
     /** A counter, whatever its amount is by now. */
     private record Place(String rule, String limit, String tenant, String values) {
         static Place of(Counter counter) {
-            return new Place(counter.limit().owner().rule(), counter.limit().name(), counter.tenant(), counter.values());
+            return new Place(
+                    counter.limit().owner().rule(), counter.limit().name(), counter.tenant(), counter.values());
         }
     }
 
-    private static final Comparator<Waiter> ARRIVAL = Comparator.<Waiter>comparingLong(waiter -> waiter.sinceNanos).thenComparingLong(waiter -> waiter.number);
+    private static final Comparator<Waiter> ARRIVAL =
+            Comparator.<Waiter>comparingLong(waiter -> waiter.sinceNanos).thenComparingLong(waiter -> waiter.number);
 
     private final Map<Place, NavigableSet<Waiter>> lines = new HashMap<>();
     private final Places places = new Places(PLACES, PLACES_PER_TENANT);
@@ -51,7 +53,8 @@ final class WaitingLines {
     }
 
     /** @param attempt asks the store once, and completes on the call's loop */
-    CompletableFuture<LimitResult> decide(WaitingRoom.Applicant call, Supplier<CompletableFuture<LimitResult>> attempt) {
+    CompletableFuture<LimitResult> decide(
+            WaitingRoom.Applicant call, Supplier<CompletableFuture<LimitResult>> attempt) {
         Waiter waiter = new Waiter(call, attempt, nextNumber());
         waiter.look();
         return waiter.decided;
@@ -114,7 +117,10 @@ final class WaitingLines {
         final long sinceNanos;
         final long number;
         final CompletableFuture<LimitResult> decided = new CompletableFuture<>();
-        @Nullable Place place;
+
+        @Nullable
+        Place place;
+
         private final Supplier<CompletableFuture<LimitResult>> attempt;
         private @Nullable Future<?> nextLook;
         private boolean asking;
@@ -122,7 +128,9 @@ final class WaitingLines {
 
         Waiter(WaitingRoom.Applicant call, Supplier<CompletableFuture<LimitResult>> attempt, long number) {
             this.call = call;
-            this.counters = call.counters().stream().filter(counter -> counter.limit().waits()).toList();
+            this.counters = call.counters().stream()
+                    .filter(counter -> counter.limit().waits())
+                    .toList();
             this.sinceNanos = call.sinceNanos();
             this.attempt = attempt;
             this.number = number;
@@ -161,7 +169,9 @@ final class WaitingLines {
             long longest = -1;
             for (Reading reading : result.objections()) {
                 Limit limit = reading.limit();
-                long millis = limit.kind() == Limit.Kind.RATE ? Refusals.of(reading, call.demand().reservation()).retryAfterMillis() : 0;
+                long millis = limit.kind() == Limit.Kind.RATE
+                        ? Refusals.of(reading, call.demand().reservation()).retryAfterMillis()
+                        : 0;
                 if (!limit.lifts() && (!limit.waits() || millis > millisLeft(limit))) {
                     return false;
                 }

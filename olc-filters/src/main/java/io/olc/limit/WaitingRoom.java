@@ -1,16 +1,13 @@
 package io.olc.limit;
 
-import java.util.function.Predicate;
-
 import io.olc.model.Clock;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 
 /**
  * Decides calls, and tries again for those that need not be refused yet. A rule may let them wait in {@link WaitingLines}, or
@@ -33,9 +30,25 @@ public final class WaitingRoom {
      * @param sinceNanos when it first asked, which is its place in any line
      * @param poolSeemsIdle asked each time that it is past rates which may be lifted
      */
-    public record Applicant(String tenant, List<Counter> counters, Demand demand, ScheduledExecutorService loop, BooleanSupplier gone, long sinceNanos, BooleanSupplier poolSeemsIdle) {
+    public record Applicant(
+            String tenant,
+            List<Counter> counters,
+            Demand demand,
+            ScheduledExecutorService loop,
+            BooleanSupplier gone,
+            long sinceNanos,
+            BooleanSupplier poolSeemsIdle) {
         private Applicant without(Predicate<Limit> dropped) {
-            return new Applicant(tenant, counters.stream().filter(counter -> !dropped.test(counter.limit())).toList(), demand, loop, gone, sinceNanos, poolSeemsIdle);
+            return new Applicant(
+                    tenant,
+                    counters.stream()
+                            .filter(counter -> !dropped.test(counter.limit()))
+                            .toList(),
+                    demand,
+                    loop,
+                    gone,
+                    sinceNanos,
+                    poolSeemsIdle);
         }
 
         private boolean has(Predicate<Limit> wanted) {
@@ -72,7 +85,7 @@ public final class WaitingRoom {
     private final LimitStore store;
     private final Clock clock;
     private final Places places = new Places(PLACES, PLACES_PER_TENANT);
-private final WaitingLines lines;
+    private final WaitingLines lines;
 
     public WaitingRoom(LimitStore store, Clock clock) {
         this.store = store;
@@ -94,7 +107,9 @@ private final WaitingLines lines;
             if (past.isEmpty() || !past.stream().allMatch(Limit::lifts) || !call.poolSeemsIdle.getAsBoolean()) {
                 return CompletableFuture.completedFuture(result);
             }
-            return attempt(call.without(limit -> limit.lifts() && past.stream().anyMatch(it -> it.owner().equals(limit.owner())))).thenApply(LimitResult::asOverLimit);
+            return attempt(call.without(limit -> limit.lifts()
+                            && past.stream().anyMatch(it -> it.owner().equals(limit.owner()))))
+                    .thenApply(LimitResult::asOverLimit);
         });
     }
 
@@ -104,9 +119,13 @@ private final WaitingLines lines;
             return withinBounds(call);
         }
         List<Counter> gentle = call.without(limit -> !limit.waits() && !limit.lifts()).counters;
-        return store.peek(gentle, call.demand.reservation()).thenComposeAsync(readings -> readings.stream().allMatch(Reading::fits)
-                ? withinBounds(call)
-                : CompletableFuture.completedFuture(LimitResult.of(new LimitStore.Result(readings, null), call.demand)), call.loop);
+        return store.peek(gentle, call.demand.reservation())
+                .thenComposeAsync(
+                        readings -> readings.stream().allMatch(Reading::fits)
+                                ? withinBounds(call)
+                                : CompletableFuture.completedFuture(
+                                        LimitResult.of(new LimitStore.Result(readings, null), call.demand)),
+                        call.loop);
     }
 
     private CompletableFuture<LimitResult> withinBounds(Applicant call) {
@@ -116,12 +135,15 @@ private final WaitingLines lines;
             }
 
             return places.enter(call.tenant)
-                    ? await(call, first, new Patience(clock.nanos())).whenComplete((last, error) -> places.leave(call.tenant))
+                    ? await(call, first, new Patience(clock.nanos()))
+                            .whenComplete((last, error) -> places.leave(call.tenant))
                     : CompletableFuture.completedFuture(first);
         });
     }
 
-    public int waiting() { return places.taken() + lines.waiting(); }
+    public int waiting() {
+        return places.taken() + lines.waiting();
+    }
 
     private CompletableFuture<LimitResult> take(Applicant call) {
         CompletableFuture<LimitStore.Result> result = store.take(call.counters, call.demand.reservation());
@@ -160,6 +182,4 @@ private final WaitingLines lines;
             return readings.stream().anyMatch(it -> !it.fits() && it.heldByBounds(reservation));
         });
     }
-
-    
 }

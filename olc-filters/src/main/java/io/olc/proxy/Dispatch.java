@@ -236,7 +236,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
                 unseen,
                 repeatable,
                 target.fallback() != null);
-        
+
         StreamedUpload upload = routed.upload();
         if (upload == null) {
             connection.send(request, timeouts.firstToken(), background == null ? relay : background);
@@ -322,7 +322,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     @Override
     public @Nullable Ending ending(boolean clientLeft) {
         Ending followed = background == null ? null : background.ending();
-        
+
         boolean begun = sent && (feed == null || feed.delivered() || relay.status() != 0);
         return followed != null ? followed : begun ? relay.ending(clientLeft) : null;
     }

@@ -35,7 +35,8 @@ final class PoolJobs {
                 mayBeTakenBack(call, pool.config().queue()),
                 () -> new Affinity(
                         session,
-                        PromptPrefixes.of(request, pool.saltsCache() ? model + "\0" + caller.tenant() : model)), call.overLimit());
+                        PromptPrefixes.of(request, pool.saltsCache() ? model + "\0" + caller.tenant() : model)),
+                call.overLimit());
     }
 
     static int retries(@Nullable String count) {

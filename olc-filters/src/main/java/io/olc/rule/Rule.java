@@ -57,7 +57,13 @@ public final class Rule {
 
     /** An adaptive limit is never shared, since each replica steers its own amount. */
     private static Limit.Owner owner(RuleConfig rule, boolean shadow, LimitConfig limit) {
-        return new Limit.Owner(rule.name(), shadow, rule.message(), rule.shared() && limit.adaptive() == null, rule.maxWait().toMillis(), rule.overLimitAsBatch());
+        return new Limit.Owner(
+                rule.name(),
+                shadow,
+                rule.message(),
+                rule.shared() && limit.adaptive() == null,
+                rule.maxWait().toMillis(),
+                rule.overLimitAsBatch());
     }
 
     List<RuleLimit> limits() {

@@ -83,8 +83,16 @@ final class Scenarios {
                         new EngineSettings(4_096, 32, 200_000, 1.5),
                         "wide",
                         new EngineSettings(2_048, 384, 800_000, 2)));
-        overLimit("summaries", CallMix.madeUp(700, 500, 0.8), CallMix.madeUp(3_000, 120, 0.6), new EngineSettings(4_096, 32, 200_000, 1.5));
-        overLimit("drafts", CallMix.madeUp(3_000, 120, 0.6), CallMix.madeUp(700, 500, 0.8), new EngineSettings(2_048, 384, 800_000, 2));
+        overLimit(
+                "summaries",
+                CallMix.madeUp(700, 500, 0.8),
+                CallMix.madeUp(3_000, 120, 0.6),
+                new EngineSettings(4_096, 32, 200_000, 1.5));
+        overLimit(
+                "drafts",
+                CallMix.madeUp(3_000, 120, 0.6),
+                CallMix.madeUp(700, 500, 0.8),
+                new EngineSettings(2_048, 384, 800_000, 2));
         return List.copyOf(rows);
     }
 
@@ -123,9 +131,14 @@ final class Scenarios {
     private void overLimit(String name, CallMix within, CallMix past, EngineSettings engine) {
         for (double load : List.of(0.1, 0.5)) {
             for (int streamed : List.of(1, 0)) {
-                add("over-limit, %s beside a team at %.0f%%".formatted((streamed == 1 ? "" : "unstreamed ") + name, 100 * load),
+                add(
+                        "over-limit, %s beside a team at %.0f%%"
+                                .formatted((streamed == 1 ? "" : "unstreamed ") + name, 100 * load),
                         Targets::unharmed,
-                        new Setup(Flow.of(within, load), Flow.of(past, 3).streaming(streamed).overLimit()).engine(engine));
+                        new Setup(
+                                        Flow.of(within, load).streaming(streamed),
+                                        Flow.of(past, 3).streaming(streamed).overLimit())
+                                .engine(engine));
             }
         }
     }

@@ -49,9 +49,18 @@ final class Targets {
         RunOutcome alone = trial.firstFlowAlone();
         RunOutcome beside = trial.adaptive().of(trial.setup.flows.get(0));
         return List.of(
-                Finding.atLeast("in time, of what was alone", 100.0 * beside.count(SimulatedCall::inTime) / alone.count(SimulatedCall::inTime), 99.5, "%"),
-                Finding.atMost("first token later by", 1000 * (beside.meanSecondsToFirstToken() - alone.meanSecondsToFirstToken()), 100, " ms"),
-                Finding.atMost("time of a call ÷ alone", beside.meanSecondsToEnd() / alone.meanSecondsToEnd(), 1.1, "×"),
+                Finding.atLeast(
+                        "in time, of what was alone",
+                        100.0 * beside.count(SimulatedCall::inTime) / alone.count(SimulatedCall::inTime),
+                        99.5,
+                        "%"),
+                Finding.atMost(
+                        "first token later by",
+                        1000 * (beside.meanSecondsToFirstToken() - alone.meanSecondsToFirstToken()),
+                        100,
+                        " ms"),
+                Finding.atMost(
+                        "time of a call ÷ alone", beside.meanSecondsToEnd() / alone.meanSecondsToEnd(), 1.1, "×"),
                 Finding.ratio("pool's throughput ÷ alone", trial.adaptive().throughput(), alone.throughput(), 1));
     }
 

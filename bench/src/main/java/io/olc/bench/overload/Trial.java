@@ -1,16 +1,14 @@
 package io.olc.bench.overload;
 
-import java.util.function.Consumer;
-import io.olc.bench.simulation.Flow;
-import io.olc.bench.simulation.SimulatedCall;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.olc.bench.simulation.FixedCap;
+import io.olc.bench.simulation.Flow;
 import io.olc.bench.simulation.Front;
 import io.olc.bench.simulation.Replica;
 import io.olc.bench.simulation.RunOutcome;
 import io.olc.bench.simulation.Setup;
+import io.olc.bench.simulation.SimulatedCall;
 import io.olc.bench.simulation.Simulation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 
@@ -55,13 +54,14 @@ final class Trial implements Contest {
     RunOutcome firstFlowAlone() {
         Flow first = setup.flows.get(0);
         return run("alone", simulation -> {
-            Consumer<SimulatedCall> gateway = Replica.ADAPTIVE.start(simulation);
-            return call -> {
-                if (call.flow.equals(first)) {
-                    gateway.accept(call);
-                }
-            };
-        }).of(first);
+                    Consumer<SimulatedCall> gateway = Replica.ADAPTIVE.start(simulation);
+                    return call -> {
+                        if (call.flow.equals(first)) {
+                            gateway.accept(call);
+                        }
+                    };
+                })
+                .of(first);
     }
 
     @Override

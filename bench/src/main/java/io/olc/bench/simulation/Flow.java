@@ -23,7 +23,7 @@ public record Flow(
         Timing timing) {
     private static final String OVER_LIMIT = "over-limit";
 
-/** When the calls come. */
+    /** When the calls come. */
     public sealed interface Timing {}
 
     /** Poisson arrivals of calls drawn at random, between these shares of the run. */

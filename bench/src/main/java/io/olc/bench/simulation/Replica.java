@@ -140,7 +140,8 @@ public final class Replica {
                 (long) call.inputTokens * BYTES_PER_TOKEN,
                 call.attempt,
                 true,
-                () -> affinity(call), flow.isOverLimit());
+                () -> affinity(call),
+                flow.isOverLimit());
         scheduler.submit(job, new Ticket.Listener<>() {
 
             @Override

@@ -1,8 +1,6 @@
 package io.olc.config.section;
 
-import java.time.Duration;
 import io.olc.config.yaml.Quantities;
-
 import io.olc.config.yaml.Scalars;
 import io.olc.config.yaml.Section;
 import io.olc.config.yaml.Skipped;
@@ -14,6 +12,7 @@ import io.olc.model.Unit;
 import io.olc.model.settings.Admission;
 import io.olc.model.settings.LimitConfig;
 import io.olc.model.settings.RuleConfig;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +22,7 @@ import java.util.Set;
 /** Reads {@code rules}, once everything that they can refer to is declared. */
 public final class RulesReader {
     private static final int MAX_MESSAGE_CHARS = 1_000;
-private static final Duration MAX_WAIT = Duration.ofMinutes(10);
+    private static final Duration MAX_WAIT = Duration.ofMinutes(10);
 
     private final Declared declared;
     private final PricesReader prices;
@@ -40,8 +39,18 @@ private static final Duration MAX_WAIT = Duration.ofMinutes(10);
     }
 
     public RuleConfig rule(Value value) {
-        Section rule =
-                value.section("name", "match", "per", "scope", "mode", "admission", "message", "priority", "max-wait", "over-limit", "limits");
+        Section rule = value.section(
+                "name",
+                "match",
+                "per",
+                "scope",
+                "mode",
+                "admission",
+                "message",
+                "priority",
+                "max-wait",
+                "over-limit",
+                "limits");
         Optional<List<String>> per = rule.has("per") ? rule.get("per", this::per) : Optional.of(List.of());
         var limitsReader = new LimitsReader(matchers, new SignalsReader(declared), prices, per.orElse(null));
         List<LimitConfig> limits = rule.get("limits", all -> all.nonEmpty().list(limitsReader::limit))
@@ -53,8 +62,11 @@ private static final Duration MAX_WAIT = Duration.ofMinutes(10);
         if (allRead && limits.stream().allMatch(LimitConfig.Quota.class::isInstance)) {
             rule.forbid("max-wait", "needs a rate or a concurrency to wait for; no call waits for a quota");
         }
-        if (allRead && limits.stream().noneMatch(limit -> limit instanceof LimitConfig.Rate && limit.unit() != Unit.SPEND)) {
-            rule.forbid("over-limit", "needs a rate of requests or tokens; it never lifts a quota, spend or concurrency");
+        if (allRead
+                && limits.stream()
+                        .noneMatch(limit -> limit instanceof LimitConfig.Rate && limit.unit() != Unit.SPEND)) {
+            rule.forbid(
+                    "over-limit", "needs a rate of requests or tokens; it never lifts a quota, spend or concurrency");
         }
         Map<String, TextMatcher> match = rule.get("match", matchers::byTag).orElse(Map.of());
         if (limits.stream().anyMatch(limit -> limit.unit() == Unit.SPEND)) {
@@ -75,7 +87,11 @@ private static final Duration MAX_WAIT = Duration.ofMinutes(10);
                 limits,
                 rule.get("scope", scope -> shared(scope, limits)).orElse(hasRedis),
                 rule.get("max-wait", RulesReader::maxWait).orElse(Duration.ZERO),
-                rule.get("over-limit", word -> Scalars.word(word, List.of("refuse", "batch")).equals("batch")).orElse(false));
+                rule.get(
+                                "over-limit",
+                                word -> Scalars.word(word, List.of("refuse", "batch"))
+                                        .equals("batch"))
+                        .orElse(false));
     }
 
     private static Duration maxWait(Value value) {

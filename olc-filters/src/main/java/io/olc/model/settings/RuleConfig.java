@@ -1,9 +1,8 @@
 package io.olc.model.settings;
 
-import java.time.Duration;
-
 import io.olc.model.Priority;
 import io.olc.model.TextMatcher;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +25,19 @@ public record RuleConfig(
         @Nullable String message,
         @Nullable Priority priority,
         List<LimitConfig> limits,
-        boolean shared, Duration maxWait, boolean overLimitAsBatch) {
-    public RuleConfig(String name, Map<String, TextMatcher> match, List<String> per, boolean shadow, @Nullable Admission admission, @Nullable String message, @Nullable Priority priority, List<LimitConfig> limits, boolean shared) {
+        boolean shared,
+        Duration maxWait,
+        boolean overLimitAsBatch) {
+    public RuleConfig(
+            String name,
+            Map<String, TextMatcher> match,
+            List<String> per,
+            boolean shadow,
+            @Nullable Admission admission,
+            @Nullable String message,
+            @Nullable Priority priority,
+            List<LimitConfig> limits,
+            boolean shared) {
         this(name, match, per, shadow, admission, message, priority, limits, shared, Duration.ZERO, false);
     }
 }

@@ -28,9 +28,9 @@ final class ControlLaw<E> {
     private static final double NEARLY = 0.9;
 
     /** How much slower than alone streams may be at an endpoint that still counts as idle. */
-private static final double IDLE_SLOWDOWN = Double.parseDouble(System.getProperty("slow", "1.25"));
+    private static final double IDLE_SLOWDOWN = 1.25;
 
-private final Collection<ScheduledCall<E>> running;
+    private final Collection<ScheduledCall<E>> running;
     private final UnansweredCalls<E> unanswered;
     private final Map<Priority, Headroom> headrooms = new EnumMap<>(Priority.class);
     private final LeastLatency leastWait = new LeastLatency();
@@ -111,11 +111,12 @@ private final Collection<ScheduledCall<E>> running;
 
     /** Whether it has no prompt to read, is under half full, and writes nearly as fast as it would for one call. */
     boolean hasRoomToSpare(int calls, long now) {
+        double pace = Double.isNaN(gap.nanos()) ? wholeNanos.value() / wholeOutput.value() : gap.nanos();
         return !overloaded(now)
                 && unanswered.calls().isEmpty()
                 && 2.0 * (calls + 1) <= slots.slots()
                 && !(load.kvUsage() > 0.5)
-                && !(gap.nanos() > IDLE_SLOWDOWN * leastGap.nanos());
+                && pace <= IDLE_SLOWDOWN * leastGap.nanos();
     }
 
     /** The input tokens that may be unanswered; infinite while there is no bound. */

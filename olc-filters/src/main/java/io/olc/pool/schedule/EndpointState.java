@@ -112,8 +112,10 @@ final class EndpointState<E> {
 
     /** No call is taken back from a fixed number of slots, so half of them stay free. */
     private boolean hasRoomToSpare(QueueConfig.Concurrency concurrency, long now) {
-        boolean halfFull = concurrency instanceof QueueConfig.Fixed fixed && 2 * (calls() + 1) > fixed.calls();
-        return healthy && !halfFull && (calls() == 0 || law.hasRoomToSpare(calls(), now));
+        if (concurrency instanceof QueueConfig.Fixed fixed) {
+            return healthy && !queues && 2 * (calls() + 1) <= fixed.calls();
+        }
+        return healthy && (calls() == 0 || law.hasRoomToSpare(calls(), now));
     }
 
     double stalledNanos(long now) {

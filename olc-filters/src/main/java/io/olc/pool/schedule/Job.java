@@ -23,8 +23,18 @@ public record Job(
         long bodyBytes,
         int retries,
         boolean repeatable,
-        Supplier<Affinity> affinity, boolean onlyIfIdle) {
-    public Job(String tenant, double weight, Priority priority, long inputTokens, boolean stream, long bodyBytes, int retries, boolean repeatable, Supplier<Affinity> affinity) {
+        Supplier<Affinity> affinity,
+        boolean onlyIfIdle) {
+    public Job(
+            String tenant,
+            double weight,
+            Priority priority,
+            long inputTokens,
+            boolean stream,
+            long bodyBytes,
+            int retries,
+            boolean repeatable,
+            Supplier<Affinity> affinity) {
         this(tenant, weight, priority, inputTokens, stream, bodyBytes, retries, repeatable, affinity, false);
     }
 
