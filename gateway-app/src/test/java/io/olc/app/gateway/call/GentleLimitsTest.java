@@ -99,16 +99,13 @@ class GentleLimitsTest {
         gateway.open(call("first"));
         next("first").complete(900, 1);
         gateway.awaitIdle();
-        waiting(
-                gateway,
-                chat("'user':'large'", "'tools':['" + "word ".repeat(400) + "']")
-                        .key("sk-a"));
-        waiting(gateway, call("small"));
+        RawClient large = waiting(gateway, chat("'tools':['" + "word ".repeat(400) + "']").key("sk-a"));
+        RawClient small = waiting(gateway, call("would fit"));
+        backend.always(call -> call.complete(1, 1));
 
         gateway.clock().advance(Duration.ofSeconds(50));
 
-        next("large").complete(1, 1);
-        next("small").complete(1, 1);
+        assertThat(List.of(large, small)).map(client -> client.response().status()).containsOnly(200);
     }
 
     @Test
