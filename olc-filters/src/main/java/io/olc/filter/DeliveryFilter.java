@@ -20,10 +20,11 @@ public final class DeliveryFilter extends StageFilter {
         if (call.facts().route().getMetadata().get(RouteConfig.USAGE_HEADER) instanceof String header) {
             exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(() -> readCost(call, exchange, header)));
         }
-        return chain.filter(exchange).then(Mono.defer(() -> {
-            BackendAttempt attempt = call.attempt();
-            return attempt == null ? Mono.empty() : call.onLoop(attempt::deliver);
-        }));
+        return chain.filter(CopiedAnswer.ifFiltersRead(call.facts().route(), exchange))
+                .then(Mono.defer(() -> {
+                    BackendAttempt attempt = call.attempt();
+                    return attempt == null ? Mono.empty() : call.onLoop(attempt::deliver);
+                }));
     }
 
     /** From the backend's own head, which a route filter may since have removed the header from. */

@@ -1,12 +1,12 @@
 package io.olc.proxy.client;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.EventLoop;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
-import org.springframework.core.io.buffer.NettyDataBufferFactory;
+import org.springframework.core.io.buffer.DefaultDataBufferFactory;
 import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
@@ -27,18 +27,20 @@ final class FilteredSink implements ClientSink {
     @Override
     public Mono<Void> open(Source source) {
         return response.writeWith(Flux.<DataBuffer>create(sink -> sink.onRequest(more -> loop.execute(() -> {
-                    body = sink;
-                    if (waiting) {
-                        waiting = false;
-                        source.onReady();
-                    }
-                })))
-                .doOnDiscard(DataBuffer.class, DataBufferUtils::release));
+            body = sink;
+            if (waiting) {
+                waiting = false;
+                source.onReady();
+            }
+        }))));
     }
 
     @Override
     public void write(ByteBuf piece) {
-        Objects.requireNonNull(body).next(((NettyDataBufferFactory) response.bufferFactory()).wrap(piece));
+        // A copy, since the framework's filters release a buffer that they discard more than once.
+        byte[] copy = ByteBufUtil.getBytes(piece);
+        piece.release();
+        Objects.requireNonNull(body).next(DefaultDataBufferFactory.sharedInstance.wrap(copy));
     }
 
     @Override

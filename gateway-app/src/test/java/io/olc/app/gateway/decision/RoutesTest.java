@@ -6,6 +6,10 @@ import static io.olc.app.rig.Request.stream;
 import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.read.ListAppender;
 import io.olc.app.rig.BackendCall;
 import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Request;
@@ -16,12 +20,14 @@ import io.olc.app.rig.Spending;
 import io.olc.app.rig.TestGateway;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 import org.springframework.cloud.gateway.filter.GatewayFilterChain;
 import org.springframework.cloud.gateway.filter.GlobalFilter;
 import org.springframework.cloud.gateway.filter.NettyWriteResponseFilter;
@@ -255,10 +261,20 @@ class RoutesTest {
         backend.always(call -> call.answer(200, "{\"text\":\"" + "a".repeat(8 << 20) + "\"}"));
         route(URL, "filters: [RemoveJsonAttributesResponseBody=secret]");
 
+        var logged = new ListAppender<ILoggingEvent>();
+        logged.start();
+        Logger netty = (Logger) LoggerFactory.getLogger("reactor.netty");
+        netty.addAppender(logged);
+        rig.closing(() -> netty.detachAppender(logged));
+
         var response = gateway.send(Request.get("/x/y"));
 
         assertThat(response.verdict()).isEqualTo("502 upstream_error");
         assertThat(response.body()).contains("too large");
+        gateway.awaitIdle();
+        assertThat(List.copyOf(logged.list))
+                .as("a buffer released twice")
+                .noneMatch(event -> event.getLevel().equals(Level.ERROR));
     }
 
     @Test
