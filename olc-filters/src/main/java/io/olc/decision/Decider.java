@@ -93,8 +93,12 @@ public final class Decider {
     private static boolean mayLackModel(RequestFacts facts, LlmRequest request) {
         return request.api().takesAudio()
                 && !Routes.toPool(facts.route())
-                && (request.unfinished()
-                        || (facts.caller().models().equals(ANY_MODEL) && !modelMatters(facts.snapshot())));
+                && (request.unfinished() || (facts.caller().models().equals(ANY_MODEL) && !dependsOnModel(facts)));
+    }
+
+    private static boolean dependsOnModel(RequestFacts facts) {
+        return facts.snapshot().rules().dependsOnModel()
+                || facts.snapshot().config().prices() != null;
     }
 
     /** On all the fields of an upload, which is already on its way to the first verdict's target. */
@@ -127,15 +131,11 @@ public final class Decider {
     private static Target direct(RequestFacts facts, String model, Pools pools) {
         Target target = Target.of(model, null, pools);
         if (target.unlisted()
-                && (modelMatters(facts.snapshot()) || facts.caller().models().excludes())) {
+                && (dependsOnModel(facts) || facts.caller().models().excludes())) {
             // Most servers answer to any name or spelling, so a new one would get round any of these.
             throw pools.notServed(model).toException();
         }
         return target;
-    }
-
-    private static boolean modelMatters(Snapshot snapshot) {
-        return snapshot.rules().dependsOnModel() || snapshot.config().prices() != null;
     }
 
     /** A call that continues a stored response goes where that is kept, on whichever side of a split. */

@@ -35,7 +35,10 @@ final class Pricing {
     static @Nullable Refusal refusal(RequestTags tags, Demand demand, List<Rule> rules, boolean shadow) {
         LlmRequest request = tags.facts().request();
         // An upload that has yet to name its model is decided again when it has.
-        if (demand.price() != null || request == null || tags.servedModel() == null || !isPriced(request.api())) {
+        if (demand.price() != null
+                || request == null
+                || !isPriced(request.api())
+                || (request.unfinished() && tags.model() == null)) {
             return null;
         }
         for (Rule rule : rules) {

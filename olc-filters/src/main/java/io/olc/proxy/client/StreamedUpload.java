@@ -65,8 +65,11 @@ public final class StreamedUpload {
                     }
                     form.finish(forwarding);
                     LlmRequest whole = form.soFar();
-                    Mono<Void> decided =
-                            form.hasLateFields() || whole.model() == null ? decideAgain.apply(whole) : Mono.empty();
+                    // Only now is its length known, by which its price is reserved.
+                    boolean priced = call.verdict().demand().price() != null;
+                    Mono<Void> decided = form.hasLateFields() || whole.model() == null || priced
+                            ? decideAgain.apply(whole)
+                            : Mono.empty();
                     return decided.thenReturn(piece).doOnNext(last -> approved = true);
                 });
     }

@@ -15,8 +15,11 @@ import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import io.olc.call.MemoryBudget;
 import io.olc.model.Clock;
+import io.olc.proxy.client.UnownedConnections;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -28,8 +31,8 @@ class StreamedAudioTest {
     @RegisterExtension
     static final Rig rig = new Rig();
 
-    /** 100 seconds, and too large to be held as a matter of course. */
-    private static final String FILE = file(1_600_000);
+    /** 70 seconds, and too large to be held as a matter of course. */
+    private static final String FILE = file(1_120_000);
 
     private static final String MODEL = field("model", "whisper");
     private static final String ANSWER = "{\"usage\":{\"seconds\":61}}";
@@ -60,23 +63,23 @@ class StreamedAudioTest {
 
     /** Sends all but the last bytes of the file, and waits until the backend has them. */
     private BackendCall begin(RawClient client, Request request) {
-        client.write(request.head() + request.body().substring(0, 1_500_000));
+        client.write(request.head() + request.body().substring(0, 1_100_000));
         BackendCall call = backend.next();
-        eventually(() -> assertThat(call.bodySoFar().length()).isGreaterThan(1_499_000));
+        eventually(() -> assertThat(call.bodySoFar().length()).isGreaterThan(1_099_000));
         return call;
     }
 
     private static RawClient finish(RawClient client, Request request) {
-        return client.write(request.body().substring(1_500_000));
+        return client.write(request.body().substring(1_100_000));
     }
 
     @Test
-    void anUploadFarLargerThanTheRoomForBodiesPassesUnlessAPoolMustWaitForItsModel() {
+    void anUploadLargerThanTheRoomForBodiesPassesUnlessAPoolMustWaitForItsModel() {
         backend.always(call -> call.answer(200, "{}"));
         TestGateway gateway = rig.ownGateway(
                 config("olc://p", "", "max-body: 20MiB"),
                 beans -> beans.registerBean(MemoryBudget.class, () -> new MemoryBudget(1_000_000, 1, Clock.SYSTEM)));
-        String large = file(16_000_000);
+        String large = file(3_200_000);
 
         assertThat(gateway.send(upload(field("model", "whisper-1"), field("priority", "-9"), large))
                         .status())
@@ -86,7 +89,7 @@ class StreamedAudioTest {
 
         gateway.reload(config("url", "", "max-body: 20MiB"));
         assertThat(gateway.send(upload(large, MODEL)).status()).isEqualTo(200);
-        assertThat(seconds(gateway)).containsExactly("~1000", "0", "~1000");
+        assertThat(seconds(gateway)).containsExactly("~200", "0", "~200");
         assertThat(gateway.records().get(2).get("served_model").asString()).isEqualTo("whisper");
     }
 
@@ -230,6 +233,48 @@ class StreamedAudioTest {
         assertThat(client.response().body()).contains("did not arrive within");
         backend.next().awaitClose();
         gateway.awaitIdle();
+    }
+
+    @Test
+    void aQueuedUploadIsNotTakenForAStalledOne() {
+        TestGateway gateway = rig.ownGateway(
+                "pools: {p: {endpoints: ['%s'], models: [whisper], concurrency: 1}}\n".formatted(backend.url()),
+                beans -> beans.registerBean(
+                        UnownedConnections.class, () -> new UnownedConnections(1 << 20, 100, Duration.ofMillis(400))));
+        gateway.open(upload(MODEL, file(10)));
+        BackendCall running = backend.next();
+        var queued = CompletableFuture.supplyAsync(() -> gateway.send(upload(MODEL, FILE)));
+        eventually(() -> assertThat(gateway.metrics().sum("olc_open_calls")).isEqualTo(2));
+
+        Request stalled = upload(FILE, MODEL);
+        gateway.connect()
+                .write(stalled.head() + stalled.body().substring(0, 70_000))
+                .awaitClose();
+        gateway.connect().write(stalled.head()).awaitClose();
+        backend.always(call -> call.answer(200, ANSWER));
+        running.answer(200, ANSWER);
+
+        assertThat(queued.join().status()).isEqualTo(200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"olc://p", "url"})
+    void aLimitOnSpendReservesAnUploadsWholeLength(String uri) {
+        TestGateway gateway = rig.gateway(config(uri, "", "").replace("rules:", """
+            prices: {currency: EUR, models: {whisper: {audio-minute: 0.6}, secret: {audio-minute: 1}}}
+            rules:
+              - {name: budget, match: {tenant: a}, limits: [{spend: 0.7, reset: day}]}"""));
+        RawClient first = gateway.open(upload(MODEL, FILE));
+        BackendCall running = backend.next();
+        running.body();
+
+        assertThat(gateway.send(upload(MODEL, FILE)).status()).isEqualTo(429);
+        running.answer(200, "{\"usage\":{\"seconds\":0.5}}");
+        assertThat(first.response().status()).isEqualTo(200);
+
+        backend.always(call -> call.answer(200, ANSWER));
+        gateway.clock().advance(Duration.ofDays(1));
+        assertThat(gateway.send(upload(FILE, MODEL)).status()).isEqualTo(200);
     }
 
     @Test
