@@ -44,7 +44,8 @@ public final class TenantSeparation {
     }
 
     /** Null where there are no tenants, unless the call's response may be stored. */
-    public Forwarding.@Nullable Tenancy tenancy(RequestFacts facts, LlmRequest request, Pool pool, Endpoint endpoint) {
+    public Forwarding.@Nullable Tenancy tenancy(
+            RequestFacts facts, LlmRequest request, Pool pool, Endpoint endpoint, boolean saltInDoubt) {
         boolean open = facts.snapshot().tenants().open();
         if (open && !request.api().takesPreviousResponse()) {
             return null;
@@ -54,7 +55,7 @@ public final class TenantSeparation {
             return null;
         }
         String tenant = facts.caller().tenant();
-        boolean salts = wantsSalt(facts, request, pool) && pool.takesVllmFields(endpoint);
+        boolean salts = wantsSalt(facts, request, pool) && (saltInDoubt || pool.takesVllmFields(endpoint));
         return new Forwarding.Tenancy(
                 salts ? secret.sign("cache", tenant, Objects.requireNonNullElse(request.cacheSalt(), "")) : null,
                 previous == null ? null : previous.backendsId(),

@@ -52,9 +52,10 @@ public final class Endpoint {
     /** Whether it has answered a request for its models, with whatever status. */
     volatile boolean heard;
 
-    /** The request for its models that calls last waited for. Guarded by this. */
+    /** The request for its models that its first calls wait for. Guarded by this. */
     @Nullable
     CompletableFuture<?> asked;
+
     /** Whether its models or its metrics have shown it to be vLLM or SGLang. */
     volatile boolean takesVllmFields;
 

@@ -34,10 +34,10 @@ public final class ModelLister {
         return refresh(pool, pool.endpoints());
     }
 
-    /** Asks one endpoint now, unless that is under way. It completes within 2 s, whatever the answer. */
-    public CompletableFuture<?> refreshNow(Pool pool, Endpoint endpoint) {
+    /** Asks an endpoint once, so that a list that hangs delays only the first calls. It completes within 2 s of that. */
+    public CompletableFuture<?> firstListing(Pool pool, Endpoint endpoint) {
         synchronized (endpoint) {
-            if (endpoint.asked == null || endpoint.asked.isDone()) {
+            if (endpoint.asked == null) {
                 endpoint.asked =
                         refresh(pool, List.of(endpoint)).onErrorComplete().toFuture();
             }

@@ -71,7 +71,7 @@ final class AnswerRelay implements BackendListener {
     /** Until the first byte of the answer's body. */
     private boolean mayBeTakenBack;
 
-    /** Likewise: whether the request is kept for a fallback. */
+    /** Likewise: whether the request is kept, in case it is refused. */
     private boolean mayFallBack;
 
     /** Why it was not whole, if that is known before the call ends. */
@@ -112,8 +112,8 @@ final class AnswerRelay implements BackendListener {
         }
     }
 
-    void listenTo(BackendLink backend, UnseenOutput unseenOutput, boolean repeatable, boolean hasFallback) {
-        mayFallBack = hasFallback;
+    void listenTo(BackendLink backend, UnseenOutput unseenOutput, boolean repeatable, boolean resentIfRefused) {
+        mayFallBack = resentIfRefused;
         link = backend;
         unseen = unseenOutput;
         mayBeTakenBack = repeatable;

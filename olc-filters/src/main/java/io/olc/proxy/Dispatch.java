@@ -1,32 +1,23 @@
 package io.olc.proxy;
 
-import io.netty.handler.codec.http.FullHttpRequest;
 import io.olc.call.BackendAttempt;
 import io.olc.call.Call;
 import io.olc.call.Ending;
-import io.olc.call.UnseenOutput;
 import io.olc.decision.Routes;
 import io.olc.decision.Target;
-import io.olc.decision.TenantSeparation;
-import io.olc.llm.request.Forwarding;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.Usage;
-import io.olc.model.settings.PoolConfig;
 import io.olc.pool.Endpoint;
 import io.olc.pool.ModelReach;
 import io.olc.pool.Pool;
-import io.olc.pool.http.BackendConnection;
 import io.olc.pool.schedule.Job;
 import io.olc.pool.schedule.Ticket;
 import io.olc.pool.schedule.WaitReason;
-import io.olc.proxy.client.StreamedUpload;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 
@@ -35,8 +26,6 @@ import reactor.core.publisher.MonoSink;
  * while no backend can have started the work, once one has refused it, or once the pool has taken the call back from one.
  */
 final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
-
-    private static final Logger log = LoggerFactory.getLogger(Dispatch.class);
 
     private static final Refusal UPLOAD_LOST =
             Refusal.of(ErrorCode.UPSTREAM_ERROR, "The backend broke off the upload. Send it again.");
@@ -51,12 +40,8 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     private Target target;
     private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
-    private @Nullable BackgroundResponse background;
-    private @Nullable UploadFeed feed;
+    private @Nullable Sending sending;
     private boolean repeatable;
-    private boolean onReusedConnection;
-    private boolean sent;
-    private long sentAtNanos;
     private boolean released;
 
     Dispatch(RoutedRequest routed, Target target, MonoSink<Void> head, Dispatcher dispatcher) {
@@ -93,7 +78,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     public void takeBack(Ticket asked) {
         call.loop().execute(() -> {
             if (!released && asked.equals(ticket) && relay.takeBack()) {
-                sent = false;
+                stopSending();
                 endpoint = null;
                 asked.requeue();
             }
@@ -116,18 +101,20 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         }
     }
 
-    /** True if the call has left a backend that answered with this status, for its fallback. */
+    /** True if the call does not take an answer with this status, and goes to its fallback or is sent again. */
     private boolean fallsBackFrom(int status) {
         if (status == 404) {
             pool().doubtModels();
+        }
+        if (!released && sending != null && sending.resendsUnsalted(status)) {
+            return true;
         }
         Target fallback = target.fallback();
         if ((status != 429 && status != 503) || fallback == null || released || !routed.holdBody()) {
             return false;
         }
         relay.abortBackend();
-        stopFeed();
-        sent = false;
+        stopSending();
         if (status == 503) {
             pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.FAILED);
         }
@@ -171,100 +158,25 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         }
         ticket = started;
         endpoint = at;
-        if (pool().isStranger(at)
-                && Routes.toPool(call.facts().route())
-                && TenantSeparation.wantsSalt(call.facts(), call.request(), pool())) {
-            // Its list of models tells whether it takes the salt.
-            dispatcher.lister.refreshNow(pool(), at).thenRunAsync(() -> sendTo(at), call.loop());
-        } else {
-            sendTo(at);
-        }
+        sending = new Sending(routed, dispatcher, relay, target, at, started, repeatable);
+        sending.begin();
     }
 
-    private void sendTo(Endpoint at) {
-        // A spare one may prove stale, and an upload cannot be sent again.
-        BackendConnection spare = routed.upload() == null ? at.origin().reuse(call.loop()) : null;
-        onReusedConnection = spare != null;
-        if (spare != null) {
-            send(spare);
-        } else {
-            connect();
-        }
-    }
-
-    private void connect() {
-        Endpoint to = Objects.requireNonNull(endpoint);
-        to.origin()
-                .connect(call.loop(), Routes.connectTimeoutMillis(call.facts().route()))
-                .subscribe(this::send, error -> {
-                    log.debug("Cannot connect to {}: {}", to.uri(), error.toString());
-                    call.loop().execute(this::onNotSent);
-                });
-    }
-
-    private void send(BackendConnection connection) {
-        if (released) {
-            connection.abort();
-            return;
-        }
-        PoolConfig config = pool().config();
-        Endpoint to = Objects.requireNonNull(endpoint);
-        Forwarding forwarding = dispatcher.forwarding(call, target.model(), pool(), to);
-        FullHttpRequest request;
-        try {
-            request = routed.to(to, config, forwarding);
-        } catch (IllegalArgumentException badHeader) {
-            // A route's filter can copy part of the path into a header. The endpoint is not to blame.
-            connection.abort();
-            relay.breakOff(Refusal.of(ErrorCode.INVALID_REQUEST, "The route made a header that HTTP does not allow."));
-            return;
-        }
-        PoolConfig.Timeouts timeouts = Routes.timeouts(call.facts().route(), config.timeouts());
-        sent = true;
-        sentAtNanos = clock.nanos();
-        Ticket place = Objects.requireNonNull(ticket);
-        var unseen =
-                new UnseenOutput(call.request(), forwarding, to, dispatcher.speeds, target.boundedName(), sentAtNanos);
-        if (call.request().background()) {
-            var keeper = new ResponseKeeper(dispatcher.prober, to, call.request(), request, forwarding);
-            background =
-                    new BackgroundResponse(call, relay, connection, keeper, place, config.timeouts(), unseen, clock);
-        }
-        Runnable letGo = background == null ? connection::abort : background::goOnAlone;
-        relay.listenTo(
-                new BackendLink(connection, letGo, place, timeouts, forwarding),
-                unseen,
-                repeatable,
-                target.fallback() != null);
-
-        StreamedUpload upload = routed.upload();
-        if (upload == null) {
-            connection.send(request, timeouts.firstToken(), background == null ? relay : background);
-        } else {
-            feed = new UploadFeed(call, upload, dispatcher, Objects.requireNonNull(ticket), relay::breakOff);
-            connection.send(request, feed.start(forwarding, timeouts.firstToken()), timeouts.firstToken(), relay);
-        }
-    }
-
-    private void stopFeed() {
-        if (feed != null) {
-            feed.stop();
+    private void stopSending() {
+        if (sending != null) {
+            sending.stop();
+            sending = null;
         }
     }
 
     private void onNotSent() {
-        if (released) {
+        if (released || Objects.requireNonNull(sending).reconnects()) {
             return;
         }
-        sent = false;
-        stopFeed();
+        stopSending();
         if (routed.partlyGone()) {
             // It may only have refused the file, so the endpoint is not blamed.
             relay.breakOff(UPLOAD_LOST);
-        } else if (onReusedConnection) {
-            // That connection had gone stale, which says nothing of the endpoint.
-            onReusedConnection = false;
-            connect();
         } else {
             pool().report(Objects.requireNonNull(endpoint), Endpoint.Result.UNREACHABLE);
             Objects.requireNonNull(ticket).retry();
@@ -294,7 +206,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
     @Override
     public long queueNanos(long nowNanos) {
-        return (sent ? sentAtNanos : nowNanos) - queuedAtNanos;
+        return (sending != null && sending.sent() ? sending.sentAtNanos() : nowNanos) - queuedAtNanos;
     }
 
     @Override
@@ -305,7 +217,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     @Override
     public long firstOutputNanos() {
         // That it is queued is no output.
-        return background != null && !call.request().stream() ? -1 : relay.firstOutputNanos();
+        return call.request().background() && !call.request().stream() ? -1 : relay.firstOutputNanos();
     }
 
     @Override
@@ -316,22 +228,19 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
 
     @Override
     public boolean outlivesClient() {
-        return background != null && background.open();
+        return sending != null && sending.outlivesClient();
     }
 
     @Override
     public @Nullable Ending ending(boolean clientLeft) {
-        Ending followed = background == null ? null : background.ending();
-
-        boolean begun = sent && (feed == null || feed.delivered() || relay.status() != 0);
-        return followed != null ? followed : begun ? relay.ending(clientLeft) : null;
+        return sending == null ? null : sending.ending(clientLeft);
     }
 
     @Override
     public void breakOff(Refusal why) {
         relay.breakOff(why);
-        if (background != null) {
-            background.cancel(Ending.Cause.OTHER, why);
+        if (sending != null) {
+            sending.cancel(why);
         }
     }
 
@@ -346,12 +255,11 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
             return;
         }
         released = true;
-        if (background != null) {
-            background.abandon();
-        }
-        stopFeed();
-        if (sent && endpoint != null && (completed || relay.blamesBackend())) {
-            pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
+        if (sending != null) {
+            sending.stop();
+            if (sending.sent() && endpoint != null && (completed || relay.blamesBackend())) {
+                pool().report(endpoint, completed ? Endpoint.Result.SERVED : Endpoint.Result.FAILED);
+            }
         }
         if (ticket != null) {
             ticket.end(completed, usage);

@@ -67,7 +67,8 @@ public final class Dispatcher {
         }));
     }
 
-    Forwarding forwarding(Call call, String model, Pool pool, Endpoint endpoint) {
+    /** @param saltInDoubt whether to salt the call though the endpoint has not shown that it takes a salt */
+    Forwarding forwarding(Call call, String model, Pool pool, Endpoint endpoint, boolean saltInDoubt) {
         UsageAsked usage = !pool.config().streamUsage()
                 ? UsageAsked.NONE
                 : pool.takesVllmFields(endpoint) ? UsageAsked.RUNNING : UsageAsked.FINAL;
@@ -75,7 +76,7 @@ public final class Dispatcher {
                 model,
                 usage,
                 pool.config().allowFields(),
-                separation.tenancy(call.facts(), call.request(), pool, endpoint));
+                separation.tenancy(call.facts(), call.request(), pool, endpoint, saltInDoubt));
     }
 
     /** As {@link #decideAgain}, on all the fields of an upload. */

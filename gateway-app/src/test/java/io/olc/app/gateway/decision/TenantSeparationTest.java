@@ -3,6 +3,8 @@ package io.olc.app.gateway.decision;
 import static io.olc.app.rig.Request.chat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.app.rig.BackendCall;
+import io.olc.app.rig.RawClient;
 import io.olc.app.rig.Request;
 import io.olc.app.rig.Response;
 import io.olc.app.rig.Rig;
@@ -16,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -154,6 +157,35 @@ class TenantSeparationTest {
         gateway.send(chat().key("sk-a"));
 
         assertThat(strict.next().body()).isEqualTo(chat().body());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "pools: {main: {endpoints: ['%s'], models: [m]}}",
+                "routes: [{id: all, uri: '%s', predicates: [Path=/v1/**]}]"
+            })
+    void aServerWhoseListFailsGetsTheSaltUnlessItRefusesTheCall(String way) {
+        ScriptedBackend unknown = rig.backend().page("/v1/models", probe -> probe.answer(503, "{}"));
+        TestGateway gateway = rig.gateway(TENANTS + way.formatted(unknown.url()));
+
+        for (int secondStatus : List.of(200, 400)) {
+            RawClient client = gateway.open(chat().key("sk-a"));
+            BackendCall salted = unknown.next();
+            assertThat(salted.body()).contains("cache_salt");
+            salted.answer(400, "{}");
+            BackendCall plain = unknown.next();
+            assertThat(plain.body()).isEqualTo(chat().body());
+            plain.answer(secondStatus, BackendCall.completion("Hi", 7, 3));
+            assertThat(client.response().status()).isEqualTo(secondStatus);
+        }
+        RawClient client = gateway.open(chat().key("sk-a"));
+        BackendCall taken = unknown.next();
+        taken.complete(1, 1);
+
+        assertThat(client.response().status()).isEqualTo(200);
+        assertThat(taken.body()).contains("cache_salt");
+        assertThat(gateway.charges()).containsExactly("200 completed 7+3", "400 failed 0+0", "200 completed 1+1");
     }
 
     @Test
