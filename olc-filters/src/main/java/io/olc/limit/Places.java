@@ -3,14 +3,14 @@ package io.olc.limit;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Room for so many waiting calls, of which a tenant gets a share. Thread-safe. */
-final class Places {
+/** Room for so many calls, of which a tenant gets a share. Thread-safe. */
+public final class Places {
     private final Map<String, Integer> byTenant = new HashMap<>();
     private final int all;
     private final int perTenant;
     private int taken;
 
-    Places(int all, int perTenant) {
+    public Places(int all, int perTenant) {
         this.all = all;
         this.perTenant = perTenant;
     }
@@ -19,7 +19,7 @@ final class Places {
         return taken;
     }
 
-    synchronized boolean enter(String tenant) {
+    public synchronized boolean enter(String tenant) {
         if (taken >= all || byTenant.getOrDefault(tenant, 0) >= perTenant) {
             return false;
         }
@@ -28,7 +28,7 @@ final class Places {
         return true;
     }
 
-    synchronized void leave(String tenant) {
+    public synchronized void leave(String tenant) {
         taken--;
         byTenant.computeIfPresent(tenant, (name, calls) -> calls == 1 ? null : calls - 1);
     }

@@ -1,5 +1,7 @@
 package io.olc.proxy;
 
+import io.olc.limit.Places;
+
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import io.olc.decision.RequestFacts;
@@ -30,7 +32,7 @@ public final class StoredResponses {
     private static final Pattern STREAM_PARAMETER = Pattern.compile("(?:^|&)stream=");
 
     /** Each answer but a stream is held whole. */
-    private static final int MOST_AT_ONCE = 16;
+    private static final int MOST_AT_ONCE = 32;
 
     private static final Refusal BUSY = new Refusal(
             ErrorCode.OVERLOADED,
@@ -41,7 +43,7 @@ public final class StoredResponses {
     static final Refusal NO_ANSWER =
             Refusal.of(ErrorCode.UPSTREAM_ERROR, "The server that keeps the response gave no answer that can be read.");
 
-    private final Semaphore room = new Semaphore(MOST_AT_ONCE);
+    private final Places room = new Places(MOST_AT_ONCE, MOST_AT_ONCE / 2);
     private final TenantSeparation separation;
     private final Prober prober;
 
@@ -103,7 +105,7 @@ public final class StoredResponses {
     }
 
     private Mono<Reply> ask(RequestFacts facts, Endpoint keeper, FullHttpRequest request) {
-        if (!room.tryAcquire()) {
+        if (!room.enter(facts.caller().tenant())) {
             return Mono.error(BUSY.toException());
         }
         // Not cancelled with its caller, since the answer takes its room all the same.
@@ -111,7 +113,7 @@ public final class StoredResponses {
                 prober.send(keeper, request)
                         .map(answer -> new Reply(answer.status(), withCallersIds(answer, facts, keeper)))
                         .onErrorMap(error -> NO_ANSWER.toException())
-                        .doFinally(signal -> room.release())
+                        .doFinally(signal -> room.leave(facts.caller().tenant()))
                         .toFuture(),
                 true);
     }
