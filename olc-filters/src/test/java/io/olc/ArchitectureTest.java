@@ -38,7 +38,8 @@ class ArchitectureTest {
             "call",
             "proxy",
             "filter",
-            "boot");
+            "boot",
+            "replay");
 
     private static final JavaClasses MAIN = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

@@ -58,6 +58,8 @@ public final class Call {
     private @Nullable Turn turn;
     private @Nullable BackendAttempt attempt;
     private @Nullable Long askedLimitsAt;
+    private long decidedAtMillis;
+    private long limitedAtMillis;
     private boolean passedOn;
     private long reportedCost = -1;
     private @Nullable Refusal refusal;
@@ -111,6 +113,7 @@ public final class Call {
     public void decided(Verdict given) {
         giveBackLimits();
         verdict = given;
+        decidedAtMillis = settlement.epochMillis();
     }
 
     private void giveBackLimits() {
@@ -145,6 +148,7 @@ public final class Call {
 
     void limited(LimitResult made) {
         limitResult = made;
+        limitedAtMillis = settlement.epochMillis();
         Permit permit = made.permit();
         if (ended && permit != null) {
             permit.refund();
@@ -274,6 +278,16 @@ public final class Call {
     /** As it was before any route's filter wrapped it. */
     public ServerHttpResponse response() {
         return response;
+    }
+
+    /** 0 until it is decided. */
+    long decidedAtMillis() {
+        return decidedAtMillis;
+    }
+
+    /** 0 until its limits have answered. */
+    long limitedAtMillis() {
+        return limitedAtMillis;
     }
 
     public long startNanos() {

@@ -59,6 +59,10 @@ public final class Settlement {
         this.clock = clock;
     }
 
+    long epochMillis() {
+        return clock.epochMillis();
+    }
+
     /** Calls that have begun and are not yet recorded. */
     public int openCalls() {
         return open.get();
@@ -185,6 +189,7 @@ public final class Settlement {
                         verdict.shadowRefusal(),
                         attempt == null ? null : attempt.shadowRefusal()),
                 verdict.tags().recorded(),
-                ending instanceof Ending.AnsweredHere && attempt == null);
+                ending instanceof Ending.AnsweredHere && attempt == null,
+                DecisionNotes.of(call, nowNanos));
     }
 }

@@ -16,7 +16,9 @@ import io.olc.tenant.Caller;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -120,6 +122,35 @@ public final class Decider {
                 : verdict.inSession(first.session());
     }
 
+    /**
+     * On a call that is known only from its record. It goes to no pool.
+     *
+     * @param model null, like {@code served}, unless it is an inference call
+     * @param expected of an inference call, without a price
+     * @param leftOut the rules that read what the record lacks
+     */
+    public Verdict decideRecorded(
+            RequestFacts facts, @Nullable String model, @Nullable String served, Demand expected, Set<String> leftOut) {
+        Function<Tags, List<Rule>> judged = tags -> leftOut.isEmpty()
+                ? matching(facts, tags)
+                : matching(facts, tags).stream()
+                        .filter(rule -> !leftOut.contains(rule.name()))
+                        .toList();
+        LlmRequest request = facts.request();
+        if (request == null || model == null || served == null) {
+            return admit(new RequestTags(facts, null, null), false, null, Routes.demand(facts.route()), judged);
+        }
+        Refusal refusal = forbidden(facts.caller(), model, null, served);
+        return refusal != null
+                ? Verdict.refused(facts, model, true, refusal)
+                : admit(
+                        new RequestTags(facts, model, served),
+                        true,
+                        new Target(served, null),
+                        expected.at(Pricing.of(facts, request.api(), served)),
+                        judged);
+    }
+
     /** The same verdict on a request that has grown, as one does by its history. */
     public Verdict enlarged(Verdict verdict, LlmRequest whole) {
         RequestFacts facts = verdict.facts().withRequest(whole);
@@ -196,9 +227,18 @@ public final class Decider {
     }
 
     private Verdict admit(RequestTags tags, boolean modelKnown, @Nullable Target target, Demand demand) {
+        return admit(tags, modelKnown, target, demand, any -> matching(tags.facts(), any));
+    }
+
+    private Verdict admit(
+            RequestTags tags,
+            boolean modelKnown,
+            @Nullable Target target,
+            Demand demand,
+            Function<Tags, List<Rule>> matching) {
         RequestFacts facts = tags.facts();
-        List<Rule> rules = matching(facts, tags);
-        Admissions admissions = Admissions.of(tags, rules, other -> matching(facts, other));
+        List<Rule> rules = matching.apply(tags);
+        Admissions admissions = Admissions.of(tags, rules, matching);
         Refusal refusal = routeRules.missing(facts);
         refusal = refusal == null ? Routes.detour(facts) : refusal;
         refusal = refusal == null ? admissions.refusal() : refusal;

@@ -13,6 +13,7 @@ import io.olc.decision.Sample;
 import io.olc.decision.Snapshot;
 import io.olc.decision.Verdict;
 import io.olc.llm.Api;
+import io.olc.llm.request.LlmRequest;
 import io.olc.model.Clock;
 import io.olc.model.Refusal;
 import io.olc.model.RefusedException;
@@ -70,6 +71,18 @@ public final class SampleReader {
                                 Verdict.undecided(requireNonNull(known.get()), refused.refusal()), List.of(), notes)));
     }
 
+    /** A request of which only this much is known. */
+    public static LlmRequest standIn(Api api, boolean stream) {
+        var sample =
+                new Sample(null, null, null, "model", api.path(), null, null, null, null, null, stream, null, null);
+        return api.read(body(api, sample), List.of());
+    }
+
+    private static byte[] body(Api api, Sample sample) {
+        return (api.takesAudio() && sample.body() == null ? SampleExchange.form(sample) : SampleExchange.body(sample))
+                .getBytes(UTF_8);
+    }
+
     private static Mono<RequestFacts> route(RequestFacts facts, ExchangeHead head, ServerWebExchange sent) {
         if (head.refusal() != null) {
             return Mono.error(head.refusal().toException());
@@ -95,12 +108,7 @@ public final class SampleReader {
     private static RequestFacts read(RequestFacts facts, ServerWebExchange sent, Sample sample) {
         Api api = ExchangeHead.inferenceApi(
                 sent.getRequest().getMethod(), facts.head().path(), facts.route());
-        byte[] body = api == null
-                ? new byte[0]
-                : (api.takesAudio() && sample.body() == null
-                                ? SampleExchange.form(sample)
-                                : SampleExchange.body(sample))
-                        .getBytes(UTF_8);
+        byte[] body = api == null ? new byte[0] : body(api, sample);
         if (Math.max(body.length, sent.getRequest().getHeaders().getContentLength()) > facts.maxBodyBytes()) {
             throw RequestBodies.tooLarge(facts.maxBodyBytes()).toException();
         }

@@ -24,7 +24,7 @@ public record Caller(
     }
 
     /** Someone else with the same models and standing. */
-    Caller as(String otherTenant, @Nullable String otherKeyId, Map<String, String> otherClaims) {
+    public Caller as(String otherTenant, @Nullable String otherKeyId, Map<String, String> otherClaims) {
         return new Caller(otherTenant, otherKeyId, models, priority, weight, otherClaims);
     }
 }

@@ -1,6 +1,8 @@
 package io.olc.usage;
 
+import io.olc.model.ErrorCode;
 import io.olc.model.Money;
+import io.olc.model.Priority;
 import io.olc.model.Refusal;
 import java.io.OutputStream;
 import java.time.Instant;
@@ -72,6 +74,9 @@ final class RecordJson {
         writeMillis("duration_ms", record.durationNanos(), json);
         boolean shadow = record.refusal() == null;
         writeRefusal(shadow ? record.shadowRefusal() : record.refusal(), shadow, json);
+        if (record.decision() != null) {
+            writeDecision(record.decision(), json);
+        }
         if (!record.tags().isEmpty()) {
             json.writeObjectPropertyStart("tags");
             record.tags().forEach(json::writeStringProperty);
@@ -95,6 +100,55 @@ final class RecordJson {
             json.writeNumberProperty("used", overrun.unit().shown(overrun.used()));
         }
         json.writeBooleanProperty("shadow", shadow);
+        // What is wrong with a request may be said in its own words, and a record holds no prompt.
+        if (refusal.code() != ErrorCode.INVALID_REQUEST) {
+            json.writeStringProperty("message", refusal.message());
+        }
+    }
+
+    private static void writeDecision(RecordedDecision decision, JsonGenerator json) {
+        json.writeStringProperty("config", decision.config());
+        if (decision.route() != null) {
+            json.writeStringProperty("route", decision.route());
+        }
+        if (!decision.method().equals(RecordedDecision.USUAL_METHOD)) {
+            json.writeStringProperty("method", decision.method());
+        }
+        if (decision.stream()) {
+            json.writeBooleanProperty("stream", true);
+        }
+        writeNames("rules", decision.rules(), json);
+        writeNames("shadow_rules", decision.shadowRules(), json);
+        if (decision.priority() != Priority.STANDARD) {
+            json.writeStringProperty("priority", decision.priority().word());
+        }
+        RecordedDecision.Expected expected = decision.expected();
+        if (expected != null) {
+            json.writeObjectPropertyStart("expected");
+            writeUnless(0, "input", expected.input(), json);
+            writeUnless(0, "output", expected.output(), json);
+            writeUnless(0, "max_output", expected.maxOutput(), json);
+            writeUnless(1, "choices", expected.choices(), json);
+            writeUnless(0, "choice_bound", expected.choiceBound(), json);
+            writeUnless(0, "audio_seconds", expected.audioSeconds(), json);
+            json.writeEndObject();
+        }
+        writeUnless(0, "decided_ms", decision.decidedMs(), json);
+        writeUnless(0, "limit_wait_ms", decision.limitWaitMs(), json);
+    }
+
+    private static void writeNames(String field, List<String> names, JsonGenerator json) {
+        if (!names.isEmpty()) {
+            json.writeArrayPropertyStart(field);
+            names.forEach(json::writeString);
+            json.writeEndArray();
+        }
+    }
+
+    private static void writeUnless(long usual, String name, long value, JsonGenerator json) {
+        if (value != usual) {
+            json.writeNumberProperty(name, value);
+        }
     }
 
     private static void writeMillis(String name, long nanos, JsonGenerator json) {

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param refusal why the gateway refused the call or broke it off
  * @param shadowRefusal why a shadow rule would have refused it
  * @param ownAnswer whether the gateway answered it with no backend, so that it is not billed
+ * @param decision null in a record that version 0.1.0 wrote
  */
 public record UsageRecord(
         long startMillis,
@@ -42,6 +43,7 @@ public record UsageRecord(
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
         Map<String, String> tags,
-        boolean ownAnswer) {
+        boolean ownAnswer,
+        @Nullable RecordedDecision decision) {
     public static final long UNPRICED = -1;
 }

@@ -3,6 +3,7 @@ package io.olc.usage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.olc.usage.log.RecordReader;
 import java.io.ByteArrayOutputStream;
 import java.time.Instant;
 import java.util.Arrays;
@@ -23,6 +24,13 @@ public final class RecordFuzzer {
                     compare(JsonMapper.shared().readTree(Arrays.copyOfRange(log, from, to)), record);
                     writeAndRead(record);
                 }
+                UsageRecord whole = RecordReader.whole().read(log, from, to);
+                if (whole != null && whole.startMillis() >= 0) {
+                    // The first writing drops what no gateway writes.
+                    UsageRecord written = rewritten(whole);
+                    assertEquals(whole.decision(), written.decision());
+                    assertEquals(written, rewritten(written));
+                }
                 from = to + 1;
             }
         }
@@ -35,6 +43,12 @@ public final class RecordFuzzer {
         assertEquals(line.path("input_tokens").longValue(), record.usage().inputTokens());
         assertEquals(line.path("cached_tokens").longValue(), record.usage().cachedTokens());
         assertEquals(line.path("output_tokens").longValue(), record.usage().outputTokens());
+    }
+
+    private static UsageRecord rewritten(UsageRecord record) {
+        var out = new ByteArrayOutputStream();
+        new RecordJson().write(List.of(record), out);
+        return RecordReader.whole().read(out.toByteArray(), 0, out.size());
     }
 
     private static void writeAndRead(UsageRecord record) {

@@ -3,6 +3,7 @@ package io.olc.usage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.olc.usage.log.RecordReader;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -48,7 +48,8 @@ final class TestRecords {
                 null,
                 shadowRefusal,
                 Map.of("user", "ann"),
-                false);
+                false,
+                null);
     }
 
     static UsageRecord call(Instant start, String tenant, String model, Outcome outcome, Usage usage) {
@@ -75,7 +76,8 @@ final class TestRecords {
                 null,
                 null,
                 Map.of(),
-                false);
+                false,
+                null);
     }
 
     static UsageRecord refused(String path) {
@@ -102,6 +104,7 @@ final class TestRecords {
                 SPENT,
                 null,
                 Map.of(),
-                false);
+                false,
+                null);
     }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.olc.model.settings.UsageLogTarget;
 import io.olc.pool.schedule.WaitReason;
+import io.olc.usage.log.RecordReader;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.FilterOutputStream;
@@ -53,7 +54,7 @@ class UsageLogTest {
                 "model":"llama","served_model":"llama","path":"/v1/completions","pool":"main","endpoint":"http://gpu:8000","status":200,\
                 "outcome":"completed","input_tokens":10,"cached_tokens":4,"output_tokens":20,"estimated":false,\
                 "queue_ms":0,"first_token_ms":5,"duration_ms":9,"rule":"teams","code":"insufficient_quota",\
-                "limit":100,"used":120,"shadow":true,"tags":{"user":"ann"}}
+                "limit":100,"used":120,"shadow":true,"message":"Spent.","tags":{"user":"ann"}}
                 """);
     }
 

@@ -64,8 +64,10 @@ final class Jobs {
                         admin.resolve("/api/explain"),
                         Map.of("tenant", "team-7", "model", ApiShape.MODEL),
                         ApiShape.MODEL));
-        byName.put("usage-from-log/small", () -> new LogReport(rig, few, 1000));
-        byName.put("usage-from-log/large", () -> new LogReport(rig, few, 1_000_000));
+        byName.put("usage-from-log/small", () -> LogReport.usage(rig, few, 1000));
+        byName.put("usage-from-log/large", () -> LogReport.usage(rig, few, 1_000_000));
+        byName.put("replay/small", () -> LogReport.replay(rig, few, 1000));
+        byName.put("replay/large", () -> LogReport.replay(rig, few, 1_000_000));
     }
 
     /** One that every tenant has called, and so has counters and metrics in. */

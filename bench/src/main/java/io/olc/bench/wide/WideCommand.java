@@ -27,8 +27,8 @@ import picocli.CommandLine.Option;
         name = "wide",
         sortOptions = false,
         description = {
-            "CPU time of each API, routes, sessions, tokens, the admin port and olc usage, beside a plain chat call.",
-            "Needs Linux. Takes under four minutes."
+            "CPU time of each API, routes, sessions, tokens, the admin port, olc usage and olc replay, beside a plain chat call.",
+            "Needs Linux. Takes about five minutes."
         })
 public final class WideCommand implements Callable<Integer> {
     private static final List<String> JVM_OPTIONS = OverheadCommand.JVM_OPTIONS;

@@ -18,6 +18,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
 /** How a command reaches a running gateway. */
 final class AdminClient {
@@ -97,12 +98,11 @@ final class AdminClient {
                 throw new CommandException(
                         "The admin token is missing or wrong. Give it with --token or OLC_ADMIN_TOKEN.");
             }
-            String message = AdminJson.MAPPER
-                    .readTree(response.body())
-                    .at("/error/message")
-                    .asString("");
-            throw new CommandException(
-                    message.isEmpty() || response.statusCode() == 404 ? unexpected : TextTable.printable(message));
+            JsonNode error = AdminJson.MAPPER.readTree(response.body()).path("error");
+            String message = error.path("message").asString("");
+            // The callers' port and model servers say more of an error than its message.
+            boolean foreign = response.statusCode() == 404 && error.size() > 1;
+            throw new CommandException(message.isEmpty() || foreign ? unexpected : TextTable.printable(message));
         } catch (JacksonException e) {
             throw new CommandException(unexpected);
         }

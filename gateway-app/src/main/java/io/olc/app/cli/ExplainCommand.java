@@ -1,6 +1,7 @@
 package io.olc.app.cli;
 
 import io.olc.app.admin.AdminJson;
+import io.olc.app.cli.logs.PastDecision;
 import io.olc.app.server.OfflineExplainer;
 import io.olc.config.ConfigReader;
 import io.olc.config.source.FileSource;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,11 +33,24 @@ import picocli.CommandLine.Spec;
         name = "explain",
         sortOptions = false,
         description =
-                "Shows what the gateway would do with a request: its tags, rules, limits and the decision. Changes nothing.")
+                "Shows what the gateway did with a past call, or would do with a request: its tags, rules, limits and the decision. Changes nothing.")
 @SuppressWarnings("NullAway.Init") // picocli fills the fields
 final class ExplainCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
+
+    @Option(
+            names = "--request-id",
+            paramLabel = "ID",
+            description = "A past call's x-request-id, the gateway's or the caller's.")
+    private @Nullable String requestId;
+
+    @Option(
+            names = "--from-log",
+            arity = "1..*",
+            paramLabel = "FILE",
+            description = "Find that call in these logs, plain or gzipped, and ask no gateway. - is standard input.")
+    private List<Path> logs = new ArrayList<>();
 
     @Option(names = "--tenant", paramLabel = "NAME", description = "The caller's tenant.")
     private @Nullable String tenant;
@@ -93,6 +108,13 @@ final class ExplainCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
+        if (requestId != null) {
+            explainPast(requestId.strip());
+            return 0;
+        }
+        if (!logs.isEmpty()) {
+            throw new ParameterException(spec.commandLine(), "--from-log needs --request-id.");
+        }
         if (file != null && admin.given()) {
             throw new ParameterException(
                     spec.commandLine(), "With --config no gateway is asked; drop --admin and --token.");
@@ -108,6 +130,28 @@ final class ExplainCommand implements Callable<Integer> {
             print(explanation, out);
         }
         return 0;
+    }
+
+    private void explainPast(String id) throws InterruptedException {
+        Set<String> fitting = logs.isEmpty()
+                ? Set.of("--request-id", "--json", "--admin", "--token")
+                : Set.of("--request-id", "--json", "--from-log");
+        for (var option : spec.commandLine().getParseResult().matchedOptions()) {
+            if (!fitting.contains(option.longestName())) {
+                throw new ParameterException(
+                        spec.commandLine(),
+                        "A past call is shown as it was recorded; drop " + option.longestName() + ".");
+            }
+        }
+        PastDecision past = logs.isEmpty()
+                ? admin.get("/api/calls", Map.of("id", id), PastDecision.class)
+                : PastDecision.inLogs(logs, id);
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            out.println(AdminJson.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(past));
+        } else {
+            past.lines().forEach((label, text) -> line(out, label, text));
+        }
     }
 
     private Map<String, String> headers() {

@@ -1,6 +1,7 @@
 package io.olc.app.cli;
 
 import io.olc.app.admin.AdminException;
+import io.olc.app.cli.logs.ReplayLogCommand;
 import io.olc.config.ConfigException;
 import java.io.PrintWriter;
 import org.springframework.core.NestedExceptionUtils;
@@ -23,6 +24,7 @@ import reactor.netty.ChannelBindException;
             CheckCommand.class,
             ExplainCommand.class,
             UsageCommand.class,
+            ReplayLogCommand.class,
             GrantCommand.class,
             DrainCommand.class,
             KeyCommand.class,

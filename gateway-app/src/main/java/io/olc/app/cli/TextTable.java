@@ -6,10 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Columns for a terminal: text to the left, numbers to the right. */
-final class TextTable {
+public final class TextTable {
     private TextTable() {}
 
-    static void print(List<String> columns, List<List<Object>> rows, PrintWriter out) {
+    public static void print(List<String> columns, List<List<Object>> rows, PrintWriter out) {
         List<List<?>> lines = new ArrayList<>(rows);
         lines.add(0, columns);
         List<String> formats = new ArrayList<>();
@@ -28,7 +28,7 @@ final class TextTable {
     }
 
     /** A caller's text must not steer the operator's terminal. */
-    static String printable(Object value) {
+    public static String printable(Object value) {
         return (value instanceof BigDecimal number ? number.toPlainString() : value.toString())
                 .replaceAll("[\\p{Cc}\\p{Cf}]", "?");
     }

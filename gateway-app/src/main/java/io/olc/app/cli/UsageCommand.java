@@ -3,12 +3,9 @@ package io.olc.app.cli;
 import io.olc.app.admin.AdminJson;
 import io.olc.app.admin.UsageQuery;
 import io.olc.app.admin.UsageReport;
+import io.olc.app.cli.logs.LogFiles;
 import io.olc.usage.LogTotals;
-import java.io.BufferedInputStream;
-import java.io.IOException;
-import java.io.InputStream;
 import java.io.PrintWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -17,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -125,19 +121,8 @@ final class UsageCommand implements Callable<Integer> {
         UsageQuery query = UsageQuery.of(parameters());
         ZoneId days = Objects.requireNonNullElse(zone, ZoneId.of("UTC"));
         LogTotals totals = new LogTotals(days);
-        for (Path log : logs) {
-            try (InputStream in = unzipped(log.toString().equals("-") ? System.in : Files.newInputStream(log))) {
-                totals.add(in);
-            } catch (IOException e) {
-                throw new CommandException("Cannot read " + log + ": " + e);
-            }
-        }
-        String summary = "Records: %d. Damaged records left out: %d. Repeats left out: %d. Other lines: %d."
-                .formatted(totals.records(), totals.damaged(), totals.repeats(), totals.otherLines());
-        if (totals.records() == 0 && totals.damaged() + totals.otherLines() > 0) {
-            throw new CommandException(summary + " This is not a usage log.");
-        }
-        spec.commandLine().getErr().println(summary);
+        LogFiles.read(logs, totals.lines());
+        spec.commandLine().getErr().println(LogFiles.summary(totals.lines(), totals.repeats()));
         if (totals.unchecked() > 0) {
             spec.commandLine()
                     .getErr()
@@ -146,13 +131,5 @@ final class UsageCommand implements Callable<Integer> {
                             totals.unchecked());
         }
         return query.report(totals.totals(), List.of(), days);
-    }
-
-    private static InputStream unzipped(InputStream raw) throws IOException {
-        InputStream in = new BufferedInputStream(raw);
-        in.mark(2);
-        int magic = in.read() | in.read() << 8;
-        in.reset();
-        return magic == GZIPInputStream.GZIP_MAGIC ? new GZIPInputStream(in, 1 << 16) : in;
     }
 }

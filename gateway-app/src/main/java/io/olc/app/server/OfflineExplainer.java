@@ -42,15 +42,24 @@ public final class OfflineExplainer {
             notes.add("Tokens and the keys of keys-file are unknown here. Name their tenant instead.");
         }
         Clock clock = Clock.SYSTEM;
-        Pools pools = Pools.NONE.reconfigure(config.pools(), config.mode(), new Discovery(name -> Mono.empty()), clock);
         var demands = new Demands();
         var decider = new Decider(demands, new TenantSeparation(new FleetSecret(clock)), new RouteRules());
         var explainer = new SampleReader(
                 new Explainer(decider, demands, new LocalLimitStore(clock)), ServerCodecConfigurer.create(), clock);
+        return explainer
+                .explain(snapshot(config), sample, notes)
+                .blockOptional()
+                .orElseThrow();
+    }
+
+    /** Its pools are never asked, and it knows only the keys of the file itself. */
+    public static Snapshot snapshot(GatewayConfig config) {
+        Pools pools = Pools.NONE.reconfigure(
+                config.pools(), config.mode(), new Discovery(name -> Mono.empty()), Clock.SYSTEM);
         try (var context = new GenericReactiveWebApplicationContext()) {
             Framework.addTo(context, Map.of(), RouteCompiler.class);
             context.refresh();
-            Snapshot snapshot = Snapshot.of(
+            return Snapshot.of(
                     config,
                     new Tenants(
                             config.tenants(),
@@ -61,7 +70,6 @@ public final class OfflineExplainer {
                     pools,
                     context.getBean(RouteCompiler.class).compile(config),
                     null);
-            return explainer.explain(snapshot, sample, notes).blockOptional().orElseThrow();
         }
     }
 }

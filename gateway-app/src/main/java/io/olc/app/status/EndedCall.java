@@ -2,8 +2,10 @@ package io.olc.app.status;
 
 import io.olc.model.Refusal;
 import io.olc.pool.schedule.WaitReason;
+import io.olc.usage.RecordedDecision;
 import io.olc.usage.UsageRecord;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param code empty, like {@code rule} and {@code message}, if nothing refused it
  * @param waited why, in words; null if its pool did not hold it back
  */
-record EndedCall(
+public record EndedCall(
         long at,
         String requestId,
         @Nullable String callerRequestId,
@@ -33,12 +35,16 @@ record EndedCall(
         String message,
         long queueMillis,
         @Nullable String waited,
-        boolean shadow) {
+        boolean shadow,
+        String keyId,
+        String path,
+        Map<String, String> tags,
+        @Nullable RecordedDecision decision) {
     private static final Pattern GATEWAYS_ID = Pattern.compile("req_[0-9a-f]{24}");
     private static final int NAME_CHARS = 200;
     private static final int MESSAGE_CHARS = 600;
 
-    static EndedCall of(UsageRecord record) {
+    public static EndedCall of(UsageRecord record) {
         Refusal refusal = record.refusal() != null ? record.refusal() : record.shadowRefusal();
         WaitReason waitReason = record.waitReason();
         long durationMillis = record.durationNanos() / 1_000_000;
@@ -60,7 +66,11 @@ record EndedCall(
                 refusal == null ? "" : bounded(refusal.message(), MESSAGE_CHARS),
                 record.queueNanos() / 1_000_000,
                 waitReason == null ? null : WaitWords.of(waitReason),
-                refusal != null && record.refusal() == null);
+                refusal != null && record.refusal() == null,
+                bounded(record.keyId(), NAME_CHARS),
+                record.path(),
+                record.tags(),
+                record.decision());
     }
 
     private static String bounded(@Nullable String text, int chars) {
@@ -69,7 +79,7 @@ record EndedCall(
     }
 
     /** A caller cannot pass its call off as another by sending an id of the gateway's form. */
-    boolean hasId(String id) {
+    public boolean hasId(String id) {
         return id.equals(requestId)
                 || (id.equals(callerRequestId) && !GATEWAYS_ID.matcher(id).matches());
     }

@@ -85,7 +85,8 @@ final class Servers {
                 tenants: {search: {keys: [{id: web, key: %s}]}}
                 rules: [{name: teams, per: tenant, limits: [{requests: 10, every: 1s}, {tokens: 1000, reset: month}]}]
                 """.formatted(backend.url(), KEY), beans -> {});
-        assertThat(gateway.send(Request.chat().model("llama-3-8b").key(KEY)).status())
+        assertThat(gateway.send(Request.chat().model("llama-3-8b").key(KEY).header("x-request-id", "job-42"))
+                        .status())
                 .isEqualTo(200);
         gateway.awaitIdle();
         gateway.clock().advance(Duration.parse("PT8H36M57S"));

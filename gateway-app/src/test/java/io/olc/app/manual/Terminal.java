@@ -47,9 +47,7 @@ final class Terminal {
     /** Every command must succeed. */
     String run(String script) {
         lastScript = script;
-        if (script.contains("--from-log")) {
-            servers.saveUsageLogs();
-        }
+        saveLogsFor(script);
         return shell.run("set -e\n" + script);
     }
 
@@ -59,7 +57,14 @@ final class Terminal {
 
     /** For commands that are judged by what they print. */
     String transcribe(String script) {
+        saveLogsFor(script);
         return shell.run("set +e\n" + script);
+    }
+
+    private void saveLogsFor(String script) {
+        if (script.contains("--from-log") || script.contains("olc replay")) {
+            servers.saveUsageLogs();
+        }
     }
 
     Path write(String name, String text) {
@@ -116,6 +121,12 @@ final class Terminal {
                     assertThat(other.run("set -e\n" + calls))
                             .contains("x-olc-session-window", "\"turns\":1", "olc_tokens_total");
                 }
+            }
+            case "replay" -> {
+                // The page's draft is the last file that it showed.
+                write("draft.yaml", read("olc.yaml"));
+                return Cli.olc(arguments.stream().map(this::located).toArray(String[]::new))
+                        .text();
             }
             case "mock" -> servers.startMock(arguments);
             case "serve" -> {

@@ -195,6 +195,7 @@ class MonitoringTest {
                 null,
                 null,
                 Map.of(),
-                false);
+                false,
+                null);
     }
 }

@@ -1,11 +1,12 @@
-package io.olc.usage;
+package io.olc.usage.log;
 
 import io.olc.model.Money;
 import io.olc.model.Usage;
+import io.olc.usage.Outcome;
+import io.olc.usage.UsageRecord;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +16,8 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.json.JsonFactory;
 
-/** Reads what the totals need of a line that {@link RecordJson} wrote. For one thread. */
-final class RecordReader {
+/** Reads a line of the usage log. For one thread. */
+public final class RecordReader {
     private static final int MINUTE_LENGTH = "2030-01-31T23:59:".length();
     private static final int TIME_LENGTH = "2030-01-31T23:59:59.999Z".length();
 
@@ -27,9 +28,23 @@ final class RecordReader {
     private String minuteText = "1970-01-01T00:00:";
     private long minuteMillis;
 
+    private final boolean whole;
+
+    /** Reads only what the totals need, so that nothing else can spoil a bill or slow it. */
+    public RecordReader() {
+        this(false);
+    }
+
+    private RecordReader(boolean whole) {
+        this.whole = whole;
+    }
+
+    public static RecordReader whole() {
+        return new RecordReader(true);
+    }
+
     /** Null unless these bytes are one record and nothing else. */
-    @Nullable
-    UsageRecord read(byte[] bytes, int from, int to) {
+    public @Nullable UsageRecord read(byte[] bytes, int from, int to) {
         try (JsonParser json = factory.createParser(ObjectReadContext.empty(), bytes, from, to - from)) {
             return json.nextToken() == JsonToken.START_OBJECT ? read(json) : null;
         } catch (JacksonException | DateTimeException | IllegalArgumentException | ArithmeticException notARecord) {
@@ -55,6 +70,7 @@ final class RecordReader {
         long output = -1;
         long audio = 0;
         long spend = UsageRecord.UNPRICED;
+        var details = new RecordDetails();
         for (String name; (name = json.nextName()) != null; json.skipChildren()) {
             json.nextToken();
             switch (name) {
@@ -77,7 +93,11 @@ final class RecordReader {
                 case "output_tokens" -> output = count(json);
                 case "audio_seconds" -> audio = count(json);
                 case "spend" -> spend = spend(json);
-                default -> {}
+                default -> {
+                    if (whole) {
+                        details.read(name, json);
+                    }
+                }
             }
         }
         if (json.nextToken() != null
@@ -97,27 +117,28 @@ final class RecordReader {
         return new UsageRecord(
                 epochMillis(time),
                 id,
-                null,
+                details.callersId,
                 tenant,
-                null,
+                details.keyId,
                 model,
                 modelListed,
                 servedModel,
                 path,
-                null,
-                null,
+                details.pool,
+                details.endpoint,
                 status,
                 Outcome.valueOf(outcome.toUpperCase(Locale.ROOT)),
                 new Usage(input, cached, output, estimated, audio),
                 spend,
-                0,
-                null,
-                0,
-                0,
-                null,
-                null,
-                Map.of(),
-                ownAnswer);
+                details.queueNanos,
+                details.waitReason,
+                details.firstTokenNanos,
+                details.durationNanos,
+                details.refusal(false),
+                details.refusal(true),
+                details.tags,
+                ownAnswer,
+                details.decision());
     }
 
     private static long spend(JsonParser json) {

@@ -1,0 +1,5 @@
+/** Reads usage logs. */
+@NullMarked
+package io.olc.usage.log;
+
+import org.jspecify.annotations.NullMarked;
