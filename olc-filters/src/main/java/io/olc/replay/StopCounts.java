@@ -43,7 +43,7 @@ final class StopCounts {
         if (byDraft != null) {
             Cell cell = cell(byDraft, tenant);
             cell.draft++;
-            cell.firstMillis = Math.min(cell.firstMillis, call.record().startMillis());
+            cell.firstMillis = Math.min(cell.firstMillis, PastCall.decidedAtMillis(call.record()));
         }
         stoppedThen += Stop.harms(then) ? 1 : 0;
         newlyStopped += Stop.harms(byDraft) && !Stop.harms(then) ? 1 : 0;
