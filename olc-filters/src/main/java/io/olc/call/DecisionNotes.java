@@ -33,7 +33,7 @@ final class DecisionNotes {
                 facts.request() != null && facts.request().stream(),
                 names(verdict.rules(), false),
                 names(verdict.rules(), true),
-                facts.callerIfKnown() == null ? Priority.STANDARD : verdict.priority(),
+                facts.callerIfKnown() == null ? Priority.STANDARD : call.priority(),
                 RecordedDecision.Expected.of(verdict.demand()),
                 decided,
                 waited < LEAST_WAIT_MILLIS ? 0 : waited);

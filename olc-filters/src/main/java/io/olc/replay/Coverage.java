@@ -99,6 +99,7 @@ final class Coverage {
 
     private @Nullable String reason(RuleConfig rule, Set<String> tags) {
         if (rule.admission() instanceof Admission.DenyWhen
+                || rule.overLimitAsBatch()
                 || rule.limits().stream().anyMatch(limit -> limit.adaptive() != null)) {
             return "it follows a pool's load, which is not recorded";
         }

@@ -84,8 +84,8 @@ final class Rerun {
             return;
         }
         Demand demand = verdict.demand().fittedTo(counters);
-        var applicant =
-                new WaitingRoom.Applicant(verdict.facts().caller().tenant(), counters, demand, loop, () -> false);
+        var applicant = new WaitingRoom.Applicant(
+                verdict.facts().caller().tenant(), counters, demand, loop, () -> false, clock.nanos(), () -> false);
         var decided = room.decide(applicant);
         // As a task of the loop, so that a failure ends the replay and is not kept in a future.
         var unused = decided.whenComplete(

@@ -283,6 +283,23 @@ class ReplayLogTest {
     }
 
     @Test
+    void aRulesMaxWaitHoldsCallsInVirtualTimeAndNoWaitIsCountedTwice() {
+        String draft = POOL + "rules: [{name: slots, max-wait: 3s, limits: [{concurrency: 1}]}]";
+
+        assertThat(rows(replay(draft, call(0, 2000, ""), call(1, 2000, ""), call(2, 2000, ""))))
+                .containsExactly("slots a refused 0>1");
+        assertThat(rows(replay(draft, call(0, 2000, ""), call(1, 2500, ",'limit_wait_ms':1999"), call(2, 2000, ""))))
+                .isEmpty();
+        assertThat(replay(
+                                draft.replace("max-wait: 3s", "over-limit: batch")
+                                        .replace("concurrency: 1", "requests: 1, every: 1s"),
+                                call(0, 1, ""))
+                        .at("/unjudged/0/rule")
+                        .asString())
+                .isEqualTo("slots");
+    }
+
+    @Test
     void aCallThatThePoolShedGivesItsLimitsBack() {
         assertThat(rows(replay(
                         POOL + "rules: [{name: once, limits: [{requests: 1, reset: day}]}]",
