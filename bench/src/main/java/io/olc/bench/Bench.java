@@ -10,6 +10,7 @@ import io.olc.bench.process.StartupCommand;
 import io.olc.bench.process.StreamsCommand;
 import io.olc.bench.replay.ReplayCommand;
 import io.olc.bench.rig.BenchFailure;
+import io.olc.bench.scale.KeysCommand;
 import io.olc.bench.scale.ScaleCommand;
 import io.olc.bench.sessions.SessionsCommand;
 import io.olc.bench.sizes.SizesCommand;
@@ -35,6 +36,7 @@ import picocli.CommandLine.ScopeType;
             AbuseCommand.class,
             AgentsCommand.class,
             FleetCommand.class,
+            KeysCommand.class,
             OverheadCommand.class,
             OverloadCommand.class,
             RedisCommand.class,

@@ -9,6 +9,8 @@ import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.IdentityConfig;
 import io.olc.model.settings.TagSource;
 import io.olc.tenant.JwtVerifier;
+import io.olc.tenant.KeyStorage;
+import io.olc.tenant.TenantTable;
 import io.olc.tenant.Tenants;
 import io.olc.tenant.TokenTenants;
 import io.olc.usage.CallMetrics;
@@ -23,21 +25,23 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The keys file and the issuer's keys, which outlive a reload of the main file and change without one. */
+/** The keys file, created keys and the issuer's keys, which outlive a reload of the main file and change without one. */
 public final class Identities {
     private static final int MAX_UNLISTED_LABELS = 1000;
 
     private final Set<String> unlistedLabels = ConcurrentHashMap.newKeySet();
 
     private final TokenTenants tokenTenants;
+    private final KeyStorage keys;
     private final Clock clock;
     private volatile @Nullable KeysFile keysFile;
     private volatile @Nullable JwtVerifier tokens;
-    private volatile boolean tenantsListed;
+    private volatile TenantTable tenants = new TenantTable(List.of());
 
-    Identities(TokenTenants tokenTenants, Clock clock, MeterRegistry registry) {
+    Identities(TokenTenants tokenTenants, KeyStorage keys, Clock clock, MeterRegistry registry) {
+        this.keys = keys;
         this.tokenTenants = tokenTenants;
-        Gauge.builder("olc.tenants.full", () -> tokens != null && !tenantsListed && tokenTenants.full() ? 1 : 0)
+        Gauge.builder("olc.tenants.full", () -> tokens != null && tenants.openEnded() && tokenTenants.full() ? 1 : 0)
                 .description("1 while tokens of new tenants are refused for want of memory")
                 .register(registry);
         this.clock = clock;
@@ -57,7 +61,11 @@ public final class Identities {
         return Optional.ofNullable(tokens).filter(JwtVerifier::failing).isPresent();
     }
 
+    /** Reads the created keys first, unless Redis is away. */
     void start(BackgroundTasks tasks) {
+        keys.tend();
+        tasks.every(Duration.ofMillis(400), "created-keys", keys::tend);
+        tasks.every(Duration.ofMinutes(10), "created-keys-sweep", keys.keys()::sweep);
 
         tasks.every(
                 Duration.ofMillis(300),
@@ -79,15 +87,20 @@ public final class Identities {
             }
             keysFile = file;
             tokens = jwt == null ? null : JwtVerifier.of(jwt, claimNames(config), clock, tokens);
-            tenantsListed = !config.tenants().isEmpty();
+            tenants = new TenantTable(config.tenants());
             return new Tenants(
-                    config.tenants(), config.open(), file == null ? Map::of : file::keys, tokens, tokenTenants);
+                    config.tenants(),
+                    config.open(),
+                    file == null ? Map::of : file::keys,
+                    keys.keys(),
+                    tokens,
+                    tokenTenants);
         };
     }
 
     /** Tenants that the file does not list could be any number, and each label value costs memory for good. */
     String metricLabel(String tenant) {
-        if (tenantsListed || unlistedLabels.contains(tenant)) {
+        if (tenants.lists(tenant) || !tenants.openEnded() || unlistedLabels.contains(tenant)) {
             return tenant;
         }
         if (unlistedLabels.size() >= MAX_UNLISTED_LABELS) {

@@ -48,6 +48,7 @@ import io.olc.proxy.client.UnreadableRequests;
 import io.olc.session.HotSessions;
 import io.olc.session.history.Histories;
 import io.olc.tenant.FleetSecret;
+import io.olc.tenant.KeyStorage;
 import io.olc.tenant.TokenTenants;
 import io.olc.usage.CallMetrics;
 import io.olc.usage.UsageListener;
@@ -171,6 +172,11 @@ public class OlcAutoConfiguration {
     @Bean
     FleetSecret olcSecret(Stores stores) {
         return stores.secret();
+    }
+
+    @Bean
+    KeyStorage olcKeys(Stores stores) {
+        return stores.keys();
     }
 
     @Bean

@@ -19,7 +19,11 @@ import io.olc.session.history.Histories;
 import io.olc.session.history.LocalHistoryStore;
 import io.olc.state.Durable;
 import io.olc.state.StateDirectory;
+import io.olc.tenant.CreatedKeys;
 import io.olc.tenant.FleetSecret;
+import io.olc.tenant.KeyJournal;
+import io.olc.tenant.KeyStorage;
+import io.olc.tenant.RedisKeyLog;
 import io.olc.tenant.TokenTenants;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
@@ -51,6 +55,7 @@ public final class Stores implements AutoCloseable {
     private final Histories histories;
     private final FleetSecret secret;
     private final DrainOrders drainOrders;
+    private final KeyStorage keys;
     private final Map<String, Durable> durables;
     private volatile ZoneId zone;
     private volatile @Nullable StateDirectory state;
@@ -74,6 +79,11 @@ public final class Stores implements AutoCloseable {
         // With Redis, an old copy on one replica's disk could bring back an order that was undone long ago.
         if (sharing == null) {
             durables.put("drains", drainOrders);
+        }
+        var created = new CreatedKeys(clock);
+        keys = sharing == null ? new KeyJournal(created, () -> save("keys")) : new RedisKeyLog(created, sharing.link());
+        if (keys instanceof Durable journal) {
+            durables.put("keys", journal);
         }
         sharedTotals = sharing == null
                 ? null
@@ -111,6 +121,10 @@ public final class Stores implements AutoCloseable {
         return secret;
     }
 
+    KeyStorage keys() {
+        return keys;
+    }
+
     DrainOrders drainOrders() {
         return drainOrders;
     }
@@ -128,11 +142,9 @@ public final class Stores implements AutoCloseable {
         return directory != null && directory.failing();
     }
 
-    private void save(String name) {
+    private boolean save(String name) {
         StateDirectory directory = state;
-        if (directory != null) {
-            directory.save(name);
-        }
+        return directory != null && directory.save(name);
     }
 
     public @Nullable RedisStores sharing() {

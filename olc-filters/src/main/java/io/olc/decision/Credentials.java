@@ -1,7 +1,5 @@
 package io.olc.decision;
 
-import io.olc.model.ErrorCode;
-import io.olc.model.Refusal;
 import io.olc.tenant.Caller;
 import java.util.Objects;
 import org.apache.commons.lang3.Strings;
@@ -10,9 +8,6 @@ import reactor.core.publisher.Mono;
 
 /** Finds who sent a request. */
 public final class Credentials {
-    private static final Refusal UNKNOWN_KEY = Refusal.of(
-            ErrorCode.INVALID_API_KEY,
-            "The API key is missing or unknown. Send it as 'Authorization: Bearer KEY' or 'x-api-key: KEY'.");
 
     private Credentials() {}
 
@@ -27,10 +22,9 @@ public final class Credentials {
     /** For a request that is not {@link #known}: the caller that its token names, or its refusal, on any thread. */
     public static Mono<Caller> verify(RequestFacts facts) {
         RequestHead head = facts.head();
-        Mono<Caller> verified = facts.snapshot()
+        return facts.snapshot()
                 .tenants()
-                .verifyToken(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
-        return verified == null ? Mono.error(UNKNOWN_KEY.toException()) : verified;
+                .verify(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
     }
 
     /** Both headers, if both are sent, since a backend may check either. */

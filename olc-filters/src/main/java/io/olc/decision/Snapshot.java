@@ -32,7 +32,7 @@ public record Snapshot(
         Set<String> rulesOfRoutes) {
 
     public boolean hasSeveralTenants() {
-        return !config.open() && config.tenants().size() != 1;
+        return config.hasSeveralTenants();
     }
 
     public static Snapshot of(

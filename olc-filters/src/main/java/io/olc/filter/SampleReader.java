@@ -59,7 +59,8 @@ public final class SampleReader {
         var known = new AtomicReference<>(
                 hasKey
                         ? arrived
-                        : arrived.withCaller(NamedCallers.find(snapshot.config(), sample.tenant(), sample.keyId())));
+                        : arrived.withCaller(NamedCallers.find(
+                                snapshot.config(), snapshot.tenants(), sample.tenant(), sample.keyId())));
         return route(requireNonNull(known.get()), head, sent)
                 .doOnNext(known::set)
                 .flatMap(SampleReader::identify)

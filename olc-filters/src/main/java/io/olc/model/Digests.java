@@ -8,9 +8,12 @@ import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
+import java.util.regex.Pattern;
 
 /** SHA-256 in the two spellings that the gateway uses. */
 public final class Digests {
+    public static final Pattern SHA_256_HEX = Pattern.compile("[0-9a-f]{64}");
+
     // Looking a digest up costs more than hashing a key with it.
     private static final FastThreadLocal<MessageDigest> SHA_256 = new FastThreadLocal<>() {
         @Override

@@ -82,6 +82,11 @@ public final class RedisLink implements AutoCloseable {
         BlockingWaits.atMost(START_WAIT, firstAttempt);
     }
 
+    /** Whether the first attempt to reach Redis has ended, either way. */
+    public boolean tried() {
+        return firstAttempt.isDone();
+    }
+
     /** A random id of this process. */
     public String replica() {
         return replica;

@@ -49,9 +49,10 @@ final class Journal {
         closed = true;
     }
 
-    synchronized void save() throws IOException {
+    /** False once it is closed. */
+    synchronized boolean save() throws IOException {
         if (closed) {
-            return;
+            return false;
         }
         boolean append = appendable && copies.get(0).length() < compactAtBytes;
         // After a failure the changes are no longer known, so the next save writes everything.
@@ -62,6 +63,7 @@ final class Journal {
             compactAtBytes = Math.max(MIN_BYTES_TO_COMPACT, 3 * copies.get(0).length());
         }
         appendable = true;
+        return true;
     }
 
     private boolean appendChanges() throws IOException {

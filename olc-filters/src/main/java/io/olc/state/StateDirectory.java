@@ -67,18 +67,22 @@ public final class StateDirectory implements Closeable {
     /**
      * Waits for no save of another state. A failure is logged and shown by {@link #failing}; limits go on in memory, and
      * the next save tries again.
+     *
+     * @return whether the state is now on the disk
      */
-    public void save(String name) {
+    public boolean save(String name) {
         try {
-            Objects.requireNonNull(journals.get(name)).save();
+            boolean saved = Objects.requireNonNull(journals.get(name)).save();
             if (failing.remove(name)) {
                 log.info("Saving {} to {} works again", name, directory);
             }
+            return saved;
         } catch (IOException e) {
             if (failing.add(name)) {
                 log.error(
                         "Cannot save {} to {}, so a restart would lose what is new: {}", name, directory, e.toString());
             }
+            return false;
         }
     }
 

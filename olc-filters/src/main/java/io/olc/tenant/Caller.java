@@ -22,9 +22,4 @@ public record Caller(
     public @Nullable String subject() {
         return claims.get(JWTClaimNames.SUBJECT);
     }
-
-    /** Someone else with the same models and standing. */
-    public Caller as(String otherTenant, @Nullable String otherKeyId, Map<String, String> otherClaims) {
-        return new Caller(otherTenant, otherKeyId, models, priority, weight, otherClaims);
-    }
 }

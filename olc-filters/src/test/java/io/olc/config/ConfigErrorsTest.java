@@ -61,7 +61,11 @@ class ConfigErrorsTest {
             drain: 30                            | a duration with a unit
             tenants:                             | is empty
             tenants: {}                          | is empty
-            tenants: {a: {}}                     | needs "keys"
+            tenants: {"a-**": {}}                | is not a glob
+            tenants: {"a-[0-9]*": {}}            | is not a glob
+            tenants: {"a-*": {keys: [sk-a]}}     | a key belongs to one
+            tenants: {a: {keys: [{key: k, expires: 2030-02-30}]}} | is not a date
+            tenants: {a: {keys: [{key: k, expires: 30d}]}}        | is not a date
             tenants: {a: {keys: []}}             | must not be empty
             tenants: {a: {keys: "${UNSET:}"}}    | the key is empty
             tenants: {a: {keys: [${KEY}]}}       | put "${...}" in quotes

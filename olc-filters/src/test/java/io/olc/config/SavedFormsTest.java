@@ -68,7 +68,8 @@ class SavedFormsTest {
             var file = new KeysFile(Files.writeString(directory.resolve("keys.yaml"), text), config);
             file.follow(config);
             assertThat(file.keys().values())
-                    .containsExactlyInAnyOrder(new ListedKey("zoë", "équipe"), new ListedKey("bo", "équipe"));
+                    .containsExactlyInAnyOrder(
+                            new ListedKey("zoë", "équipe", null), new ListedKey("bo", "équipe", null));
         }
     }
 

@@ -1,8 +1,6 @@
 package io.olc.bench.scale;
 
 import io.olc.bench.report.Finding;
-import io.olc.bench.report.Samples;
-import io.olc.bench.report.Table;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.BenchRig;
@@ -70,7 +68,15 @@ public final class ScaleCommand implements Callable<Integer> {
             for (Subject subject : List.of(small, large)) {
                 subject.gateway.process().pin(rig, cpus.get(cpus.size() - 1));
             }
-            findings.put("1 KB calls", List.of(compare(small, large)));
+            findings.put(
+                    "1 KB calls",
+                    List.of(Alternation.compare(
+                            runs,
+                            small,
+                            "one key, one rule, one user",
+                            large,
+                            "%,d keys, %,d rules, %,d counters".formatted(KEYS, RULES, counters),
+                            0.85)));
             if (profile) {
                 // Each writes the profiler's library, which must not change once a JVM has loaded it.
                 var ofSmall = new Profiler(rig, small.gateway.process());
@@ -124,27 +130,6 @@ public final class ScaleCommand implements Callable<Integer> {
                     .formatted(live, counters, merged));
         }
         return live;
-    }
-
-    /** The gateways take turns, so that a slow spell of the machine falls on both. */
-    private Finding compare(Subject small, Subject large) throws IOException, InterruptedException {
-        var smallCosts = new ArrayList<Double>();
-        var largeCosts = new ArrayList<Double>();
-        small.lap();
-        large.lap();
-        for (int round = 1; round <= runs.rounds; round++) {
-            System.err.println("Round " + round + " of " + runs.rounds);
-            small.run(runs.seconds);
-            large.run(runs.seconds);
-            smallCosts.add(small.lap());
-            largeCosts.add(large.lap());
-        }
-        var one = new Samples(smallCosts);
-        var many = new Samples(largeCosts);
-        System.out.println(new Table("gateway", "CPU µs a request")
-                .row("one key, one rule, one user", one.summary())
-                .row("%,d keys, %,d rules, %,d counters".formatted(KEYS, RULES, counters), many.summary()));
-        return Finding.ratio("requests per CPU-second", 1e6 / many.median(), 1e6 / one.median(), 0.85);
     }
 
     private static List<Finding> findings(Subject.Reload reload) {

@@ -39,11 +39,16 @@ final class Subject {
     private Duration cpuAtLap = Duration.ZERO;
 
     Subject(BenchRig rig, Company company, Backend backend, int loadCpu) throws IOException, InterruptedException {
+        this(rig, company, company.yaml(backend), backend, loadCpu);
+    }
+
+    Subject(BenchRig rig, Company company, String yaml, Backend backend, int loadCpu)
+            throws IOException, InterruptedException {
         this.rig = rig;
         this.company = company;
         this.backend = backend;
         this.loadCpu = loadCpu;
-        gateway = Gateway.serve(rig, company.yaml(backend));
+        gateway = Gateway.serve(rig, yaml);
     }
 
     long calls() {

@@ -12,6 +12,8 @@ import org.springframework.context.annotation.Import;
     ExplainRoutes.class,
     UsageRoutes.class,
     GrantRoutes.class,
+    KeyDesk.class,
+    KeyRoutes.class,
     DrainRoutes.class
 })
 public final class AdminApi {}

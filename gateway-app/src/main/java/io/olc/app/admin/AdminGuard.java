@@ -52,7 +52,10 @@ final class AdminGuard {
         }
         // A browser sends this type to another origin only after a preflight, which is never granted.
         CharSequence type = HttpUtil.getMimeType(headers.get(HttpHeaderNames.CONTENT_TYPE, ""));
-        if (!reads && !AsciiString.contentEqualsIgnoreCase(type, "application/json")) {
+        // It sends no DELETE without one either.
+        if (!reads
+                && !request.method().equals(HttpMethod.DELETE)
+                && !AsciiString.contentEqualsIgnoreCase(type, "application/json")) {
             throw new AdminException(415, "Send the header 'Content-Type: application/json'.");
         }
     }

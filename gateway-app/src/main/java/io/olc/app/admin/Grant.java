@@ -108,7 +108,11 @@ public record Grant(
         values.values().removeIf(String::isEmpty);
         if (needed.contains(Tags.TENANT)) {
             try {
-                NamedCallers.find(snapshot.config(), values.getOrDefault(Tags.TENANT, ""), values.get(Tags.KEY));
+                NamedCallers.findExisting(
+                        snapshot.config(),
+                        snapshot.tenants(),
+                        values.getOrDefault(Tags.TENANT, ""),
+                        values.get(Tags.KEY));
             } catch (IllegalArgumentException e) {
                 throw badRequest(String.valueOf(e.getMessage()));
             }

@@ -41,10 +41,17 @@ final class AdminClient {
     }
 
     <T> T get(String path, Map<String, String> query, Class<T> type) throws InterruptedException {
-        String encoded = query.entrySet().stream()
+        return send(request(target(path, query)).build(), type);
+    }
+
+    <T> T delete(String target, Class<T> type) throws InterruptedException {
+        return send(request(target).DELETE().build(), type);
+    }
+
+    static String target(String path, Map<String, String> query) {
+        return query.entrySet().stream()
                 .map(entry -> entry.getKey() + "=" + URLEncoder.encode(entry.getValue(), UTF_8))
-                .collect(Collectors.joining("&"));
-        return send(request(path + "?" + encoded).build(), type);
+                .collect(Collectors.joining("&", path + "?", ""));
     }
 
     <T> T post(String path, Object body, Class<T> type) throws InterruptedException {
@@ -100,9 +107,9 @@ final class AdminClient {
             }
             JsonNode error = AdminJson.MAPPER.readTree(response.body()).path("error");
             String message = error.path("message").asString("");
-            // The callers' port and model servers say more of an error than its message.
-            boolean foreign = response.statusCode() == 404 && error.size() > 1;
-            throw new CommandException(message.isEmpty() || foreign ? unexpected : TextTable.printable(message));
+            // The port for calls says more than a message.
+            boolean otherPort = response.statusCode() == 404 && error.size() > 1;
+            throw new CommandException(message.isEmpty() || otherPort ? unexpected : TextTable.printable(message));
         } catch (JacksonException e) {
             throw new CommandException(unexpected);
         }

@@ -22,6 +22,7 @@ import io.olc.model.settings.Address;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.PoolConfig;
 import io.olc.proxy.client.Drain;
+import io.olc.tenant.KeyStorage;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
@@ -102,14 +103,18 @@ public final class GatewayServer implements AutoCloseable {
                 context.getBeansOfType(AdminRoutes.class).values(),
                 () -> live.get().config().adminToken());
         RedisStores sharing = context.getBean(Stores.class).sharing();
-        admin.unreadyWhile(() -> sharing == null ? null : refusedByRedis(sharing));
+        KeyStorage keys = context.getBean(KeyStorage.class);
+        admin.unreadyWhile(() -> sharing == null ? null : heldUpByRedis(sharing, keys));
         log.info("Listening on {}, admin on {}, with {} (hash {})", url(), adminUrl(), config.source(), config.hash());
     }
 
     /** A replica that Redis has never let in knows nothing of what is spent, and would grant it all again. */
-    private static @Nullable String refusedByRedis(RedisStores sharing) {
+    private static @Nullable String heldUpByRedis(RedisStores sharing, KeyStorage keys) {
         String cause = sharing.link().misconfigurationAtStart();
-        return cause == null ? null : "Redis is misconfigured: " + cause;
+        if (cause != null) {
+            return "Redis is misconfigured: " + cause;
+        }
+        return keys.loading() ? "The gateway is reading its keys from Redis." : null;
     }
 
     public URI url() {

@@ -16,6 +16,7 @@ import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.IdentityConfig;
 import io.olc.pool.Discovery;
 import io.olc.pool.Pools;
+import io.olc.tenant.CreatedKey;
 import io.olc.tenant.FleetSecret;
 import io.olc.tenant.Tenants;
 import io.olc.tenant.TokenTenants;
@@ -40,6 +41,9 @@ public final class OfflineExplainer {
         }
         if (!config.identity().equals(IdentityConfig.NONE)) {
             notes.add("Tokens and the keys of keys-file are unknown here. Name their tenant instead.");
+        }
+        if (!config.open() && sample.key() != null && CreatedKey.couldBeSecret(sample.key())) {
+            notes.add("Created keys are unknown here. Name their tenant instead.");
         }
         Clock clock = Clock.SYSTEM;
         var demands = new Demands();

@@ -158,12 +158,11 @@ class ManualTest {
         assertThat(commands).isNotEmpty().allSatisfy(command -> {
             String name = command.split(" ", -1)[1];
             assertThat(olc.getSubcommands()).containsKey(name);
-            assertThat(olc.getSubcommands()
-                            .get(name)
-                            .getCommandSpec()
-                            .optionsMap()
-                            .keySet())
-                    .containsAll(matches("(?<= )--[\\w-]+", command));
+            CommandLine named = olc;
+            for (String word : command.split(" ", -1)) {
+                named = named.getSubcommands().getOrDefault(word, named);
+            }
+            assertThat(named.getCommandSpec().optionsMap().keySet()).containsAll(matches("(?<= )--[\\w-]+", command));
         });
     }
 

@@ -5,6 +5,7 @@ import io.olc.config.yaml.Section;
 import io.olc.config.yaml.Skipped;
 import io.olc.config.yaml.Value;
 import io.olc.model.settings.IdentityConfig;
+import io.olc.tenant.CreatedKey;
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
@@ -19,14 +20,17 @@ public final class IdentityReader {
     }
 
     public static IdentityConfig read(Section file, Declared declared) {
+        if (file.has("tenants") || isUsed(file)) {
+            declared.keys().markContinued(CreatedKey::isId);
+        }
         if (file.has("keys-file")) {
             // Revoking a key that a rule names must not break the main file.
-            declared.keys().markContinued();
+            declared.keys().markContinued(name -> true);
         }
         if (file.has("jwt") && !file.has("tenants")) {
             declared.tenants().markIncomplete();
         } else if (isUsed(file) && !file.has("tenants")) {
-            declared.tenants().markContinued();
+            declared.tenants().markContinued(name -> true);
         }
         return new IdentityConfig(
                 file.get("keys-file", Scalars::path).orElse(null),

@@ -1,7 +1,9 @@
 package io.olc.config.section;
 
 import io.olc.config.yaml.Value;
+import io.olc.model.TextMatcher;
 import io.olc.model.settings.TenantConfig;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -10,6 +12,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.commons.lang3.StringUtils;
 
 /** The names of one kind that the file declares, such as its tenants. */
 public final class Names {
@@ -19,8 +23,9 @@ public final class Names {
     private final Map<String, String> byLowerCase = new HashMap<>();
     private final Map<String, Value> declared = new HashMap<>();
     private final Map<String, Integer> unresolved = new LinkedHashMap<>();
+    private final List<TextMatcher> globs = new ArrayList<>();
+    private Predicate<String> declaredElsewhere = name -> false;
     private boolean complete = true;
-    private boolean continued;
 
     /** The kind reads as in "a tenant". */
     public Names(String kind, List<String> builtIn) {
@@ -32,6 +37,14 @@ public final class Names {
     public Optional<String> declare(Value value) {
         Optional<String> name = value.read(Names::name);
         name.ifPresentOrElse(text -> add(text, value), this::markIncomplete);
+        return name;
+    }
+
+    /** As {@link #declare}, but a glob declares every name that it matches. */
+    Optional<String> declareOrGlob(Value value) {
+        Optional<String> name = value.read(Names::nameOrGlob);
+        name.ifPresentOrElse(text -> add(text, value), this::markIncomplete);
+        name.filter(text -> text.contains("*")).map(TextMatcher::of).ifPresent(globs::add);
         return name;
     }
 
@@ -57,9 +70,9 @@ public final class Names {
         complete = false;
     }
 
-    /** Another file declares more, so references that this one cannot resolve are kept for later. */
-    void markContinued() {
-        continued = true;
+    /** Something else may declare such names, so references to them that this file cannot resolve are kept for later. */
+    void markContinued(Predicate<String> names) {
+        declaredElsewhere = declaredElsewhere.or(names);
     }
 
     /** Each with its first line. */
@@ -81,13 +94,31 @@ public final class Names {
     }
 
     String resolve(String name, Value where) {
-        if (complete && !known.contains(name)) {
-            if (!continued) {
+        if (complete && !known.contains(name) && !fitsGlob(name)) {
+            if (!declaredElsewhere.test(name)) {
                 throw where.fail(where.shown() + " does not name " + kind + where.suggestion(name, known));
             }
             unresolved.putIfAbsent(name, where.line());
         }
         return name;
+    }
+
+    private boolean fitsGlob(String name) {
+        return TenantConfig.isName(name) && globs.stream().anyMatch(glob -> glob.matches(name));
+    }
+
+    public static String nameOrGlob(Value value) {
+        String text = value.text();
+        if (!text.contains("*")) {
+            return name(value);
+        }
+        if (text.contains("**")
+                || StringUtils.containsAny(text, "?[]{}\\^$|")
+                || !TenantConfig.isName(text.replace('*', '-'))) {
+            throw value.isNot(
+                    "a glob, such as \"team-*\": a name in which * stands for any text, with no other wildcard and no /");
+        }
+        return text;
     }
 
     public static String name(Value value) {

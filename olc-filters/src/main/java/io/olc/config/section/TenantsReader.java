@@ -1,5 +1,6 @@
 package io.olc.config.section;
 
+import io.olc.config.yaml.Expiry;
 import io.olc.config.yaml.Quantities;
 import io.olc.config.yaml.Scalars;
 import io.olc.config.yaml.Section;
@@ -10,39 +11,41 @@ import io.olc.model.Priority;
 import io.olc.model.Tags;
 import io.olc.model.TextMatcher;
 import io.olc.model.settings.TenantConfig;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads {@code tenants}, and keeps only the hashes of their keys. */
 public final class TenantsReader {
-    public static final Pattern SHA_256 = Pattern.compile("[0-9a-f]{64}");
+
     private static final String HASH_OF_NOTHING = Digests.sha256Hex("");
     private static final double MIN_WEIGHT = 0.001;
     private static final double MAX_WEIGHT = 1_000_000;
     private static final int DEFAULT_ID_LENGTH = 8;
 
     private final Declared declared;
-    private final boolean keysRequired;
+    private final boolean onlySource;
     private final Map<String, Integer> lineOfHash = new HashMap<>();
 
-    public TenantsReader(Declared declared, boolean keysRequired) {
-        this.keysRequired = keysRequired;
+    /** @param onlySource whether the file has neither {@code keys-file} nor {@code jwt} */
+    public TenantsReader(Declared declared, boolean onlySource) {
+        this.onlySource = onlySource;
         this.declared = declared;
     }
 
     public List<TenantConfig> read(Value all) {
         if (all.isBlank() || all.isEmptyCollection() || all.entries().isEmpty()) {
             throw all.fail("is empty; add a tenant, or remove \"tenants\""
-                    + (keysRequired ? " to let every caller in without a key" : ""));
+                    + (onlySource ? " to let every caller in without a key" : ""));
         }
         List<TenantConfig> result = new ArrayList<>();
         for (Value.Entry entry : all.entries()) {
-            String name = declared.tenants().declare(entry.key()).orElse("");
+            String name = declared.tenants().declareOrGlob(entry.key()).orElse("");
             entry.value()
                     .read(value -> tenant(name, value))
                     .ifPresentOrElse(result::add, declared.keys()::markIncomplete);
@@ -58,7 +61,12 @@ public final class TenantsReader {
                 .orElse(Priority.STANDARD);
         double weight = tenant.get("weight", share -> Quantities.decimal(share, MIN_WEIGHT, MAX_WEIGHT))
                 .orElse(1.0);
-        List<TenantConfig.Key> keys = !keysRequired && !tenant.has("keys")
+        if (name.contains("*")) {
+            tenant.forbid(
+                    "keys",
+                    "a glob stands for many tenants, and a key belongs to one; use \"olc key create\" or keys-file");
+        }
+        List<TenantConfig.Key> keys = name.contains("*") || !tenant.has("keys")
                 ? List.of()
                 : tenant.require("keys", all -> all.asSecret().nonEmpty().list(this::key))
                         .orElseThrow(Skipped::new);
@@ -67,27 +75,28 @@ public final class TenantsReader {
 
     private TenantConfig.Key key(Value value) {
         if (!value.isMapping()) {
-            return withDefaultId(value.read(TenantsReader::hashOfKey), value);
+            return withDefaultId(value.read(TenantsReader::hashOfKey), null, value);
         }
-        Section key = value.section("id", "key", "sha256");
+        Section key = value.section("id", "key", "sha256", "expires");
+        Instant expires = key.get("expires", Expiry::date).orElse(null);
         Optional<String> hash = key.oneOf(List.of("key", "sha256"))
                 .flatMap(form -> key.get(form, form.equals("key") ? TenantsReader::hashOfKey : TenantsReader::hash));
         if (!key.has("id")) {
-            return withDefaultId(hash, value);
+            return withDefaultId(hash, expires, value);
         }
         Optional<String> id = key.get("id", declared.keys()::declare).flatMap(name -> name);
         String sha256 = unique(hash.orElseThrow(Skipped::new), value);
-        return new TenantConfig.Key(id.orElseThrow(Skipped::new), sha256);
+        return new TenantConfig.Key(id.orElseThrow(Skipped::new), sha256, expires);
     }
 
-    private TenantConfig.Key withDefaultId(Optional<String> hash, Value where) {
+    private TenantConfig.Key withDefaultId(Optional<String> hash, @Nullable Instant expires, Value where) {
         if (hash.isEmpty()) {
             declared.keys().markIncomplete();
             throw new Skipped();
         }
         String id = unique(hash.get(), where).substring(0, DEFAULT_ID_LENGTH);
         declared.keys().add(id, where);
-        return new TenantConfig.Key(id, hash.get());
+        return new TenantConfig.Key(id, hash.get(), expires);
     }
 
     private String unique(String hash, Value where) {
@@ -122,7 +131,7 @@ public final class TenantsReader {
 
     public static String hash(Value value) {
         String hash = Scalars.lowerCase(value);
-        if (!SHA_256.matcher(hash).matches()) {
+        if (!Digests.SHA_256_HEX.matcher(hash).matches()) {
             throw value.fail("sha256 must be 64 hex digits, as \"olc key\" prints it");
         }
         return hash;

@@ -4,15 +4,20 @@ import io.olc.config.ConfigException;
 import io.olc.config.Problem;
 import io.olc.config.section.Names;
 import io.olc.config.section.TenantsReader;
+import io.olc.config.yaml.Expiry;
 import io.olc.config.yaml.Placeholders;
 import io.olc.config.yaml.Problems;
 import io.olc.config.yaml.Value;
 import io.olc.config.yaml.YamlTree;
+import io.olc.model.Digests;
 import io.olc.model.Tags;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.IdentityConfig;
 import io.olc.model.settings.TenantConfig;
+import io.olc.tenant.CreatedKey;
 import io.olc.tenant.ListedKey;
+import io.olc.tenant.TenantTable;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -41,17 +46,22 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
         var ids = new Names("a key's id", List.of());
         for (Value item : items(source, text, problems)) {
             int reported = problems.reported();
-            item.read(value -> value.section("id", "tenant", "sha256")).ifPresent(fields -> {
-                Optional<String> id = fields.require("id", ids::declare).flatMap(name -> name);
-                Optional<String> tenant = fields.require("tenant", Names::name);
-                fields.require(
-                                "sha256",
-                                value -> TenantsReader.unique(
-                                        TenantsReader.hash(value), value, lineOfHash, entries::remove))
-                        .filter(hash -> problems.reported() == reported)
-                        .ifPresent(hash -> entries.put(
-                                hash, new Entry(new ListedKey(id.orElseThrow(), tenant.orElseThrow()), item.line())));
-            });
+            item.read(value -> value.section("id", "tenant", "sha256", "expires"))
+                    .ifPresent(fields -> {
+                        Optional<String> id = fields.require("id", ids::declare).flatMap(name -> name);
+                        Optional<String> tenant = fields.require("tenant", Names::name);
+                        Instant expires = fields.get("expires", Expiry::date).orElse(null);
+                        fields.require(
+                                        "sha256",
+                                        value -> TenantsReader.unique(
+                                                TenantsReader.hash(value), value, lineOfHash, entries::remove))
+                                .filter(hash -> problems.reported() == reported)
+                                .ifPresent(hash -> entries.put(
+                                        hash,
+                                        new Entry(
+                                                new ListedKey(id.orElseThrow(), tenant.orElseThrow(), expires),
+                                                item.line())));
+                    });
         }
         return new KeyList(entries, problems.all());
     }
@@ -79,7 +89,7 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
     }
 
     private static Set<String> hashesOutside(Pattern comment, String text) {
-        return TenantsReader.SHA_256
+        return Digests.SHA_256_HEX
                 .matcher(comment.matcher(text).replaceAll("").toLowerCase(Locale.ROOT))
                 .results()
                 .map(MatchResult::group)
@@ -100,7 +110,7 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
         for (IdentityConfig.Reference reference : references) {
             boolean isKey = reference.tag().equals(Tags.KEY);
             Set<String> known = isKey ? ids : tenants;
-            if (!known.contains(reference.name())) {
+            if (!known.contains(reference.name()) && !(isKey && CreatedKey.isId(reference.name()))) {
                 // People put the key itself where its id belongs, so an id is not quoted.
                 String what = isKey ? "the key id here" : "the tenant \"" + reference.name() + "\"";
                 unmet.add(
@@ -113,11 +123,11 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
 
     /** Without the entries that disagree with the main file. */
     KeyList under(GatewayConfig config, String source) {
-        Set<String> tenants = new HashSet<>();
+        var tenants = new TenantTable(config.tenants());
         Set<String> ids = new HashSet<>();
         Set<String> hashes = new HashSet<>();
         for (TenantConfig tenant : config.tenants()) {
-            tenants.add(tenant.name());
+
             tenant.keys().forEach(key -> {
                 ids.add(key.id());
                 hashes.add(key.sha256());
@@ -127,7 +137,7 @@ record KeyList(Map<String, Entry> entries, List<Problem> problems) {
         List<Problem> found = new ArrayList<>(problems);
         entries.forEach((hash, entry) -> {
             ListedKey key = entry.key();
-            if (!tenants.isEmpty() && !tenants.contains(key.tenant())) {
+            if (tenants.entryOf(key.tenant()) == null) {
                 found.add(new Problem(
                         source, entry.line(), "\"" + key.tenant() + "\" is not a tenant in " + config.source()));
             } else if (hashes.contains(hash) || ids.contains(key.id())) {

@@ -44,7 +44,7 @@ public final class Revocations {
                 .ifPresent(topLevel::addAll);
         addMisplacedKeys(root);
         for (Value.Entry tenant : file.get("tenants", Value::entries).orElse(List.of())) {
-            String name = tenant.key().read(Names::name).orElse("");
+            String name = tenant.key().read(Names::nameOrGlob).orElse("");
             List<Predicate<TenantConfig.Key>> doubts = unreadable.computeIfAbsent(name, absent -> new ArrayList<>());
             tenants.add(name);
             if (!tenant.value().read(value -> readKeys(value, doubts)).orElse(false)) {
@@ -107,6 +107,8 @@ public final class Revocations {
         List<TenantConfig> left = all.stream()
                 .filter(tenant -> tenants.contains(tenant.name())
                         || topLevel.contains(tenant.name())
+                        // A name that cannot be read may be this glob, mistyped.
+                        || (tenant.isGlob() && tenants.contains(""))
                         || !tenant.keys().isEmpty())
                 .toList();
         IdentityConfig identity = current.identity();

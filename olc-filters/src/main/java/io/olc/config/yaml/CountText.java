@@ -19,7 +19,7 @@ public final class CountText {
         return read(name, text, value -> Quantities.number(value, "an amount, such as 500k or 12.50"));
     }
 
-    private static <T> T read(String name, String text, Function<Value, T> reader) {
+    static <T> T read(String name, String text, Function<Value, T> reader) {
         var problems = new Problems(name);
         Optional<T> read =
                 new Value(YamlTree.parse(name, text), 0, "", false, problems, Placeholders.NONE).read(reader);

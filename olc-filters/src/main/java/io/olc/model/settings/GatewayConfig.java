@@ -66,6 +66,11 @@ public record GatewayConfig(
         return tenants.isEmpty() && identity.equals(IdentityConfig.NONE);
     }
 
+    /** Whether more than one tenant could call. */
+    public boolean hasSeveralTenants() {
+        return !open() && (tenants.size() != 1 || tenants.get(0).isGlob());
+    }
+
     public GatewayConfig withAccess(
             @Nullable Secret otherAdminToken, List<TenantConfig> otherTenants, IdentityConfig otherIdentity) {
         return new GatewayConfig(

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The ways to identify a caller besides the keys under {@code tenants}.
  *
- * @param leftToKeysFile the key ids and tenants that the main file uses, and that only the keys file could have
+ * @param leftToKeysFile the key ids and tenants that the main file uses, and that only the keys file or created keys could have
  */
 public record IdentityConfig(
         @Nullable Path keysFile, @Nullable Jwt jwt, List<Reference> leftToKeysFile) {

@@ -52,7 +52,7 @@ public final class Histories {
     /** Takes the session's turn. It must not be cancelled. */
     public Mono<HistoryStore.Lease> begin(SessionKey session, GatewayConfig gateway) {
         SessionConfig config = Objects.requireNonNull(gateway.sessions());
-        boolean soleTenant = gateway.open() || gateway.tenants().size() == 1;
+        boolean soleTenant = !gateway.hasSeveralTenants();
         return store(config)
                 .begin(
                         session,
