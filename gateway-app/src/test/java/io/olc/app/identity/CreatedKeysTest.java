@@ -172,6 +172,9 @@ class CreatedKeysTest {
         Cli.ask(gateway, "key create --tenant team-*").assertFails(1, "without *");
         Cli.ask(gateway, "key create --tenant team-a --expires 30").assertFails(1, "is not a duration");
         Cli.ask(gateway, "key create --tenant team-a --expires 2020-01-01").assertFails(1, "has passed");
+        assertThat(post(gateway, "/api/keys", "{'tenant':'team-a','expires':''}")
+                        .body())
+                .contains("is not a duration");
         Cli.ask(gateway, "key revoke key-0123456789abcdef").assertFails(1, "No created key has that id");
         assertThat(post(gateway, "/api/keys/import", "{'exported':'2020-01-01T00:00:00Z','keys':[]}")
                         .body())

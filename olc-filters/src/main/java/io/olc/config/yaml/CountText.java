@@ -4,6 +4,9 @@ import io.olc.config.ConfigException;
 import java.math.BigDecimal;
 import java.util.Optional;
 import java.util.function.Function;
+import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.Tag;
 
 /** Reads a count from outside the file, spelt as in the file. */
 public final class CountText {
@@ -21,8 +24,8 @@ public final class CountText {
 
     static <T> T read(String name, String text, Function<Value, T> reader) {
         var problems = new Problems(name);
-        Optional<T> read =
-                new Value(YamlTree.parse(name, text), 0, "", false, problems, Placeholders.NONE).read(reader);
+        var node = new ScalarNode(Tag.STR, text, null, null, ScalarStyle.PLAIN);
+        Optional<T> read = new Value(node, 0, "", false, problems, Placeholders.NONE).read(reader);
         problems.throwIfAny();
         return read.orElseThrow();
     }
