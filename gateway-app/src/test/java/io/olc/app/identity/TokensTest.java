@@ -146,17 +146,19 @@ class TokensTest {
     }
 
     @Test
-void aGlobAdmitsTheTenantsThatFitIt() throws JOSEException {
-gateway = rig.gateway(file() + "tenants: {'team-*': {}}\n");
+    void aGlobAdmitsTheTenantsThatFitIt() throws JOSEException {
+        gateway = rig.gateway(file() + "tenants: {'team-*': {}}\n");
 
-assertThat(verdictAfterFetch(sign(claims().claim("team", "team-new"), key))).isEqualTo("200");
-assertThat(gateway.onlyRecord().get("tenant").asString()).isEqualTo("team-new");
-for (String other : List.of("search", "team-*")) {
-assertThat(verdict(sign(claims().claim("team", other), key))).isEqualTo("403 access_denied");
-}
-}
+        assertThat(verdictAfterFetch(sign(claims().claim("team", "team-new"), key)))
+                .isEqualTo("200");
+        assertThat(gateway.onlyRecord().get("tenant").asString()).isEqualTo("team-new");
+        for (String other : List.of("search", "team-*")) {
+            assertThat(verdict(sign(claims().claim("team", other), key))).isEqualTo("403 access_denied");
+        }
+    }
 
-@Test void aBadTokenIsRefusedWithItsReason() throws JOSEException {
+    @Test
+    void aBadTokenIsRefusedWithItsReason() throws JOSEException {
         start("");
         String good = sign(claims().claim("nbf", in(30)), key);
         assertThat(verdictAfterFetch(good)).isEqualTo("200");

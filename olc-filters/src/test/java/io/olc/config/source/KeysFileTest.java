@@ -49,7 +49,7 @@ class KeysFileTest {
             value = {
                 "{id: b, tenant: t, sha256: HASH, revoked: true} | b | unknown key",
                 "{id: b, tenant: t, sha256: HASH, expires: soon} | b | is not a date",
-"{id: b, tenant: nobody, sha256: HASH} | b | not a tenant",
+                "{id: b, tenant: nobody, sha256: HASH} | b | not a tenant",
                 "{id: b, sha256: HASH} | b | needs \"tenant\"",
                 "{id: b, tenant: t, sha256: sk-pasted} | b | 64 hex digits",
                 "sk-pasted | b | expected",
