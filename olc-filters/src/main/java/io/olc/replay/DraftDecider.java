@@ -1,5 +1,7 @@
 package io.olc.replay;
 
+import io.olc.tenant.TenantTable;
+
 import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -38,7 +40,7 @@ import org.springframework.cloud.gateway.route.Route;
 
 /** Gathers the facts of a past call, as the filters would under the draft, and has the {@link Decider} decide. */
 final class DraftDecider {
-    private static final int MAX_TENANTS = 100_000;
+    
     private static final Refusal NO_TENANT = Refusal.of(ErrorCode.ACCESS_DENIED, "The draft does not have the tenant.");
 
     private record Shape(Api api, boolean stream) {}
@@ -49,13 +51,11 @@ final class DraftDecider {
     private final Map<String, Route> routes = new HashMap<>();
     private final Set<String> unusedRoutes = new TreeSet<>();
     private final Map<Shape, LlmRequest> standIns = new HashMap<>();
-    private final LoadingCache<String, Optional<Caller>> tenants = Caffeine.newBuilder()
-            .maximumSize(MAX_TENANTS)
-            .executor(Runnable::run)
-            .build(this::member);
+    private final TenantTable tenants;
 
     DraftDecider(Snapshot draft) {
         this.draft = draft;
+this.tenants = new TenantTable(draft.config().tenants());
         draft.routes().forEach(route -> routes.put(route.getId(), route));
         draft.config().routes().forEach(route -> unusedRoutes.add(route.id()));
     }
@@ -67,9 +67,7 @@ final class DraftDecider {
         String tenant = requireNonNull(record.tenant());
         Caller caller = draft.config().open()
                 ? Caller.ANONYMOUS
-                : tenants.get(tenant)
-                        .map(member -> member.as(tenant, record.keyId(), Map.of()))
-                        .orElse(null);
+                : tenants.caller(tenant, record.keyId(), Map.of());
         if (caller == null) {
             return Verdict.undecided(facts, NO_TENANT);
         }
@@ -89,13 +87,7 @@ final class DraftDecider {
                 leftOut);
     }
 
-    private Optional<Caller> member(String tenant) {
-        try {
-            return Optional.of(NamedCallers.find(draft.config(), tenant, null));
-        } catch (IllegalArgumentException unknown) {
-            return Optional.empty();
-        }
-    }
+    
 
     /** The one that it had, since a predicate can read anything of a request. */
     private Route route(UsageRecord record) {

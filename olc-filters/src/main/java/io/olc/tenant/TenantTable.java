@@ -25,8 +25,7 @@ public final class TenantTable {
                 .filter(tenant -> !tenant.isGlob())
                 .collect(Collectors.toMap(TenantConfig::name, tenant -> tenant));
         globs = (tenants.isEmpty() ? Stream.of(ANY) : tenants.stream().filter(TenantConfig::isGlob))
-                .sorted(Comparator.comparingInt(
-                        tenant -> -tenant.name().replace("*", "").length()))
+                .sorted(Comparator.comparing(TenantConfig::name, TextMatcher.Glob.MOST_SPELT_OUT_FIRST))
                 .map(tenant -> new Glob(TextMatcher.of(tenant.name()), tenant))
                 .toList();
     }
@@ -55,8 +54,7 @@ public final class TenantTable {
         return !globs.isEmpty();
     }
 
-    @Nullable
-    Caller caller(String tenant, @Nullable String keyId, Map<String, String> claims) {
+    public @Nullable Caller caller(String tenant, @Nullable String keyId, Map<String, String> claims) {
         TenantConfig entry = entryOf(tenant);
         return entry == null
                 ? null

@@ -49,21 +49,17 @@ public final class PricesReader {
         // The prices are checked even if the currency is wrong.
         Currency in = currency == null ? Currency.getInstance("XXX") : currency;
         Map<String, PricesConfig.Entry> exact = new LinkedHashMap<>();
-        Map<TextMatcher, PricesConfig.Entry> globs = new LinkedHashMap<>();
+        Map<String, PricesConfig.Entry> patterns = new LinkedHashMap<>();
         for (Value.Entry entry :
                 section.require("models", all -> all.nonEmpty().entries()).orElseThrow(Skipped::new)) {
             // One that cannot be read stands as free, so that its slip makes one error.
             PricesConfig.Entry price = entry.value()
                     .read(it -> entry(it, in))
                     .orElse(new PricesConfig.Entry(Price.FREE, true, true, true));
-            entry.key().read(this::model).ifPresent(name -> {
-                if (TextMatcher.of(name) instanceof TextMatcher.Glob glob) {
-                    globs.put(glob, price);
-                } else {
-                    exact.put(name, price);
-                }
-            });
+            entry.key().read(this::model).ifPresent(name -> (name.contains("*") ? patterns : exact).put(name, price));
         }
+        Map<TextMatcher, PricesConfig.Entry> globs = new LinkedHashMap<>();
+        patterns.entrySet().stream().sorted(Map.Entry.comparingByKey(TextMatcher.Glob.MOST_SPELT_OUT_FIRST)).forEachOrdered(glob -> globs.put(TextMatcher.of(glob.getKey()), glob.getValue()));
         return new PricesConfig(
                 in.getCurrencyCode(), Collections.unmodifiableMap(exact), Collections.unmodifiableMap(globs));
     }

@@ -38,9 +38,9 @@ class PriceSettingsTest {
     }
 
     @Test
-    void anExactNameWinsAndThenTheFirstGlob() {
+    void anExactNameWinsAndThenTheGlobThatSpellsOutMost() {
         PricesConfig prices = read(
-                        "{currency: EUR, models: {'b*': {input: 1}, '*': {input: 2}, big: {input: 3}}}",
+                        "{currency: EUR, models: {'*': {input: 2}, 'b*': {input: 1}, big: {input: 3}}}",
                         "priority: batch")
                 .prices();
         assertThat(Stream.of("bug", "small", "big")
