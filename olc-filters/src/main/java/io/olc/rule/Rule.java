@@ -107,6 +107,13 @@ public final class Rule {
                 .allMatch(condition -> !condition.tag.equals(tag) || condition.matcher.matches(value));
     }
 
+    /** The same for a call's model, which may have two names. */
+    public boolean acceptsModelOf(Tags tags) {
+        return conditions.stream()
+                .allMatch(
+                        condition -> !condition.tag.equals(Tags.MODEL) || tags.satisfy(Tags.MODEL, condition.matcher));
+    }
+
     public boolean limitsSpend() {
         return limitsSpend;
     }

@@ -9,6 +9,7 @@ import io.olc.model.settings.PoolSignal;
 import io.olc.model.settings.RuleConfig;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules of one configuration. */
 public final class RuleSet {
+    private final List<Rule> rules = new ArrayList<>();
     private final RuleIndex index;
     private final Map<String, Rule> byName = new HashMap<>();
     private final List<LoadGate> loadGates = new ArrayList<>();
@@ -31,7 +33,7 @@ public final class RuleSet {
     /** @param before the rules before a reload: gates and adaptive limits carry on from where they were */
     public RuleSet(List<RuleConfig> configs, Mode mode, ZoneId zone, Signals signals, @Nullable RuleSet before) {
         this.signals = signals;
-        List<Rule> rules = new ArrayList<>();
+
         for (int i = 0; i < configs.size() && mode != Mode.OFF; i++) {
             RuleConfig config = configs.get(i);
             Rule old = before == null ? null : before.byName.get(config.name());
@@ -88,6 +90,11 @@ public final class RuleSet {
     public void tick(long nowNanos) {
         loadGates.forEach(LoadGate::decides);
         amounts.forEach(amount -> amount.tick(signals, nowNanos));
+    }
+
+    /** In the file's order. */
+    public List<Rule> all() {
+        return Collections.unmodifiableList(rules);
     }
 
     public @Nullable Rule named(String name) {
