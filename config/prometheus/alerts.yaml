@@ -144,6 +144,22 @@ groups:
           summary: "{{ $labels.instance }} refuses tokens of new tenants, for want of memory."
           description: List the tenants in the file, or give the gateway more heap.
 
+      # Not at 1, since a quota refuses calls before its last unit is gone.
+      - alert: OlcQuotaNearlySpent
+        expr: max by (namespace, job, rule, tenant) (olc_quota_used_ratio) >= 0.9
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.tenant \"Everyone together\" }} has used {{ $value | humanizePercentage }} of a quota of rule {{ $labels.rule }}."
+          description: The status page shows what is left, and when it resets. olc grant tops it up.
+
+      - alert: OlcNoticesDropped
+        expr: sum by (namespace, job) (increase(olc_notices_total{result="dropped"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} gave up posting a quota's warning or end."
+          description: Mend the hook of notify. The log has the text of each notice that was dropped.
+
       - alert: OlcPoolDown
         # A pool with no endpoint may be scaled to zero, so it is down only while calls want it.
         expr: max by (namespace, job, pool) (olc_endpoint_up or 0 * (olc_pool_demand > 0)) == 0

@@ -182,3 +182,20 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{alertname="OlcSlowFirstToken", pool="chat-beside-agents"}', value: 1}
+
+  - name: a quota is nearly spent, and a notice is given up
+    interval: 1m
+    input_series:
+      - {series: 'olc_quota_used_ratio{job="a", instance="1", rule="budget", tenant="ads"}', values: 0.5x5 0.93x5}
+      - {series: 'olc_quota_used_ratio{job="a", instance="2", rule="budget", tenant="ads"}', values: 0.5x5 0.92x5}
+      - {series: 'olc_quota_used_ratio{job="a", instance="1", rule="budget", tenant="search"}', values: 0.85x10}
+      - {series: 'olc_quota_used_ratio{job="a", instance="1", rule="budget", tenant="granted"}', values: 1x5 0.5x5}
+      - {series: 'olc_notices_total{job="a", result="dropped"}', values: 0x5 1x5}
+      - {series: 'olc_notices_total{job="retried", result="failed"}', values: 0+1x10}
+      - {series: 'olc_notices_total{job="retried", result="dropped"}', values: 0x10}
+    promql_expr_test:
+      - expr: count by (alertname, job, tenant) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="OlcQuotaNearlySpent", job="a", tenant="ads"}', value: 1}
+          - {labels: '{alertname="OlcNoticesDropped", job="a"}', value: 1}

@@ -33,7 +33,7 @@ public final class LoadGate implements Gate {
                         when.signal().pool(),
                         when.signal().kind().word() + " signal",
                         BigDecimal.valueOf(when.above()).stripTrailingZeros().toPlainString(),
-                        Durations.format(RETRY_MILLIS),
+                        Durations.spoken(RETRY_MILLIS),
                         message == null ? "" : " " + message);
         this.refusal = new Refusal(ErrorCode.OVERLOADED, text, rule, null, RETRY_MILLIS);
     }

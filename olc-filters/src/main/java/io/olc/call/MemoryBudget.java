@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryBudget {
     public static final Refusal NO_ROOM = new Refusal(
             ErrorCode.OVERLOADED,
-            "Too many request bodies are held in memory. Retry in 1s.",
+            "Too many request bodies are held in memory. Retry in 1 second.",
             "gateway:memory",
             null,
             1000);

@@ -142,15 +142,15 @@ public record Limit(
         return kind == Kind.RATE ? (double) amount / everyMillis : 0;
     }
 
-    /** As refusals say it: "100 tokens every 1m0s". */
+    /** As refusals say it: "100 tokens every minute". */
     public String describe() {
         String what = quantity(amount);
         return switch (kind) {
             case QUOTA -> what + (calendar != null && calendar.resets() ? " per " + calendar.word() : " in all");
             case CONCURRENCY -> what + " at once";
-            case WINDOW -> what + " of a session in any " + Durations.format(everyMillis);
+            case WINDOW -> what + " of a session in any " + Durations.period(everyMillis);
             case RATE ->
-                what + " every " + Durations.format(everyMillis)
+                what + " every " + Durations.period(everyMillis)
                         + (capacity == amount ? "" : " (burst " + unit.text(capacity) + ")");
         };
     }

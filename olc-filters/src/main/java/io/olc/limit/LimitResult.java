@@ -22,7 +22,7 @@ public record LimitResult(
         long waitedNanos) {
     private static final Refusal UNDECIDED = new Refusal(
             ErrorCode.UNAVAILABLE,
-            "The limits cannot be checked, because their store is away. Retry in 1s.",
+            "The limits cannot be checked, because their store is away. Retry in 1 second.",
             Refusal.REDIS_AWAY,
             null,
             1000);

@@ -97,7 +97,7 @@ final class Refusals {
         Limit.Owner owner = limit.owner();
         String wait = waitMillis == Refusal.NEVER
                 ? "Waiting will not help."
-                : "Retry in " + Durations.format(waitMillis) + ".";
+                : "Retry in " + Durations.spoken(waitMillis) + ".";
         String message = "Rule '" + owner.rule() + "' allows " + limit.describe() + ": " + state + ". " + wait
                 + (owner.message() == null ? "" : " " + owner.message());
         return new Refusal(

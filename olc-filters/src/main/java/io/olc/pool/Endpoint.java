@@ -62,6 +62,7 @@ public final class Endpoint {
     /** What it last listed; empty if it never has. */
     volatile Map<String, ModelCard> models = Map.of();
 
+    volatile boolean wantsAnotherKey;
     volatile boolean asleep;
     volatile boolean drained;
 
@@ -123,6 +124,16 @@ public final class Endpoint {
 
     public boolean healthy() {
         return health.trouble() == null;
+    }
+
+    /** Why it is ejected; null while it is healthy. */
+    public @Nullable String trouble() {
+        return health.trouble();
+    }
+
+    /** Whether it answered 401 when it was last asked for its models. */
+    public boolean wantsAnotherKey() {
+        return wantsAnotherKey;
     }
 
     /** Whether it has answered nothing since a health check timed out. */

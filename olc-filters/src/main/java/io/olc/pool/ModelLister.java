@@ -90,6 +90,7 @@ public final class ModelLister {
             }
             return cards;
         } finally {
+            endpoint.wantsAnotherKey = answer.status() == 401;
             // Last, since waiting calls are then sent.
             endpoint.heard = answer.status() < 500;
         }

@@ -27,6 +27,11 @@ public final class WorkLog {
 
     volatile Entry latest = new Entry(0, 0, BackendLoad.UNKNOWN, BackendWork.UNKNOWN);
 
+    /** The output tokens that the endpoint has made for anyone; NaN if it does not say. */
+    public double generated() {
+        return latest.work.generated();
+    }
+
     /** For one thread at a time. */
     public void add(long askedAtNanos, BackendLoad load, BackendWork work) {
         if (!Double.isNaN(work.generated()) && !Double.isNaN(load.running())) {

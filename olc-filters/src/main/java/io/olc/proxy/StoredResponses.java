@@ -36,7 +36,7 @@ public final class StoredResponses {
 
     private static final Refusal BUSY = new Refusal(
             ErrorCode.OVERLOADED,
-            "Too many stored responses are being read. Retry in 1s.",
+            "Too many stored responses are being read. Retry in 1 second.",
             "gateway:memory",
             null,
             1000);

@@ -83,6 +83,11 @@ public final class Rule {
         return per.names();
     }
 
+    /** The tags that its {@code match} names. */
+    public List<String> matchedBy() {
+        return conditions.stream().map(Condition::tag).toList();
+    }
+
     boolean reads(String tag) {
         return countedBy().contains(tag) || conditions.stream().anyMatch(condition -> condition.tag.equals(tag));
     }

@@ -5,7 +5,9 @@ import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -52,6 +54,10 @@ public final class TokenTenants {
         }
         lastSeenNanos.putIfAbsent(tenant, new AtomicLong(clock.nanos()));
         return true;
+    }
+
+    public Set<String> names() {
+        return Collections.unmodifiableSet(lastSeenNanos.keySet());
     }
 
     public boolean full() {

@@ -110,7 +110,7 @@ public abstract class LimitStoreContract {
         spend(store, bucket, 1000);
         assertThat(refused(Demand.ofInput(50), bucket).message())
                 .isEqualTo(
-                        "Rule 'teams' allows 100 tokens every 1s: 1000 used, and this call needs about 50. Retry in 9.5s.");
+                        "Rule 'teams' allows 100 tokens every second: 1000 used, and this call needs about 50. Retry in 9.5 seconds.");
         assertPassesAfterExactly(9500, Demand.ofInput(50), bucket);
     }
 

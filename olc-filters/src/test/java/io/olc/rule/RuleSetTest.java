@@ -66,7 +66,7 @@ class RuleSetTest {
         assertThat(counter(rate, per, Map.of("tenant", "search", "model", "m"))
                         .limit()
                         .describe())
-                .isEqualTo("50 tokens every 1s (burst 100)");
+                .isEqualTo("50 tokens every second (burst 100)");
         assertThat(counter(rate, per, Map.of("tenant", "m", "model", "search"))
                         .limit()
                         .amount())

@@ -73,6 +73,9 @@ final class DemoCommand implements Callable<Integer> {
                 -d '{"model": "llama-3-8b", "max_tokens": 8, "messages": [{"role": "user", "content": "Where next?"}]}'
               curl %1$s/olc/sessions/trip -H 'Authorization: Bearer sk-agent'
 
+            Each team has a budget in dollars. See what is used and left at %2$s/#tenants-card, or ask as a team:
+              curl -s %1$s/olc/limits -H 'Authorization: Bearer sk-chat'
+
             See what each team uses:
               curl -s %2$s/metrics | grep olc_tokens_total
               tail -f %3$s

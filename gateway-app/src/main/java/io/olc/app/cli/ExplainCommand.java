@@ -220,7 +220,7 @@ final class ExplainCommand implements Callable<Integer> {
                 counter.granted().toPlainString(),
                 counter.used().toPlainString(),
                 counter.remaining().toPlainString(),
-                reset == null || reset == 0 ? "-" : Durations.format(reset),
+                reset == null || reset == 0 ? "-" : Durations.spoken(reset),
                 limit.fits() ? "yes" : "NO");
     }
 

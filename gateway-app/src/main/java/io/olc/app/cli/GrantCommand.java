@@ -67,7 +67,7 @@ final class GrantCommand implements Callable<Integer> {
                         result.shared() ? "on all replicas" : "on this gateway",
                         counter.remaining().toPlainString(),
                         counter.capacity().toPlainString(),
-                        reset == null ? "" : " for the next " + Durations.format(reset));
+                        reset == null ? "" : " for the next " + Durations.spoken(reset));
         return 0;
     }
 }

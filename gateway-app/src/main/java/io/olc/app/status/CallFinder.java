@@ -4,8 +4,10 @@ import io.olc.app.admin.AdminException;
 import io.olc.decision.RequestTags;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -14,6 +16,10 @@ import reactor.core.scheduler.Schedulers;
 final class CallFinder {
     private static final int LOOKS_PER_PERIOD = 8;
     private static final long MOST_PERIODS = 6;
+
+    private static final Pattern BLANKS = Pattern.compile("[\\s\\p{Z}\\p{Cf}]+");
+    private static final Pattern LABEL = Pattern.compile("(?i)^<? ?[\"']?(x-)?request[-_ ]?id[\"']? ?[:= ] ?");
+    private static final Pattern QUOTED = Pattern.compile("^[\"'`](.*)[\"'`],?$");
 
     record Located(String replica, EndedCall call) {}
 
@@ -31,6 +37,14 @@ final class CallFinder {
         this.calls = calls;
         this.ownName = ownName;
         this.board = board;
+    }
+
+    /** Without what comes along when an id is copied from a header, a log or a chat. */
+    static String unwrapped(String pasted) {
+        String spaced = BLANKS.matcher(pasted).replaceAll(" ").strip();
+        String id = QUOTED.matcher(LABEL.matcher(spaced).replaceFirst("")).replaceFirst("$1");
+        String joined = id.replace(" ", "").toLowerCase(Locale.ROOT);
+        return EndedCall.GATEWAYS_ID.matcher(joined).matches() ? joined : id;
     }
 
     static boolean mayBeId(String text) {

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is remembered of a call, in bounded space.
  *
- * @param code empty, like {@code rule} and {@code message}, if nothing refused it
+ * @param code empty, like {@code rule}, unless the gateway refused it
+ * @param message why it was not served; empty if it was, or if its caller left
  * @param waited why, in words; null if its pool did not hold it back
  */
 public record EndedCall(
@@ -40,12 +41,13 @@ public record EndedCall(
         String path,
         Map<String, String> tags,
         @Nullable RecordedDecision decision) {
-    private static final Pattern GATEWAYS_ID = Pattern.compile("req_[0-9a-f]{24}");
+    
+    static final Pattern GATEWAYS_ID = Pattern.compile("req_[0-9a-f]{24}");
     private static final int NAME_CHARS = 200;
     private static final int MESSAGE_CHARS = 600;
 
-    public static EndedCall of(UsageRecord record) {
-        Refusal refusal = record.refusal() != null ? record.refusal() : record.shadowRefusal();
+    public static EndedCall of(UsageRecord record, @Nullable Cause cause) {
+        Refusal refusal = record.refusal() != null || cause != null ? record.refusal() : record.shadowRefusal();
         WaitReason waitReason = record.waitReason();
         long durationMillis = record.durationNanos() / 1_000_000;
         return new EndedCall(
@@ -63,7 +65,7 @@ public record EndedCall(
                 durationMillis,
                 refusal == null ? "" : refusal.code().word(),
                 refusal == null ? "" : bounded(refusal.rule(), NAME_CHARS),
-                refusal == null ? "" : bounded(refusal.message(), MESSAGE_CHARS),
+                bounded(refusal == null ? othersAnswer(record, cause) : refusal.message(), MESSAGE_CHARS),
                 record.queueNanos() / 1_000_000,
                 waitReason == null ? null : WaitWords.of(waitReason),
                 refusal != null && record.refusal() == null,
@@ -71,6 +73,31 @@ public record EndedCall(
                 record.path(),
                 record.tags(),
                 record.decision());
+    }
+
+    /** The answer's own words are not kept, since they may quote the prompt. */
+    private static String othersAnswer(UsageRecord record, @Nullable Cause cause) {
+        if (cause == null) {
+            return "";
+        }
+        String who = record.endpoint() == null
+                ? "The route's server, or a filter of the route,"
+                : "The backend " + record.endpoint();
+        if (record.status() < 400) {
+            return who + " began its answer, and then failed.";
+        }
+        return who + " answered " + record.status()
+                + switch (cause) {
+                    case BACKEND_KEY ->
+                        ": it refuses the gateway's key. Check the api-key of pool '" + record.pool() + "'.";
+                    case SHED ->
+                        ": it is too busy, or has a limit of its own. No limit of the gateway refused the call.";
+                    case BAD_CALL ->
+                        record.status() == 401 || record.status() == 403
+                                ? ": it refuses this caller's credentials."
+                                : ": it does not accept the request. The caller has its reason.";
+                    default -> ": it failed. Its log has the reason.";
+                };
     }
 
     private static String bounded(@Nullable String text, int chars) {
@@ -85,7 +112,8 @@ public record EndedCall(
     }
 
     boolean mentions(String lowerCase) {
-        return Stream.of(requestId, Objects.requireNonNullElse(callerRequestId, ""), tenant, code, rule)
-                .anyMatch(field -> field.toLowerCase(Locale.ROOT).contains(lowerCase));
+        return lowerCase.equals(String.valueOf(status))
+                || Stream.of(requestId, Objects.requireNonNullElse(callerRequestId, ""), tenant, code, rule, model)
+                        .anyMatch(field -> field.toLowerCase(Locale.ROOT).contains(lowerCase));
     }
 }

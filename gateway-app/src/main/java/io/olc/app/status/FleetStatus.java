@@ -29,6 +29,7 @@ record FleetStatus(Scope scope, ReplicaReport own, List<ReplicaReport> others, i
             String hash,
             boolean fileRefused,
             boolean draining,
+            List<String> faults,
             long calls,
             int inFlight,
             int waiting) {}
@@ -84,6 +85,7 @@ record FleetStatus(Scope scope, ReplicaReport own, List<ReplicaReport> others, i
                 replica.hash(),
                 replica.fileRefused(),
                 replica.draining(),
+                replica.faults(),
                 replica.minute().calls(),
                 load.inFlight(),
                 load.waiting());

@@ -1,6 +1,5 @@
 package io.olc.app.status;
 
-import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.olc.app.status.cache.CacheSample;
 import io.olc.app.status.cache.CacheSampler;
@@ -39,11 +38,10 @@ final class History {
             Map<String, CacheSample> caches) {}
 
     /** @param cpu the mean share of its processors that the gateway used */
-    record Minute(CallTally tally, double cpu, long droppedRecords, long counterOverflows) {}
+    record Minute(CallTally tally, double cpu) {}
 
-    private record Second(CallTally tally, double cpu, long droppedSoFar, long overflowsSoFar) {}
+    private record Second(CallTally tally, double cpu) {}
 
-    private final RecentCalls calls;
     private final CacheSampler caches;
     private final LiveConfig config;
     private final MeterRegistry registry;
@@ -52,28 +50,19 @@ final class History {
     private final Deque<Second> seconds = new ArrayDeque<>();
     private long sampledAtNanos;
 
-    History(RecentCalls calls, CacheSampler caches, LiveConfig config, MeterRegistry registry, Clock clock) {
-        this.calls = calls;
+    History(CacheSampler caches, LiveConfig config, MeterRegistry registry, Clock clock) {
+
         this.caches = caches;
         this.config = config;
         this.registry = registry;
         this.clock = clock;
         sampledAtNanos = clock.nanos();
-        seconds.add(new Second(new CallTally(), 0, 0, 0));
     }
 
-    /** Call it every second. */
-    synchronized void sample() {
-        CallTally tally = calls.drain();
+    /** Call it every second, with the calls that ended in it. */
+    synchronized void sample(CallTally tally) {
         double cpu = registry.get("process.cpu.usage").gauge().value();
-        keep(
-                seconds,
-                MINUTE_SAMPLES,
-                new Second(
-                        tally,
-                        Double.isNaN(cpu) ? 0 : cpu,
-                        count("olc.usage.records.dropped"),
-                        count("olc.counter.overflows")));
+        keep(seconds, MINUTE_SAMPLES, new Second(tally, Double.isNaN(cpu) ? 0 : cpu));
 
         Map<Cause, Long> unserved = new EnumMap<>(Cause.class);
         for (Cause cause : Cause.values()) {
@@ -110,11 +99,6 @@ final class History {
                         caches.sample(config.get().pools().all())));
     }
 
-    private long count(String name) {
-        FunctionCounter counter = registry.find(name).functionCounter();
-        return counter == null ? 0 : (long) counter.count();
-    }
-
     private static void addWindow(Map<String, Long> windows, String name, double tokens) {
         // A pool with no endpoints sums to 0.
         if (Double.isFinite(tokens) && tokens > 0) {
@@ -149,10 +133,6 @@ final class History {
     synchronized Minute lastMinute() {
         CallTally sum = new CallTally();
         seconds.forEach(second -> sum.add(second.tally()));
-        return new Minute(
-                sum,
-                seconds.stream().mapToDouble(Second::cpu).sum() / MINUTE_SAMPLES,
-                seconds.getLast().droppedSoFar() - seconds.getFirst().droppedSoFar(),
-                seconds.getLast().overflowsSoFar() - seconds.getFirst().overflowsSoFar());
+        return new Minute(sum, seconds.stream().mapToDouble(Second::cpu).sum() / MINUTE_SAMPLES);
     }
 }

@@ -1,5 +1,7 @@
 package io.olc.app.status;
 
+import io.olc.tenant.TenantTable;
+
 import io.olc.model.settings.TenantConfig;
 import io.olc.tenant.Caller;
 import java.util.List;
@@ -18,10 +20,10 @@ record PoolQueue(
     /** @param share of what the pool served in the last minute, from 0 to 1 */
     record Share(String tenant, String priority, double weight, double share, int waiting) {}
 
-    static PoolQueue of(String pool, PoolLoad load, Map<String, TenantConfig> tenants) {
+    static PoolQueue of(String pool, PoolLoad load, TenantTable tenants) {
         List<Share> shares = load.tenants().stream()
                 .map(tenant -> {
-                    TenantConfig listed = tenants.get(tenant.name());
+                    TenantConfig listed = tenants.entryOf(tenant.name());
                     return new Share(
                             tenant.name(),
                             (listed == null ? Caller.ANONYMOUS.priority() : listed.priority()).word(),

@@ -1,5 +1,6 @@
 package io.olc.app.status;
 
+import io.olc.boot.LiveConfig;
 import io.olc.usage.UsageListener;
 import io.olc.usage.UsageRecord;
 import java.util.ArrayDeque;
@@ -21,14 +22,20 @@ final class RecentCalls implements UsageListener {
     // Apart, so that ordinary traffic does not push the refusals out.
     private final Deque<EndedCall> refusals = new ArrayDeque<>();
     private final Deque<EndedCall> others = new ArrayDeque<>();
+    private final LiveConfig config;
     private CallTally tally = new CallTally();
+
+    RecentCalls(LiveConfig config) {
+        this.config = config;
+    }
 
     @Override
     public void onRecord(UsageRecord record) {
-        EndedCall call = EndedCall.of(record);
-        boolean refused = !call.code().isEmpty();
+        Cause cause = Cause.of(record, config.get());
+        EndedCall call = EndedCall.of(record, cause);
+        boolean refused = !call.message().isEmpty();
         synchronized (this) {
-            tally.add(record);
+            tally.add(record, cause);
             Deque<EndedCall> kept = refused ? refusals : others;
             if (kept.size() == (refused ? KEPT_REFUSALS : KEPT_OTHERS)) {
                 kept.removeLast();
@@ -44,7 +51,7 @@ final class RecentCalls implements UsageListener {
         return drained;
     }
 
-    /** Among the refusals, newest first. */
+    /** Among the calls that the gateway or a backend refused or failed, newest first. */
     Found search(String text) {
         List<EndedCall> kept = copyOf(refusals);
         String wanted = text.toLowerCase(Locale.ROOT);

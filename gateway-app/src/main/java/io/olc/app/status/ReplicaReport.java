@@ -1,6 +1,7 @@
 package io.olc.app.status;
 
 import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 
@@ -9,6 +10,7 @@ import java.util.stream.Collectors;
  *
  * @param hash of the file in force
  * @param fileRefused whether a later edit of the file has errors
+ * @param faults the headlines of its Gateway tile
  * @param pools those that are not idle
  */
 record ReplicaReport(
@@ -17,6 +19,7 @@ record ReplicaReport(
         String hash,
         boolean fileRefused,
         boolean draining,
+        List<String> faults,
         Outcomes minute,
         Map<String, PoolLoad> pools) {
 
@@ -28,6 +31,6 @@ record ReplicaReport(
                 .sorted(Map.Entry.comparingByValue(busier.reversed()))
                 .limit(most)
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-        return new ReplicaReport(name, version, hash, fileRefused, draining, minute, busiest);
+        return new ReplicaReport(name, version, hash, fileRefused, draining, faults, minute, busiest);
     }
 }

@@ -17,9 +17,11 @@ final class ReplicaReporter {
 
     private final LiveConfig config;
     private final Drain drain;
+    private final ReplicaFindings findings;
     private final SingletonSupplier<String> name;
 
-    ReplicaReporter(LiveConfig config, Drain drain) {
+    ReplicaReporter(LiveConfig config, Drain drain, ReplicaFindings findings) {
+        this.findings = findings;
         this.config = config;
         this.drain = drain;
         // The port tells apart the replicas of one host.
@@ -41,10 +43,10 @@ final class ReplicaReporter {
         return name.obtain();
     }
 
-    ReplicaReport report(CallTally minute) {
+    ReplicaReport report(History.Minute minute) {
         Map<String, PoolLoad> pools = new HashMap<>();
         for (Pool pool : config.get().pools().all()) {
-            pools.put(pool.name(), PoolLoad.of(pool, minute));
+            pools.put(pool.name(), PoolLoad.of(pool, minute.tally()));
         }
         pools.values().removeIf(PoolLoad.IDLE::equals);
         return new ReplicaReport(
@@ -53,7 +55,10 @@ final class ReplicaReporter {
                 config.get().config().hash(),
                 !config.watcher().valid(),
                 drain.draining(),
-                Outcomes.of(minute),
+                findings.ofGateway(minute).stream()
+                        .map(Verdicts.Finding::headline)
+                        .toList(),
+                Outcomes.of(minute.tally()),
                 pools);
     }
 }

@@ -1,5 +1,7 @@
 package io.olc.app.status;
 
+import io.olc.tenant.TenantTable;
+
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.olc.app.admin.AdminException;
@@ -13,7 +15,6 @@ import io.olc.boot.LiveConfig;
 import io.olc.boot.RedisStores;
 import io.olc.boot.Stores;
 import io.olc.config.Problem;
-import io.olc.limit.LimitStore;
 import io.olc.model.Clock;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.TenantConfig;
@@ -33,6 +34,8 @@ import reactor.netty.http.server.HttpServerRoutes;
 
 /** What the page polls, and the admin API's view of the fleet. */
 final class StatusApi implements AdminRoutes, AutoCloseable {
+    private static final int SHOWN_ERRORS = 50;
+
     record File(String source, String hash, List<String> errors) {}
 
     record Fleet(
@@ -59,6 +62,8 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
     private final LiveConfig config;
     private final CacheReadings caches;
     private final History history;
+    private final EndpointWatch watch;
+    private final ReplicaFindings findings;
     private final Verdicts verdicts;
     private final TenantStandings tenants;
     private final ReplicaReporter reporter;
@@ -70,29 +75,37 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
             LiveConfig config,
             CacheReadings caches,
             Stores stores,
-            LimitStore limits,
+            TenantStandings tenants,
+            ReplicaFindings findings,
+            EndpointWatch watch,
             Drain drain,
             MeterRegistry registry) {
+        this.tenants = tenants;
+        this.findings = findings;
+        this.watch = watch;
         this.calls = calls;
         this.config = config;
         this.caches = caches;
         // Samples are taken in real time, so they are dated in it, whatever clock the limits run on.
-        history = new History(calls, new CacheSampler(caches), config, registry, Clock.SYSTEM);
-        verdicts = new Verdicts(config, stores);
-        tenants = new TenantStandings(config, limits);
-        chores.every(Duration.ofSeconds(1), "status", history::sample);
-        reporter = new ReplicaReporter(config, drain);
+        history = new History(new CacheSampler(caches), config, registry, Clock.SYSTEM);
+        verdicts = new Verdicts(config, findings);
+        chores.every(Duration.ofSeconds(1), "status", this::sample);
+        reporter = new ReplicaReporter(config, drain, findings);
         RedisStores sharing = stores.sharing();
         board = sharing == null
                 ? null
-                : new FleetBoard(
-                        sharing.link(),
-                        calls,
-                        () -> reporter.report(history.lastMinute().tally()));
+                : new FleetBoard(sharing.link(), calls, () -> reporter.report(history.lastMinute()));
         if (board != null) {
             chores.every(FleetBoard.TICK, "status-board", board::exchangeIfDue);
         }
         finder = new CallFinder(calls, reporter::name, board);
+    }
+
+    private void sample() {
+        CallTally ended = calls.drain();
+        history.sample(ended);
+        watch.sample(config.get().pools().all(), ended);
+        findings.sample();
     }
 
     @Override
@@ -102,10 +115,10 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
                 routes,
                 "/api/status/tenants",
                 "q",
-                text -> tenants.search(text, history.lastMinute().tally()));
-        get(routes, "/api/status/refusals", "q", text -> Mono.just(search(text.strip())));
+                text -> tenants.search(text.strip(), history.lastMinute().tally()));
+        get(routes, "/api/status/refusals", "q", text -> Mono.just(search(CallFinder.unwrapped(text))));
         get(routes, "/api/fleet", "", none -> Mono.just(describe(fleet(history.lastMinute()))));
-        get(routes, "/api/calls", "id", id -> finder.find(id.strip()));
+        get(routes, "/api/calls", "id", id -> finder.find(CallFinder.unwrapped(id)));
     }
 
     private static void get(HttpServerRoutes routes, String path, String parameter, Function<String, Mono<?>> answer) {
@@ -133,13 +146,12 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
     }
 
     private FleetStatus fleet(History.Minute minute) {
-        ReplicaReport own = reporter.report(minute.tally());
+        ReplicaReport own = reporter.report(minute);
         return board == null ? FleetStatus.withoutRedis(own) : FleetStatus.of(own, board.others());
     }
 
     private Fleet describe(FleetStatus fleet) {
-        Map<String, TenantConfig> listed = config.get().config().tenants().stream()
-                .collect(Collectors.toMap(TenantConfig::name, tenant -> tenant));
+        TenantTable listed = config.get().tenants().table();
         List<PoolQueue> queues = config.get().pools().all().stream()
                 .map(pool -> PoolQueue.of(pool.name(), fleet.load(pool.name()), listed))
                 .toList();
@@ -152,10 +164,16 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
         Fleet described = describe(fleet);
         GatewayConfig file = config.get().config();
         List<String> errors =
-                config.watcher().problems().stream().map(Problem::toString).toList();
+                findings.problems().limit(SHOWN_ERRORS).map(Problem::toString).toList();
         List<EndpointRow> endpoints = config.get().pools().all().stream()
-                .flatMap(pool -> pool.endpoints().stream().map(endpoint -> EndpointRow.of(pool, endpoint)))
-                .sorted(Comparator.comparing(EndpointRow::healthy))
+                .flatMap(pool -> pool.endpoints().stream()
+                        .map(endpoint -> EndpointRow.of(
+                                config.get(),
+                                pool,
+                                endpoint,
+                                watch.of(endpoint),
+                                minute.tally().at(pool, endpoint))))
+                .sorted(Comparator.comparing(EndpointRow::health, Verdicts.Finding.GRAVEST_FIRST))
                 .toList();
         Map<String, Pool> byName =
                 config.get().pools().all().stream().collect(Collectors.toMap(Pool::name, pool -> pool));
@@ -173,7 +191,7 @@ final class StatusApi implements AdminRoutes, AutoCloseable {
         return new Status(
                 Clock.SYSTEM.epochMillis(),
                 described,
-                verdicts.of(minute, fleet),
+                verdicts.of(minute, fleet, endpoints),
                 new File(file.source(), file.hash(), errors),
                 pools,
                 endpoints,

@@ -2,6 +2,8 @@ package io.olc.app.status;
 
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.olc.app.admin.AdminRoutes;
+import io.olc.app.status.tenant.KnownTenants;
+import io.olc.app.status.tenant.TenantLimits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -11,7 +13,15 @@ import reactor.core.publisher.Mono;
 import reactor.netty.http.server.HttpServerRoutes;
 
 /** Serves the page's files from the jar. They hold no data, so they need no token. */
-@Import({RecentCalls.class, StatusApi.class})
+@Import({
+    RecentCalls.class,
+    KnownTenants.class,
+    TenantLimits.class,
+    TenantStandings.class,
+    ReplicaFindings.class,
+    EndpointWatch.class,
+    StatusApi.class
+})
 public final class StatusPage implements AdminRoutes {
     private static final String OWN = "io/olc/app/status/";
     private static final String UPLOT = "META-INF/resources/webjars/uplot/1.6.30/dist/";
@@ -23,7 +33,8 @@ public final class StatusPage implements AdminRoutes {
     @Override
     public void addTo(HttpServerRoutes routes) {
         serve(routes, "/", OWN + "index.html", "text/html");
-        for (String script : List.of("main.js", "charts.js", "fleet.js", "pools.js", "tables.js", "view.js")) {
+        for (String script :
+                List.of("main.js", "charts.js", "fleet.js", "meters.js", "pools.js", "tables.js", "view.js")) {
             serve(routes, "/assets/" + script, OWN + script, SCRIPT);
         }
         serve(routes, "/assets/page.css", OWN + "page.css", "text/css");

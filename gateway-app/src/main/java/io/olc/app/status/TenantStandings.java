@@ -1,21 +1,12 @@
 package io.olc.app.status;
 
-import io.olc.boot.LiveConfig;
-import io.olc.decision.Snapshot;
-import io.olc.limit.Counter;
-import io.olc.limit.Demand;
-import io.olc.limit.Limit;
-import io.olc.limit.LimitStore;
-import io.olc.limit.Reading;
-import io.olc.limit.Tokens;
-import io.olc.model.Tags;
-import io.olc.model.settings.RuleConfig;
-import io.olc.model.settings.TenantConfig;
-import java.util.ArrayList;
+import io.olc.app.status.tenant.KnownTenants;
+import io.olc.app.status.tenant.LimitMeter;
+import io.olc.app.status.tenant.TenantLimits;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -24,10 +15,11 @@ import reactor.core.publisher.Mono;
 /** The busiest tenants against their limits. Only those shown are looked up, however many there are. */
 final class TenantStandings {
     private static final int SHOWN_TENANTS = 20;
-    private static final int SHOWN_LIMITS = 8;
-    private static final Demand ANY_CALL = Demand.ofGeneration(1, 1, 1, false, 1, 0);
+    private static final int SHOWN_LIMITS = 6;
+    private static final int READ_LIMITS = 32;
 
-    record Meter(String rule, String limit, long used, long capacity, boolean perReplica, boolean shadow) {}
+    /** For the one tenant that a search names. */
+    private static final int ALL_LIMITS = 500;
 
     record Standing(
             String name,
@@ -35,75 +27,44 @@ final class TenantStandings {
             long unserved,
             long tokens,
             @Nullable Long firstTokenMillis,
-            List<Meter> limits,
+            List<LimitMeter> limits,
             int moreLimits) {}
 
     record Found(int matched, List<Standing> tenants) {}
 
-    private final LiveConfig config;
-    private final LimitStore store;
+    private final KnownTenants known;
+    private final TenantLimits limits;
 
-    TenantStandings(LiveConfig config, LimitStore store) {
-        this.config = config;
-        this.store = store;
+    TenantStandings(KnownTenants known, TenantLimits limits) {
+        this.known = known;
+        this.limits = limits;
     }
 
     Mono<Found> search(String text, CallTally minute) {
-        Snapshot snapshot = config.get();
         String wanted = text.toLowerCase(Locale.ROOT);
-        List<String> names = Stream.concat(
-                        minute.ranked(Counts::calls).stream().map(tenant -> tenant.getKey()),
-                        snapshot.config().tenants().stream()
-                                .map(TenantConfig::name)
-                                .filter(name -> !minute.tenants().containsKey(name)))
+        List<String> names = Stream.concat(minute.ranked(Counts::calls).stream().map(Map.Entry::getKey), known.names())
                 .filter(name -> name.toLowerCase(Locale.ROOT).contains(wanted))
+                .distinct()
+                .sorted(Comparator.comparing(name -> !name.equalsIgnoreCase(text)))
                 .toList();
-        Set<String> rules = snapshot.config().rules().stream()
-                .filter(TenantStandings::knowsOnlyTenants)
-                .map(RuleConfig::name)
-                .collect(Collectors.toSet());
         return Flux.fromIterable(names)
                 .take(SHOWN_TENANTS)
-                .flatMapSequential(
-                        name -> standing(name, minute.tenants().getOrDefault(name, new Counts()), snapshot, rules))
+                .flatMapSequential(name -> (names.size() == 1 || name.equalsIgnoreCase(text)
+                                ? limits.of(name, ALL_LIMITS, ALL_LIMITS)
+                                : limits.of(name, READ_LIMITS, SHOWN_LIMITS))
+                        .map(meters -> standing(name, minute.tenants().getOrDefault(name, new Counts()), meters)))
                 .collectList()
                 .map(standings -> new Found(names.size(), standings));
     }
 
-    /** Another rule's counters depend on the call, so no one of them is the tenant's. */
-    private static boolean knowsOnlyTenants(RuleConfig rule) {
-        return Stream.concat(rule.match().keySet().stream(), rule.per().stream())
-                .allMatch(Tags.TENANT::equals);
-    }
-
-    private Mono<Standing> standing(String name, Counts counts, Snapshot snapshot, Set<String> rules) {
-        Tags tags = tag -> tag.equals(Tags.TENANT) ? name : null;
-        List<Counter> counters = new ArrayList<>();
-        snapshot.rules().matching(tags).forEach(rule -> rule.addCounters(tags, ANY_CALL, counters));
-        counters.removeIf(counter -> !rules.contains(counter.limit().owner().rule()));
-        List<Counter> shown = counters.stream().limit(SHOWN_LIMITS).toList();
-        boolean hasRedis = snapshot.config().redis() != null;
-        return Mono.fromFuture(store.peek(shown, Tokens.NONE), true)
-                .map(readings -> new Standing(
-                        name,
-                        counts.calls(),
-                        counts.unserved(),
-                        counts.tokens(),
-                        counts.firstTokens() == 0 ? null : counts.meanFirstTokenMillis(),
-                        readings.stream()
-                                .map(reading -> meter(reading, hasRedis))
-                                .toList(),
-                        counters.size() - shown.size()));
-    }
-
-    private static Meter meter(Reading reading, boolean hasRedis) {
-        Limit limit = reading.limit();
-        return new Meter(
-                limit.owner().rule(),
-                limit.describe(),
-                reading.usedWhole(),
-                reading.capacity(),
-                !(hasRedis && limit.owner().shared()),
-                limit.shadow());
+    private static Standing standing(String name, Counts counts, TenantLimits.Meters meters) {
+        return new Standing(
+                name,
+                counts.calls(),
+                counts.unserved(),
+                counts.tokens(),
+                counts.firstTokens() == 0 ? null : counts.meanFirstTokenMillis(),
+                meters.shown(),
+                meters.more());
     }
 }

@@ -4,12 +4,14 @@ import {amount, byId, clock, duration, element, percent} from './view.js';
 export const SPAN_MILLIS = 300_000;
 const LEAST_SPAN_MILLIS = 60_000;
 const BRIDGED_MILLIS = 6000;
+const LATE_MILLIS = 2500;
 const SMOOTHED_SAMPLES = 3;
 const HIT_RATE_SAMPLES = 15;
 const PALETTE = ['blue', 'orange', 'teal', 'purple', 'red', 'grey'];
 const CAUSES = [
   ['OVER_LIMIT', 'over a limit', 'purple'], ['BAD_CALL', 'bad call', 'grey'], ['SHED', 'shed', 'orange'],
-  ['BACKEND', 'backend', 'red'], ['REDIS', 'Redis', 'teal'], ['GATEWAY', 'gateway', 'blue'],
+  ['BACKEND', 'backend', 'red'], ['BACKEND_KEY', "a pool's key", 'brown'],
+  ['REDIS', 'Redis', 'teal'], ['GATEWAY', 'gateway', 'blue'],
 ];
 
 const colour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -45,10 +47,19 @@ const conversations = (samples, field) =>
 const anyReuse = samples =>
   samples.some(sample => Object.values(sample.caches).some(cache => cache.hit_tokens || cache.resident || cache.waiting));
 
-/** A few seconds in which none of a tenant's calls ended do not break its line. */
-function longGaps(plot, series, first, last, gaps) {
+/** Whether the gateway was stopped, or stalled, between two samples. */
+const brokenBetween = (before, sample) =>
+  sample.at - before.at > Math.min(LATE_MILLIS, sample.millis + 250);
+
+/** The indexes of the samples, with a null wherever there was no gateway to take one. */
+const withOutages = samples =>
+  samples.flatMap((sample, i) => i > 0 && brokenBetween(samples[i - 1], sample) ? [null, i] : [i]);
+
+/** A few seconds in which none of a tenant's calls ended do not break its line, but an outage does. */
+function longGaps(plot, gaps, outages) {
   const millisAt = pixel => plot.posToVal(pixel, 'x', true);
-  return gaps.filter(([from, to]) => millisAt(to) - millisAt(from) > BRIDGED_MILLIS);
+  return gaps.filter(([from, to]) =>
+    millisAt(to) - millisAt(from) > BRIDGED_MILLIS || outages.some(at => millisAt(from) < at && at < millisAt(to)));
 }
 
 const CHARTS = [{
@@ -94,6 +105,7 @@ class Chart {
   #shape;
   #plot;
   #range;
+  #outages = [];
 
   constructor(spec) {
     this.spec = {format: amount, absent: '–', shown: () => true, ...spec};
@@ -109,12 +121,15 @@ class Chart {
   show(samples, range) {
     this.card.hidden = !this.spec.shown(samples);
     if (this.card.hidden) return;
-    this.#lines = this.spec.lines(samples);
+    const slots = withOutages(samples);
+    const times = slots.map((i, n) => samples[i]?.at ?? (samples[slots[n - 1]].at + samples[slots[n + 1]].at) / 2);
+    this.#outages = times.filter((_, n) => slots[n] == null);
+    this.#lines = this.spec.lines(samples).map(line => ({...line, values: slots.map(i => line.values[i] ?? null)}));
     this.#range = range;
     this.empty.hidden = this.#lines.length > 0;
     // uPlot needs one series to draw its axes.
-    const lines = this.#lines.length ? this.#lines : [{colour: 'grey', values: samples.map(() => null)}];
-    const data = [samples.map(sample => sample.at), ...lines.map(line => line.values)];
+    const lines = this.#lines.length ? this.#lines : [{colour: 'grey', values: times.map(() => null)}];
+    const data = [times, ...lines.map(line => line.values)];
     const shape = lines.map(line => colour(line.colour)).join();
     if (shape === this.#shape) {
       this.#plot.setData(data);
@@ -149,7 +164,8 @@ class Chart {
         const stroke = colour(line.colour);
         // Dots, since a tenant that calls now and then has no neighbours to draw a line to.
         const points = {show: Boolean(dots), size: 3, fill: stroke};
-        return {stroke, width: 1.75, fill: filled ? `${stroke}22` : undefined, points, ...(dots && {gaps: longGaps})};
+        const gaps = (plot, series, first, last, found) => longGaps(plot, found, this.#outages);
+        return {stroke, width: 1.75, fill: filled ? `${stroke}22` : undefined, points, ...(dots && {gaps})};
       })],
     };
   }

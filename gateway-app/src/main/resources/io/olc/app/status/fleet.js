@@ -17,9 +17,8 @@ export function showFleet({scope, replicas, warnings}) {
   byId('own-figures').hidden = replicas.length === 1;
   showRows('replicas', replicas, replica => [
     cell(element('b', '', replica.name), replica.self ? element('span', 'muted scope', 'this one') : ''),
-    cell(replica.draining ? warning('Draining') : element('span', 'state OK', 'Serving')),
-    cell(code(replica.hash), replica.hash === replicas[0].hash ? '' : warning('Differs'),
-      replica.file_refused ? warning('Edit refused') : ''),
+    cell(replica.draining ? warning('Draining') : element('span', 'state OK', 'Serving'), ...replica.faults.map(warning)),
+    cell(code(replica.hash), replica.hash === replicas[0].hash ? '' : warning('Differs')),
     cell(replica.version),
     ...[replica.calls, replica.in_flight, replica.waiting].map(value => number(amount(value))),
   ], '');

@@ -72,6 +72,7 @@ async function refresh() {
   const status = await get('api/status', {after: samples.at(-1)?.at ?? 0});
   samples = [...samples, ...status.samples].filter(sample => sample.at > status.now - SPAN_MILLIS);
   answeredAt = Date.now();
+  const first = main.hidden;
   main.hidden = false;
   const inFleet = status.fleet.replicas.length > 1;
   showFleet(status.fleet);
@@ -82,6 +83,8 @@ async function refresh() {
   showCharts(samples, status.now);
   await Promise.all(tables.map(table => table()));
   showLink('OK', 'Live');
+  // The browser looked for it while the page was still empty.
+  if (first) byId(location.hash.slice(1))?.scrollIntoView();
 }
 
 async function poll() {
@@ -94,6 +97,7 @@ byId('login').addEventListener('submit', event => {
   sessionStorage.setItem(TOKEN, byId('token').value.trim());
   event.target.reset();
   event.target.hidden = true;
+  document.querySelector('h1').focus();
 });
 
 poll();

@@ -1,14 +1,16 @@
-import {amount, bar, byId, cell, clock, code, duration, element, fill, number, percent, showRows} from './view.js';
+import {meter} from './meters.js';
+import {amount, byId, cell, clock, code, duration, element, fill, hasSelection, number, percent, showRows} from './view.js';
 
 const PARTIES = {callers: 'Callers', gateway: 'Gateway', redis: 'Redis', gpus: 'GPUs'};
 const JUDGED_BY_FLEET = ['callers', 'gpus'];
 
 export function showVerdicts(verdicts, inFleet) {
   fill(byId('verdicts'), ...Object.entries(PARTIES).map(([key, party]) => {
-    const {level, headline, reason} = verdicts[key];
+    const {level, headline, reason, also} = verdicts[key];
     const scope = inFleet ? element('span', 'muted scope', JUDGED_BY_FLEET.includes(key) ? 'all replicas' : 'seen from here') : '';
     return element('article', `card verdict ${level}`,
-      element('h2', '', party, scope), element('p', 'state', headline), element('p', 'muted', reason));
+      element('h2', '', party, scope), element('p', 'state', headline), element('p', 'muted', reason),
+      ...also.map(more => element('p', `muted also ${more.level}`, element('b', '', `${more.headline}. `), more.reason)));
   }));
 }
 
@@ -22,21 +24,15 @@ export function showEndpoints(endpoints) {
   showRows('endpoints', endpoints, endpoint => [
     cell(endpoint.pool),
     cell(code(endpoint.url)),
-    cell(endpoint.healthy ? element('span', 'state OK', 'Healthy') : element('span', 'state BAD', 'Ejected')),
+    cell(element('span', `state ${endpoint.health.level}`, endpoint.health.headline),
+      element('div', 'muted', endpoint.health.reason)),
     ...[endpoint.in_flight, endpoint.running, endpoint.waiting].map(value => number(amount(value))),
     number(percent(endpoint.kv_usage)),
   ], 'No pool has an endpoint.');
 }
 
-function meter({rule, limit, used, capacity, per_replica, shadow}) {
-  const share = used / capacity;
-  const notes = [rule, per_replica ? 'per replica' : 'all replicas', ...(shadow ? ['shadow'] : [])];
-  const node = element('div', 'meter',
-    element('b', '', amount(used)), ` of ${limit.replace(/\b\d{4,}\b/g, digits => amount(Number(digits)))}`,
-    bar(share, share >= 1 ? 'BAD' : share >= 0.8 ? 'WARN' : ''), element('div', 'muted', notes.join(' · ')));
-  node.title = `${used} of ${capacity}`;
-  return node;
-}
+const more = (tenant, all) =>
+  element('div', 'muted', `And ${tenant.more_limits} more.${all.length > 1 ? ' Search for the whole name to see them.' : ''}`);
 
 export function showTenants({matched, tenants}) {
   const shown = matched > tenants.length ? `The busiest ${tenants.length} of ${matched}. ` : '';
@@ -46,8 +42,8 @@ export function showTenants({matched, tenants}) {
     ...[tenant.calls, tenant.unserved, tenant.tokens].map(value => number(amount(value))),
     number(duration(tenant.first_token_millis)),
     element('td', 'limits', tenant.limits.length
-      ? element('div', 'meters', ...tenant.limits.map(meter), tenant.more_limits ? `${tenant.more_limits} more` : '')
-      : element('span', 'muted', 'None on the tenant as a whole')),
+      ? element('div', 'meters', ...tenant.limits.map(meter), tenant.more_limits ? more(tenant, tenants) : '')
+      : element('span', 'muted', 'No rule limits it')),
   ], 'No tenant found.');
 }
 
@@ -62,6 +58,11 @@ const served = call => `Status ${call.status} after ${duration(call.duration_mil
   + `with ${amount(call.input_tokens)} tokens in and ${amount(call.output_tokens)} out.`;
 
 export function showRefusals({matched, refusals, by_id}) {
+  // New rows would push an id away while it is being copied.
+  if (hasSelection(byId('refusals'))) {
+    byId('refusals-note').textContent = 'Paused while you select text';
+    return;
+  }
   byId('refusals-note').textContent = matched > refusals.length ? `The newest ${refusals.length} of ${matched}` : '';
   const whenEmpty = by_id ? whyNotFound(by_id) : 'This replica has refused nothing.';
   const found = by_id?.found?.call;
@@ -74,7 +75,8 @@ export function showRefusals({matched, refusals, by_id}) {
     cell(call.tenant || '–'),
     cell(call.model || '–',
       call.served_model && call.served_model !== call.model ? element('div', 'muted', `alias of ${call.served_model}`) : ''),
-    cell(code(call.code || call.outcome), call.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
+    cell(code(`${call.status} ${call.code || call.outcome}`), call.rule ? element('div', 'muted', `rule ${call.rule}`) : '',
+      call.shadow ? element('div', 'muted', 'shadow: not refused') : ''),
     cell(call.message || served(call),
       call.waited && call.queue_millis > 0
         ? element('div', 'muted', `It waited ${duration(call.queue_millis)} ${call.waited}.`) : ''),

@@ -8,10 +8,23 @@ export function element(tag, className, ...children) {
   return node;
 }
 
-/** Leaves a node alone while its text is selected, so that an id can be copied from a live table. */
+/** Makes a node like another by changing only what differs. */
+function patch(node, wanted) {
+  const [olds, news] = [[...node.childNodes], [...wanted.childNodes]];
+  olds.slice(news.length).forEach(old => old.remove());
+  news.forEach((fresh, i) => {
+    if (!olds[i]) node.append(fresh);
+    else if (olds[i].cloneNode().isEqualNode(fresh.cloneNode())) patch(olds[i], fresh);
+    else olds[i].replaceWith(fresh);
+  });
+}
+
+export const hasSelection = node => !getSelection().isCollapsed && node.contains(getSelection().anchorNode);
+
+/** Text that is selected stays so, unless it is the very text that changes. */
 export function fill(node, ...children) {
-  const selection = getSelection();
-  if (selection.isCollapsed || !node.contains(selection.anchorNode)) node.replaceChildren(...children);
+  if (hasSelection(node)) patch(node, element('div', '', ...children));
+  else node.replaceChildren(...children);
 }
 
 export const cell = (...children) => element('td', '', ...children);
@@ -20,6 +33,9 @@ export const code = text => element('code', '', text);
 
 export function showRows(id, items, cellsOf, whenEmpty) {
   const rows = items.map(item => element('tr', '', ...cellsOf(item)));
+  // A narrow screen shows each heading beside its cell.
+  const headings = [...byId(id).closest('table').querySelectorAll('thead th')].map(heading => heading.textContent.trim());
+  rows.forEach(row => [...row.cells].forEach((cell, i) => cell.dataset.label = headings[i] ?? ''));
   const empty = Object.assign(element('td', 'muted', whenEmpty), {colSpan: 7});
   fill(byId(id), ...(rows.length ? rows : [element('tr', '', empty)]));
 }
@@ -32,7 +48,20 @@ export function bar(share, level = '') {
 
 const compact = new Intl.NumberFormat('en', {notation: 'compact', maximumFractionDigits: 1});
 export const amount = value => value == null ? '–' : compact.format(value);
-export const percent = share => share == null ? '–' : `${Math.round(share * 100)}%`;
-export const duration = millis =>
-  millis == null ? '–' : millis < 1000 ? `${Math.round(millis)} ms` : `${amount(millis / 1000)} s`;
+
+/** Only none is 0%, and only all is 100%. */
+export function percent(share) {
+  if (share == null) return '–';
+  if (share > 0 && share < 0.01) return '<1%';
+  return share > 0.99 && share < 1 ? '>99%' : `${Math.round(share * 100)}%`;
+}
+
+const TIME_UNITS = [['h', 3_600_000], ['min', 60_000], ['s', 1000]];
+
+export function duration(millis) {
+  if (millis == null) return '–';
+  const [unit, size] = TIME_UNITS.find(([, size]) => millis >= size) ?? [];
+  return unit ? `${amount(millis / size)} ${unit}` : `${Math.round(millis)} ms`;
+}
+
 export const clock = millis => new Date(millis).toLocaleTimeString('en-GB');

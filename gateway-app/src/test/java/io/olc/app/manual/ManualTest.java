@@ -83,7 +83,7 @@ class ManualTest {
         for (int i = 0; i < 10 && !printed.contains("\"error\""); i++) {
             printed = terminal.runAgain();
         }
-        String varying = "\\d+ used\\. Retry in [\\w.]+";
+        String varying = "\\d+ used\\. Retry in [\\w. ]+";
         assertThat(printed.replaceAll(varying, "")).contains(json.strip().replaceAll(varying, ""));
     }
 

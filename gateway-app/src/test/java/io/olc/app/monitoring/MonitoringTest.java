@@ -148,9 +148,11 @@ class MonitoringTest {
                         """.formatted(queriedTokens.addAndGet(100), queriedTokens.get() / 2)));
         TestGateway gateway = rig.ownGateway("""
                 pools: {main: {endpoints: ["%s"], models: [m], max-wait: {standard: 0s}}}
+                prices: {currency: USD, models: {m: {input: 1, output: 1}}}
                 tenants: {chat: {keys: [sk-chat]}, trial: {keys: [sk-trial]}}
                 rules:
                   - {name: shed, match: {tenant: trial}, admission: {deny-when: {pool: main, signal: waiting, above: 10}}}
+                  - {name: budget, per: tenant, limits: {spend: 1000, reset: month}}
                   - {name: watch, mode: shadow, limits: {requests: 1, reset: day}}
                   - {name: follow, limits: {concurrency: 50, adaptive: {pool: main, signal: running, target: 16}}}
                 """.formatted(backend.url()), beans -> {});

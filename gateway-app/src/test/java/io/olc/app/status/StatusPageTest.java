@@ -78,7 +78,7 @@ class StatusPageTest {
             assertThat(browser.texts("#tenants .meter"))
                     .singleElement()
                     .asString()
-                    .contains("2 of 2 requests", "per replica");
+                    .contains("2 requests every hour", "0 left", "2 used of 2");
             assertThat(browser.texts("#endpoints .state")).containsExactly("Healthy");
             assertThat(browser.texts(".plot > .muted")).containsExactly("Infinite: nothing is throttled");
             eventually(() -> assertThat(browser.texts("#errors"))
@@ -149,7 +149,7 @@ class StatusPageTest {
                         .asInt())
                 .isEqualTo(1);
         JsonNode verdicts = gateway.admin("/api/status").json().get("verdicts");
-        assertThat(verdicts.findValuesAsString("level")).containsExactly("OK", "OK", "UNUSED", "BAD");
+        assertThat(verdicts.valueStream().map(tile -> tile.get("level").asString())).containsExactly("OK", "OK", "UNUSED", "BAD");
         assertThat(gateway.admin("/api/status?after=noon").status()).isEqualTo(400);
     }
 }

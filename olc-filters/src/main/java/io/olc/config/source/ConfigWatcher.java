@@ -8,6 +8,8 @@ import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.RedisConfig;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.lang3.time.StopWatch;
@@ -28,6 +30,7 @@ public final class ConfigWatcher {
 
     private volatile GatewayConfig current;
     private volatile List<Problem> problems = List.of();
+    private final Set<String> awaitingRestart = new ConcurrentSkipListSet<>();
     private @Nullable SourceContents lastSeen;
     private @Nullable Runnable onceConfirmed;
 
@@ -75,6 +78,11 @@ public final class ConfigWatcher {
 
     public List<Problem> problems() {
         return problems;
+    }
+
+    /** The settings whose edits are not in force until a restart. */
+    public List<String> awaitingRestart() {
+        return List.copyOf(awaitingRestart);
     }
 
     private void load() {
@@ -127,6 +135,7 @@ public final class ConfigWatcher {
             throw new ConfigException(
                     source.name(), 0, "removing redis starts every shared counter afresh, so it needs a restart");
         }
+        awaitingRestart.clear();
         GatewayConfig next = withStartupSettings(file);
         boolean changed = !next.equals(current);
         if (changed) {
@@ -190,6 +199,7 @@ public final class ConfigWatcher {
         T running = setting.apply(current);
         if (!Objects.equals(running, setting.apply(file))) {
             log.warn("{}: a change to {} needs a restart; it keeps its old value until then", source.name(), key);
+            awaitingRestart.add(key);
         }
         return running;
     }

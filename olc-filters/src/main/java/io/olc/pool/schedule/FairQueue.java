@@ -1,5 +1,6 @@
 package io.olc.pool.schedule;
 
+import io.olc.model.Durations;
 import io.olc.model.ErrorCode;
 import io.olc.model.Priority;
 import io.olc.model.Refusal;
@@ -264,8 +265,8 @@ final class FairQueue<E> {
         long waited = (now - call.submittedAt) / 1_000_000;
         long forecast = forecastNanos > 0 ? (long) (forecastNanos / 1e6) : waited;
         long retry = Math.max(MIN_RETRY_MILLIS, Math.min(MAX_RETRY_MILLIS, forecast));
-        String message = "This " + call.priority().word() + " call was shed after " + waited + " ms because " + cause
-                + " (queue length " + size + "). Retry in " + retry + " ms.";
+        String message = "This " + call.priority().word() + " call was shed after " + Durations.spoken(waited)
+                + " because " + cause + " (queue length " + size + "). Retry in " + Durations.spoken(retry) + ".";
         return new Refusal(ErrorCode.OVERLOADED, message, null, null, retry);
     }
 

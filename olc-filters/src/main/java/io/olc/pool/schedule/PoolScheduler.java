@@ -247,6 +247,17 @@ public final class PoolScheduler<E> {
         return state == null ? 0 : state.running.size();
     }
 
+    /** The output so far of each call at an endpoint, but for those whose clients are behind. */
+    public synchronized List<Long> outputs(E endpoint) {
+        EndpointState<E> state = balancer.endpointState(endpoint);
+        return state == null
+                ? List.of()
+                : state.running.stream()
+                        .filter(call -> !call.paused)
+                        .map(call -> call.output)
+                        .toList();
+    }
+
     /** Leaves out the calls that are {@link #waitingForTurn}. */
     public synchronized int queued(Priority priority) {
         return queue.size(priority)

@@ -1,5 +1,6 @@
 package io.olc.pool.schedule;
 
+import io.olc.model.Durations;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.model.settings.QueueConfig;
@@ -70,8 +71,9 @@ final class StrandedCalls<E> {
 
     /** Sheds a call for want of an endpoint. */
     void refuse(ScheduledCall<E> call, long now) {
-        String message = "No endpoint that can serve this call is up. It waited " + (now - call.submittedAt) / 1_000_000
-                + " ms for one. Retry in " + RETRY_MILLIS + " ms.";
+        String message = "No endpoint that can serve this call is up. It waited "
+                + Durations.spoken((now - call.submittedAt) / 1_000_000) + " for one. Retry in "
+                + Durations.spoken(RETRY_MILLIS) + ".";
         shed.accept(call, new Refusal(ErrorCode.UNAVAILABLE, message, null, null, RETRY_MILLIS));
     }
 

@@ -13,8 +13,8 @@ public final class OpenCalls {
     private static final long CALL_BYTES = 14 * 1024;
 
     private static final int HELD_PER_FREE = 3;
-    private static final Refusal NO_ROOM =
-            new Refusal(ErrorCode.OVERLOADED, "Too many calls are open. Retry in 1s.", "gateway:memory", null, 1000);
+    private static final Refusal NO_ROOM = new Refusal(
+            ErrorCode.OVERLOADED, "Too many calls are open. Retry in 1 second.", "gateway:memory", null, 1000);
 
     private final MemoryBudget budget;
     private final long bytesPerCall;

@@ -11,7 +11,7 @@ final class HistoryRefusals {
             Refusal.of(ErrorCode.SESSION_BUSY, "Another turn of this session is running. Retry when it has ended.");
     static final Refusal AWAY = new Refusal(
             ErrorCode.UNAVAILABLE,
-            "The session's history cannot be reached, because its store is away. Retry in 1s.",
+            "The session's history cannot be reached, because its store is away. Retry in 1 second.",
             Refusal.REDIS_AWAY,
             null,
             1000);

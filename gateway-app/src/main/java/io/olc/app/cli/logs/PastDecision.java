@@ -31,7 +31,7 @@ public record PastDecision(@Nullable String replica, EndedCall call) {
         List<EndedCall> newest = new ArrayList<>(1);
         var lines = new LogLines(RecordReader.whole(), (record, line, start) -> {
             if (requestId.equals(record.requestId()) || requestId.equals(record.callerRequestId())) {
-                EndedCall call = EndedCall.of(record);
+                EndedCall call = EndedCall.of(record, null);
                 if (call.hasId(requestId) && newest.stream().allMatch(found -> found.at() <= call.at())) {
                     newest.clear();
                     newest.add(call);
