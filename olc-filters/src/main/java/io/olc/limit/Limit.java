@@ -151,13 +151,18 @@ public record Limit(
             case WINDOW -> what + " of a session in any " + Durations.period(everyMillis);
             case RATE ->
                 what + " every " + Durations.period(everyMillis)
-                        + (capacity == amount ? "" : " (burst " + unit.text(capacity) + ")");
+                        + (capacity == amount ? "" : " (burst " + figure(capacity) + ")");
         };
     }
 
     /** Such as "100 output tokens" or "12.5 USD". */
     public String quantity(long of) {
-        return unit.text(of) + " "
-                + (unit == Unit.SPEND ? currency : unit.word().replace('-', ' '));
+        String word = unit.word().replace('-', ' ');
+        return unit == Unit.SPEND ? figure(of) : of + " " + (of == 1 ? word.substring(0, word.length() - 1) : word);
+    }
+
+    /** Where the unit goes without saying, as money's never does: "100" or "12.5 USD". */
+    String figure(long of) {
+        return unit == Unit.SPEND ? unit.text(of) + " " + currency : unit.text(of);
     }
 }

@@ -16,17 +16,16 @@ final class Refusals {
         Limit limit = reading.limit();
         long needed = reservation.neededOf(limit.unit());
         long used = reading.usedWhole();
-        Unit unit = limit.unit();
         if (needed > limit.capacity() + reading.granted()) {
-            String state = "this call's input alone is about " + unit.text(needed)
+            String state = "this call's input alone is about " + limit.figure(needed)
                     + ". This is the gateway's limit, not the model's: raise " + settingOf(limit) + ", or send less";
             return refusal(ErrorCode.REQUEST_TOO_LARGE, limit, used, state, Refusal.NEVER);
         }
-        String need = needed > 1 ? ", and this call needs about " + unit.text(needed) : "";
+        String need = needed > 1 ? ", and this call needs about " + limit.figure(needed) : "";
         if (reading.granted() > 0) {
-            need += ", with " + unit.text(reading.granted()) + " granted on top";
+            need += ", with " + limit.figure(reading.granted()) + " granted on top";
         }
-        String state = unit.text(used) + " used" + need;
+        String state = limit.figure(used) + " used" + need;
         if (reading.capacity() < limit.capacity()) {
             state += ", of the " + reading.capacity() + " that are left to a session this busy";
         }
@@ -47,8 +46,8 @@ final class Refusals {
         if (reading.heldByBounds(reservation)) {
             return ofRunningBounds(reading);
         }
-        state = unit.text(reading.spent()) + " used and " + unit.text(reading.reserved()) + " reserved by running calls"
-                + need;
+        state = limit.figure(reading.spent()) + " used and " + limit.figure(reading.reserved())
+                + " reserved by running calls" + need;
         return refusal(ErrorCode.RATE_LIMIT_EXCEEDED, limit, used, state, WAIT_FOR_OTHER_CALLS_MILLIS);
     }
 
@@ -70,9 +69,9 @@ final class Refusals {
 
     /** For a call or a stream that has to leave what is left of a quota to calls that cannot be cut. */
     static Refusal ofRunningBounds(Reading reading) {
-        Unit unit = reading.limit().unit();
-        String state = unit.text(reading.spent()) + " used, and running calls that cannot be cut may use up to "
-                + unit.text(reading.bounds().total()) + " more";
+        Limit limit = reading.limit();
+        String state = limit.figure(reading.spent()) + " used, and running calls that cannot be cut may use up to "
+                + limit.figure(reading.bounds().total()) + " more";
         return refusal(
                 ErrorCode.RATE_LIMIT_EXCEEDED,
                 reading.limit(),
@@ -82,10 +81,11 @@ final class Refusals {
     }
 
     private static Refusal ofTooManyChoices(Reading reading, Tokens call) {
-        Unit unit = reading.limit().unit();
+        Limit limit = reading.limit();
+        Unit unit = limit.unit();
         long room = unit.outputFor(reading.capacity() - reading.spent() - call.withOutput(unit, 0), call.price());
         long cap = room / (call.choices() - 1);
-        String state = unit.text(reading.spent()) + " used, and this call's " + call.choices()
+        String state = limit.figure(reading.spent()) + " used, and this call's " + call.choices()
                 + " choices (prompts × n) may have up to "
                 + call.choiceBound() + " tokens each. It would fit with "
                 + (cap > 0 ? "max_tokens of at most " + cap + ", with " : "")

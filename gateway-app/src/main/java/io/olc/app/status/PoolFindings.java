@@ -59,16 +59,16 @@ final class PoolFindings {
             return;
         }
         EndpointRow worst = faulty.get(0);
-        String which = worst.url() + ": " + worst.health().reason()
+        String which = worst.url() + ". " + worst.health().reason()
                 + (faulty.size() > 1
                         ? " In all, " + faulty.size() + " of its " + endpoints.size() + " endpoints have a fault."
                         : "");
         if (pool.isDown()) {
-            found.add(new Finding(Level.BAD, "Down", name + " has no healthy endpoint. " + which));
+            found.add(new Finding(Level.BAD, "Down", name + " has no healthy endpoint. See " + which));
         } else if (worst.health().headline().equals(EndpointRow.EJECTED)) {
-            found.add(new Finding(Level.WARN, "Partly down", name + ", " + which));
+            found.add(new Finding(Level.WARN, "Partly down", name + " at " + which));
         } else {
-            found.add(new Finding(worst.health().level(), worst.health().headline(), name + ", " + which));
+            found.add(new Finding(worst.health().level(), worst.health().headline(), name + " at " + which));
         }
     }
 

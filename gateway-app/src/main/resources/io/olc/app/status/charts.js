@@ -7,6 +7,8 @@ const BRIDGED_MILLIS = 6000;
 const LATE_MILLIS = 2500;
 const SMOOTHED_SAMPLES = 3;
 const HIT_RATE_SAMPLES = 15;
+// Not 0.25, which would be labelled 0.3.
+const TICK_STEPS = Array.from({length: 14}, (_, i) => [1, 2, 5].map(step => step * 10 ** i / 10)).flat();
 const PALETTE = ['blue', 'orange', 'teal', 'purple', 'red', 'grey'];
 const CAUSES = [
   ['OVER_LIMIT', 'over a limit', 'purple'], ['BAD_CALL', 'bad call', 'grey'], ['SHED', 'shed', 'orange'],
@@ -151,14 +153,17 @@ class Chart {
     return {
       ...this.#size(),
       ms: 1,
-      padding: [8, 8, 0, 0],
+      padding: [8, 26, 0, 0],
       legend: {show: false},
       cursor: {y: false, drag: {x: false}, sync: {key: 'time'}},
       hooks: {setCursor: [plot => this.#showLegend(plot.cursor.idx)]},
       scales: {x: {range: () => this.#range}, y: {range: (plot, least, most) => [0, top ?? Math.max(1, most * 1.1)]}},
       axes: [
         {...axis, size: 26, space: 85, grid: {show: false}, values: (plot, times) => times.map(clock)},
-        {...axis, size: 52, space: 28, grid: {stroke: colour('line'), width: 1}, values: (plot, ticks) => ticks.map(format)},
+        {
+          ...axis, size: 52, space: 28, incrs: TICK_STEPS, grid: {stroke: colour('line'), width: 1},
+          values: (plot, ticks) => ticks.map(tick => this.#lines.length ? format(tick) : ''),
+        },
       ],
       series: [{}, ...lines.map(line => {
         const stroke = colour(line.colour);

@@ -54,6 +54,7 @@ function whyNotFound({awaited, unreachable, redis_away}) {
   return `No refusal here matches, and no call with this id has ended lately.${unasked} Try the usage log.`;
 }
 
+const day = millis => new Date(millis).toLocaleDateString('en-GB', {day: 'numeric', month: 'short'});
 const served = call => `Status ${call.status} after ${duration(call.duration_millis)}, `
   + `with ${amount(call.input_tokens)} tokens in and ${amount(call.output_tokens)} out.`;
 
@@ -68,7 +69,7 @@ export function showRefusals({matched, refusals, by_id}) {
   const found = by_id?.found?.call;
   const calls = found ? [found, ...refusals.filter(call => call.request_id !== found.request_id)] : refusals;
   showRows('refusals', calls, call => [
-    cell(clock(call.at)),
+    cell(clock(call.at), day(call.at) === day(Date.now()) ? '' : element('div', 'muted', day(call.at))),
     cell(code(call.request_id),
       call.caller_request_id ? element('div', 'muted', `sent as ${call.caller_request_id}`) : '',
       call === found ? element('div', 'muted', `at ${by_id.found.replica}`) : ''),

@@ -103,7 +103,9 @@ class BudgetsShownTest {
 
     private static void grant(TestGateway gateway, String amount) {
         String body = "{\"rule\": \"budget\", \"per\": {\"tenant\": \"ads\"}, \"amount\": " + amount + "}";
-        assertThat(gateway.admin(Request.post("/api/grant", body).header("Host", "localhost").header("Content-Type", "application/json"))
+        assertThat(gateway.admin(Request.post("/api/grant", body)
+                                .header("Host", "localhost")
+                                .header("Content-Type", "application/json"))
                         .status())
                 .isEqualTo(200);
     }

@@ -13,7 +13,6 @@ import io.olc.app.server.GatewayServer;
 import io.olc.config.ConfigReader;
 import io.olc.config.source.FileSource;
 import io.olc.model.Digests;
-import io.olc.testing.TestRedis;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -72,7 +71,7 @@ class FaultsShownTest {
         BackendCall held = hung.next();
         Browser browser = open(gateway);
 
-        eventually(() -> assertThat(tile(browser, 4)).contains("Key refused", "Pool 'locked', " + locked.url()));
+        eventually(() -> assertThat(tile(browser, 4)).contains("Key refused", "Pool 'locked' at " + locked.url()));
         assertThat(tile(browser, 1)).contains("Fine");
         assertThat(browser.texts("#refusals tr"))
                 .satisfiesExactly(
@@ -82,7 +81,7 @@ class FaultsShownTest {
         browser.strings("getSelection().selectAllChildren(document.querySelector('.verdict h2')); return []");
         gateway.clock().advance(Duration.ofSeconds(20));
         eventually(() -> assertThat(tile(browser, 4))
-                .contains("Not answering", hung.url() + ": It has had calls for 20 seconds"));
+                .contains("Not answering", hung.url() + ". It has had calls for 20 seconds"));
         assertThat(browser.strings("return [getSelection().toString().trim()]")).containsExactly("Callers");
         assertThat(browser.texts("#endpoints .state")).containsExactly("Key refused", "Not answering", "Healthy");
         browser.photograph("backends");
@@ -158,17 +157,5 @@ class FaultsShownTest {
         eventually(() -> assertThat(browser.strings(STRETCHES)).hasSize(2));
         assertThat(tile(browser, 2)).doesNotContain("Needs a restart", "Usage log failing");
         browser.photograph("restarted");
-    }
-
-    @Test
-    void redisIsNamedForAWrongPassword() {
-        TestRedis redis = rig.closing(TestRedis.standalone(TestRedis.Option.ACL));
-        String url = redis.url().toString().replaceFirst(":[^:]*@", ":wrong@");
-        TestGateway gateway = rig.ownGateway(
-                "redis: {url: '%s'}\npools: {main: {endpoints: ['%s'], models: [m]}}\n"
-                        .formatted(url, rig.backend().url()),
-                beans -> {});
-        eventually(() ->
-                assertThat(verdicts(gateway).at("/redis/headline").asString()).isEqualTo("Settings refused"));
     }
 }

@@ -149,7 +149,8 @@ class StatusPageTest {
                         .asInt())
                 .isEqualTo(1);
         JsonNode verdicts = gateway.admin("/api/status").json().get("verdicts");
-        assertThat(verdicts.valueStream().map(tile -> tile.get("level").asString())).containsExactly("OK", "OK", "UNUSED", "BAD");
+        assertThat(verdicts.valueStream().map(tile -> tile.get("level").asString()))
+                .containsExactly("OK", "OK", "UNUSED", "BAD");
         assertThat(gateway.admin("/api/status?after=noon").status()).isEqualTo(400);
     }
 }

@@ -170,7 +170,7 @@ class TurnsShownTest {
 
         assertThat(late.response().verdict()).isEqualTo("429 overloaded");
         eventually(() -> assertThat(browser.texts("#refusals .muted"))
-                .containsExactly("rule pool:main", "It waited 11 s for a place under the pool's fixed concurrency."));
+                .endsWith("rule pool:main", "It waited 11 s for a place under the pool's fixed concurrency."));
         eventually(() -> assertThat(browser.texts(".story p")).containsExactly("No call is waiting."));
         assertThat(browser.texts(".chart h2")).doesNotContain("Cache hit rate", "Conversations");
         running.complete(1, 1);

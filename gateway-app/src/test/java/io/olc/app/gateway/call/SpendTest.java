@@ -72,7 +72,7 @@ class SpendTest {
         assertThat(gateway.onlyRecord().get("spend").asDouble()).isEqualTo(1);
         Response refused = gateway.send(chat().key("sk-a"));
         assertThat(refused.verdict()).isEqualTo("429 insufficient_quota");
-        assertThat(refused.body()).contains("allows 1 EUR per month: 1 used, and this call needs about 0.0");
+        assertThat(refused.body()).contains("allows 1 EUR per month: 1 EUR used, and this call needs about 0.0");
         assertThat(gateway.send(chat().model("free").key("sk-a")).status()).isEqualTo(200);
 
         assertThat(ask(gateway, "grant --rule budget --per tenant=a --amount 0.125")
