@@ -29,8 +29,10 @@ class RedisSetUpTest {
         running.awaitMetric("olc_redis_misconfigured", 1);
         starting.awaitMetric("olc_redis_misconfigured", 1);
         assertThat(running.admin("/health/readiness").status()).isEqualTo(200);
-        assertThat(running.admin("/api/status").body()).contains("Settings refused").doesNotContain(TestRedis.PASSWORD);
-Response readiness = starting.admin("/health/readiness");
+        assertThat(running.admin("/api/status").body())
+                .contains("Settings refused")
+                .doesNotContain(TestRedis.PASSWORD);
+        Response readiness = starting.admin("/health/readiness");
         assertThat(readiness.status()).isEqualTo(503);
         assertThat(readiness.body()).contains("WRONGPASS").doesNotContain(TestRedis.PASSWORD);
         assertThat(starting.admin("/health/liveness").status()).isEqualTo(200);
