@@ -11,13 +11,11 @@ import io.olc.model.settings.TagSource;
 import io.olc.tenant.JwtVerifier;
 import io.olc.tenant.KeyStorage;
 import io.olc.tenant.TenantTable;
-import io.olc.tenant.ListedKey;
 import io.olc.tenant.Tenants;
 import io.olc.tenant.TokenTenants;
 import io.olc.usage.CallMetrics;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,8 +56,6 @@ public final class Identities {
     public List<Problem> keysFileProblems() {
         return Optional.ofNullable(keysFile).map(KeysFile::problems).orElse(List.of());
     }
-
-    
 
     public boolean issuerFailing() {
         return Optional.ofNullable(tokens).filter(JwtVerifier::failing).isPresent();

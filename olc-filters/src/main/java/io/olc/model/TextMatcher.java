@@ -1,8 +1,7 @@
 package io.olc.model;
 
-import java.util.Comparator;
-
 import com.google.re2j.Pattern;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +41,8 @@ public sealed interface TextMatcher
 
     /** The literal parts around the stars, of which there is at least one. A star matches any text, slashes too. */
     record Glob(List<String> parts) implements TextMatcher {
-public static final Comparator<String> MOST_SPELT_OUT_FIRST = Comparator.comparingInt(text -> -text.replace("*", "").length());
+        public static final Comparator<String> MOST_SPELT_OUT_FIRST =
+                Comparator.comparingInt(text -> -text.replace("*", "").length());
 
         @Override
         public boolean matches(@Nullable String value) {

@@ -1,13 +1,12 @@
 package io.olc.proxy;
 
-import io.olc.limit.Places;
-
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestHead;
 import io.olc.decision.ResponseId;
 import io.olc.decision.TenantSeparation;
+import io.olc.limit.Places;
 import io.olc.llm.request.Forwarding;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -15,7 +14,6 @@ import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;
 import io.olc.pool.Prober;
 import java.util.List;
-import java.util.concurrent.Semaphore;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import reactor.core.publisher.Mono;

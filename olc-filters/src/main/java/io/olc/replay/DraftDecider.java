@@ -1,11 +1,7 @@
 package io.olc.replay;
 
-import io.olc.tenant.TenantTable;
-
 import static java.util.Objects.requireNonNull;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.olc.decision.Decider;
 import io.olc.decision.Demands;
 import io.olc.decision.RequestFacts;
@@ -28,19 +24,18 @@ import io.olc.model.settings.AliasConfig;
 import io.olc.pool.Aliases;
 import io.olc.tenant.Caller;
 import io.olc.tenant.FleetSecret;
-import io.olc.tenant.NamedCallers;
+import io.olc.tenant.TenantTable;
 import io.olc.usage.RecordedDecision;
 import io.olc.usage.UsageRecord;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.springframework.cloud.gateway.route.Route;
 
 /** Gathers the facts of a past call, as the filters would under the draft, and has the {@link Decider} decide. */
 final class DraftDecider {
-    
+
     private static final Refusal NO_TENANT = Refusal.of(ErrorCode.ACCESS_DENIED, "The draft does not have the tenant.");
 
     private record Shape(Api api, boolean stream) {}
@@ -55,7 +50,7 @@ final class DraftDecider {
 
     DraftDecider(Snapshot draft) {
         this.draft = draft;
-this.tenants = new TenantTable(draft.config().tenants());
+        this.tenants = new TenantTable(draft.config().tenants());
         draft.routes().forEach(route -> routes.put(route.getId(), route));
         draft.config().routes().forEach(route -> unusedRoutes.add(route.id()));
     }
@@ -65,9 +60,7 @@ this.tenants = new TenantTable(draft.config().tenants());
         RequestFacts facts = RequestFacts.of(draft, record.startMillis(), new RecordedHead(record))
                 .withRoute(route(record));
         String tenant = requireNonNull(record.tenant());
-        Caller caller = draft.config().open()
-                ? Caller.ANONYMOUS
-                : tenants.caller(tenant, record.keyId(), Map.of());
+        Caller caller = draft.config().open() ? Caller.ANONYMOUS : tenants.caller(tenant, record.keyId(), Map.of());
         if (caller == null) {
             return Verdict.undecided(facts, NO_TENANT);
         }
@@ -86,8 +79,6 @@ this.tenants = new TenantTable(draft.config().tenants());
                 demand(record, api, work.usage()),
                 leftOut);
     }
-
-    
 
     /** The one that it had, since a predicate can read anything of a request. */
     private Route route(UsageRecord record) {

@@ -86,7 +86,7 @@ public final class Tenants {
 
     /** The names of the tenants that have a working key of any kind, in order. */
     public NavigableSet<String> withKeys() {
-return Stream.concat(workingKeysOfFiles().map(ListedKey::tenant), created.tenants())
+        return Stream.concat(workingKeysOfFiles().map(ListedKey::tenant), created.tenants())
                 .distinct()
                 .filter(tenant -> !open && table.entryOf(tenant) != null)
                 .collect(Collectors.toCollection(TreeSet::new));
@@ -96,14 +96,20 @@ return Stream.concat(workingKeysOfFiles().map(ListedKey::tenant), created.tenant
     public List<String> keyIdsOf(String tenant) {
         long now = created.nowMillis();
         return Stream.concat(
-                workingKeysOfFiles().filter(key -> key.tenant().equals(tenant)).map(ListedKey::id),
-                created.all().filter(known -> known.key().tenant().equals(tenant) && now < known.worksUntilMillis()).map(KnownKey::id))
-            .sorted().toList();
+                        workingKeysOfFiles()
+                                .filter(key -> key.tenant().equals(tenant))
+                                .map(ListedKey::id),
+                        created.all()
+                                .filter(known -> known.key().tenant().equals(tenant) && now < known.worksUntilMillis())
+                                .map(KnownKey::id))
+                .sorted()
+                .toList();
     }
 
     private Stream<ListedKey> workingKeysOfFiles() {
         long now = created.nowMillis();
-        return Stream.concat(fileKeys.values().stream(), listedKeys.get().values().stream()).filter(key -> key.worksAt(now));
+        return Stream.concat(fileKeys.values().stream(), listedKeys.get().values().stream())
+                .filter(key -> key.worksAt(now));
     }
 
     /** Whether anyone may call, with credentials that are the backend's business. */

@@ -41,7 +41,7 @@ public record EndedCall(
         String path,
         Map<String, String> tags,
         @Nullable RecordedDecision decision) {
-    
+
     static final Pattern GATEWAYS_ID = Pattern.compile("req_[0-9a-f]{24}");
     private static final int NAME_CHARS = 200;
     private static final int MESSAGE_CHARS = 600;

@@ -1,11 +1,9 @@
 package io.olc.app.status;
 
-import io.olc.tenant.TenantTable;
-
 import io.olc.model.settings.TenantConfig;
 import io.olc.tenant.Caller;
+import io.olc.tenant.TenantTable;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A pool's queue, and each tenant's share of it beside the weight that this replica's file gives the tenant. */

@@ -1,7 +1,5 @@
 package io.olc.app.status;
 
-import io.olc.tenant.TenantTable;
-
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.olc.app.admin.AdminException;
@@ -17,9 +15,9 @@ import io.olc.boot.Stores;
 import io.olc.config.Problem;
 import io.olc.model.Clock;
 import io.olc.model.settings.GatewayConfig;
-import io.olc.model.settings.TenantConfig;
 import io.olc.pool.Pool;
 import io.olc.proxy.client.Drain;
+import io.olc.tenant.TenantTable;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

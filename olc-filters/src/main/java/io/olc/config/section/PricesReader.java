@@ -59,7 +59,9 @@ public final class PricesReader {
             entry.key().read(this::model).ifPresent(name -> (name.contains("*") ? patterns : exact).put(name, price));
         }
         Map<TextMatcher, PricesConfig.Entry> globs = new LinkedHashMap<>();
-        patterns.entrySet().stream().sorted(Map.Entry.comparingByKey(TextMatcher.Glob.MOST_SPELT_OUT_FIRST)).forEachOrdered(glob -> globs.put(TextMatcher.of(glob.getKey()), glob.getValue()));
+        patterns.entrySet().stream()
+                .sorted(Map.Entry.comparingByKey(TextMatcher.Glob.MOST_SPELT_OUT_FIRST))
+                .forEachOrdered(glob -> globs.put(TextMatcher.of(glob.getKey()), glob.getValue()));
         return new PricesConfig(
                 in.getCurrencyCode(), Collections.unmodifiableMap(exact), Collections.unmodifiableMap(globs));
     }

@@ -99,13 +99,16 @@ class GentleLimitsTest {
         gateway.open(call("first"));
         next("first").complete(900, 1);
         gateway.awaitIdle();
-        RawClient large = waiting(gateway, chat("'tools':['" + "word ".repeat(400) + "']").key("sk-a"));
+        RawClient large =
+                waiting(gateway, chat("'tools':['" + "word ".repeat(400) + "']").key("sk-a"));
         RawClient small = waiting(gateway, call("would fit"));
         backend.always(call -> call.complete(1, 1));
 
         gateway.clock().advance(Duration.ofSeconds(50));
 
-        assertThat(List.of(large, small)).map(client -> client.response().status()).containsOnly(200);
+        assertThat(List.of(large, small))
+                .map(client -> client.response().status())
+                .containsOnly(200);
     }
 
     @Test
