@@ -4,8 +4,10 @@
 -- KEYS[1..2]  the totals: hashes from name to whole number
 -- KEYS[3]     a hash from each writer to its last number; and from `lost:WRITER` to the number that it had reached
 -- KEYS[4]     this writer's part of the totals. It is whole or absent, and nothing but a repair needs it.
+-- KEYS[5]     a sorted set of each name with its key's index behind it, by which one tenant's are found. It can be rebuilt.
 -- ARGV        the writer; its last number, and that of this addition; '1' if it has no more to add; how many other
 --             writers it has seen, and each with its number; then names and what to add. A name starts with its key's index.
+--             Last, for how many seconds KEYS[5] is kept.
 -- reply       JSON: `in_step`, `losses` newly found, `writers`; if it is not in step, `part` unless that is gone
 local PART_KEPT_SECONDS = 7 * 86400
 -- Version 0.1.0, which numbers nothing, and is known by the expiry that it sets.
@@ -13,6 +15,7 @@ local OLD_WRITER = 'old'
 
 local writers_key, part_key = KEYS[3], KEYS[4]
 local writer, last, number, complete = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
+local index_key, index_kept_seconds = KEYS[5], tonumber(ARGV[#ARGV])
 local first_sum = 6 + 2 * ARGV[5]
 
 local function hash(key)
@@ -54,7 +57,7 @@ if expires_in == -2 then
   for _, name in ipairs(emptied) do
     mark_lost(name, number_of(name))
     note(name, 0)
-    redis.call('DEL', KEYS[2])
+    redis.call('DEL', KEYS[2], index_key)
   end
 end
 
@@ -94,13 +97,17 @@ end
 
 if stored ~= number then
   note(writer, number)
-  for i = first_sum, #ARGV, 2 do
-    redis.call('HINCRBY', KEYS[tonumber(string.sub(ARGV[i], 1, 1))], string.sub(ARGV[i], 2), ARGV[i + 1])
+  for i = first_sum, #ARGV - 1, 2 do
+    local which, name = string.sub(ARGV[i], 1, 1), string.sub(ARGV[i], 2)
+    if redis.call('HINCRBY', KEYS[tonumber(which)], name, ARGV[i + 1]) == tonumber(ARGV[i + 1]) then
+      redis.call('ZADD', index_key, 0, name .. which)
+    end
     if stored == 0 or has_part then
       redis.call('HINCRBY', part_key, ARGV[i], ARGV[i + 1])
     end
   end
-  redis.call('EXPIRE', part_key, PART_KEPT_SECONDS)
+  redis.call('EXPIRE', part_key, math.min(PART_KEPT_SECONDS, index_kept_seconds))
+  redis.call('EXPIRE', index_key, index_kept_seconds)
 end
 if complete and writers['lost:' .. writer] then
   writers['lost:' .. writer] = nil

@@ -23,6 +23,7 @@ import io.olc.filter.LimitFilter;
 import io.olc.filter.ModelListFilter;
 import io.olc.filter.OwnHistoryFilter;
 import io.olc.filter.OwnLimitsFilter;
+import io.olc.filter.OwnUsageFilter;
 import io.olc.filter.PoolRoutingFilter;
 import io.olc.filter.RecheckFilter;
 import io.olc.filter.UrlRoutingFilter;
@@ -55,6 +56,8 @@ import io.olc.usage.UsageListener;
 import io.olc.usage.UsageLog;
 import io.olc.usage.UsageRecord;
 import io.olc.usage.UsageTotals;
+import io.olc.usage.team.TeamRecords;
+import io.olc.usage.team.TeamReports;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,6 +109,8 @@ import reactor.core.publisher.Flux;
     HistoryTurns.class,
     OwnHistoryFilter.class,
     OwnLimitsFilter.class,
+    TeamReports.class,
+    OwnUsageFilter.class,
     Limiter.class,
     LimitFilter.class,
     DeliveryFilter.class,
@@ -170,6 +175,11 @@ public class OlcAutoConfiguration {
     }
 
     @Bean
+    TeamRecords olcTeamRecords(Stores stores) {
+        return stores.team().records();
+    }
+
+    @Bean
     FleetSecret olcSecret(Stores stores) {
         return stores.secret();
     }
@@ -211,15 +221,17 @@ public class OlcAutoConfiguration {
             QuotaUse quotaUse,
             UsageLog usageLog,
             UsageTotals totals,
+            TeamRecords team,
             List<UsageListener> listeners,
             ObjectProvider<CallTracer> tracer,
             Identities identities,
             MeterRegistry registry,
             Clock clock) {
         CallMetrics metrics = new CallMetrics(registry, identities::metricLabel);
-        List<Consumer<UsageRecord>> recorders = new ArrayList<>(List.of(metrics::add, totals::add, usageLog::add));
+        List<Consumer<UsageRecord>> recorders =
+                new ArrayList<>(List.of(metrics::add, totals::add, team::add, usageLog::add));
         listeners.forEach(listener -> recorders.add(listener::onRecord));
-        return new Settlement(demands, quotaUse, recorders, tracer.getIfAvailable(), clock);
+        return new Settlement(demands, quotaUse, recorders, team.refusals(), tracer.getIfAvailable(), clock);
     }
 
     /** A body is in the heap once and in socket buffers once more, and counters need their quarter. */

@@ -12,6 +12,7 @@ import io.olc.session.history.RedisHistoryStore;
 import io.olc.tenant.FleetSecret;
 import io.olc.usage.RedisUsageTotals;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,11 +70,12 @@ public final class RedisStores {
     }
 
     /** Gives the last settlements a moment to reach Redis. */
-    void flush(RedisUsageTotals totals) {
-        BooleanSupplier caughtUp = () -> limits.caughtUp() && totals.sums().caughtUp();
+    void flush(List<RedisUsageTotals> totals) {
+        BooleanSupplier caughtUp = () -> limits.caughtUp()
+                && totals.stream().allMatch(each -> each.sums().caughtUp());
         Flux.interval(Duration.ZERO, Duration.ofMillis(10))
                 .doOnNext(tick -> limits.tick())
-                .doOnNext(tick -> totals.tick())
+                .doOnNext(tick -> totals.forEach(RedisUsageTotals::tick))
                 .takeUntil(tick -> caughtUp.getAsBoolean())
                 .take(LAST_BATCHES)
                 .blockLast();

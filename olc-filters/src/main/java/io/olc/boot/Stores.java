@@ -25,6 +25,7 @@ import io.olc.tenant.KeyJournal;
 import io.olc.tenant.KeyStorage;
 import io.olc.tenant.RedisKeyLog;
 import io.olc.tenant.TokenTenants;
+import io.olc.usage.Ledger;
 import io.olc.usage.LocalUsageTotals;
 import io.olc.usage.RedisUsageTotals;
 import io.olc.usage.Total;
@@ -38,6 +39,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where the gateway counts: in this process, and in Redis if the file names one. */
@@ -53,6 +56,7 @@ public final class Stores implements AutoCloseable {
     private final @Nullable RedisMemory redisMemory;
     private final LocalHistoryStore localHistory;
     private final Histories histories;
+    private final TeamStores team;
     private final FleetSecret secret;
     private final DrainOrders drainOrders;
     private final KeyStorage keys;
@@ -88,6 +92,8 @@ public final class Stores implements AutoCloseable {
         sharedTotals = sharing == null
                 ? null
                 : new RedisUsageTotals(new SharedSums(sharing.link(), local.clockWatch()), () -> zone, clock);
+        team = new TeamStores(sharing == null ? null : sharing.link(), local.clockWatch(), () -> zone, clock);
+        durables.putAll(team.durables());
     }
 
     /**
@@ -131,6 +137,10 @@ public final class Stores implements AutoCloseable {
 
     Histories histories() {
         return histories;
+    }
+
+    TeamStores team() {
+        return team;
     }
 
     UsageTotals totals() {
@@ -203,13 +213,17 @@ public final class Stores implements AutoCloseable {
         durables.keySet().forEach(name -> tasks.every(Duration.ofMillis(400), "save-" + name, () -> save(name)));
         tasks.every(Duration.ofSeconds(10), "sweep", local::sweep);
         tasks.every(Duration.ofSeconds(1), "history-sweep", localHistory::sweep);
+        team.start(tasks);
         if (sharedTotals != null) {
             tasks.every(RedisUsageTotals.TICK, "usage-totals", sharedTotals::tick);
         }
         if (sharing != null) {
             sharing.start(tasks);
-            KeySweeper sweeper =
-                    new KeySweeper(sharing.link(), sharing.limits().table().clockWatch(), UsageTotals.KEPT_DAYS);
+            KeySweeper sweeper = new KeySweeper(
+                    sharing.link(),
+                    sharing.limits().table().clockWatch(),
+                    Stream.of(Ledger.values())
+                            .collect(Collectors.toMap(ledger -> ledger.storedAs, ledger -> ledger.keptDays)));
             tasks.every(Duration.ofSeconds(1), "redis-keys", sweeper::sweepIfDue);
         }
         if (redisMemory != null) {
@@ -231,7 +245,7 @@ public final class Stores implements AutoCloseable {
     void stop() {
         durables.keySet().forEach(this::save);
         if (sharing != null && sharedTotals != null) {
-            sharing.flush(sharedTotals);
+            team.flush(sharing, sharedTotals);
         }
     }
 

@@ -1,6 +1,7 @@
 package io.olc.call;
 
 import io.netty.channel.Channel;
+import io.olc.decision.Credentials;
 import io.olc.decision.Demands;
 import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestHead;
@@ -20,6 +21,7 @@ import io.olc.pool.Pool;
 import io.olc.tenant.Caller;
 import io.olc.usage.Outcome;
 import io.olc.usage.UsageRecord;
+import io.olc.usage.team.TeamRefusals;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -39,6 +41,7 @@ public final class Settlement {
     private final Demands demands;
     private final QuotaUse quotaUse;
     private final List<Consumer<UsageRecord>> recorders;
+    private final TeamRefusals refusals;
     private final @Nullable CallTracer tracer;
     private final Clock clock;
     private final AtomicInteger open = new AtomicInteger();
@@ -50,8 +53,10 @@ public final class Settlement {
             Demands demands,
             QuotaUse quotaUse,
             List<Consumer<UsageRecord>> recorders,
+            TeamRefusals refusals,
             @Nullable CallTracer tracer,
             Clock clock) {
+        this.refusals = refusals;
         this.tracer = tracer;
         this.demands = demands;
         this.quotaUse = quotaUse;
@@ -106,6 +111,9 @@ public final class Settlement {
             runStep(call, () -> {
                 UsageRecord record = record(call, ending, status, charge, now);
                 recorders.forEach(recorder -> runStep(call, () -> recorder.accept(record)));
+                if (record.refusal() != null && record.tenant() != null) {
+                    refusals.add(Credentials.user(call.facts()), record);
+                }
                 CallTracer.CallSpan span = call.span();
                 if (span != null) {
                     span.end(call, record);
@@ -189,7 +197,14 @@ public final class Settlement {
                         verdict.shadowRefusal(),
                         attempt == null ? null : attempt.shadowRefusal()),
                 verdict.tags().recorded(),
-                ending instanceof Ending.AnsweredHere && attempt == null,
-                DecisionNotes.of(call, nowNanos));
+                
+                attempt == null && (ending instanceof Ending.AnsweredHere || asksTheGateway(call)), DecisionNotes.of(call, nowNanos));
+    }
+
+    /** Even if it fails, or a page that polls through an outage would fill the bill with refusals. */
+    private static boolean asksTheGateway(Call call) {
+        return call.head().path().startsWith("/olc/")
+                && call.facts().routeIfAny() != null
+                && Routes.isDefault(call.facts().route());
     }
 }

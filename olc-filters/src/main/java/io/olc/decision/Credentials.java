@@ -27,6 +27,13 @@ public final class Credentials {
                 .verify(head.header(RequestHead.AUTHORIZATION), head.header(RequestHead.API_KEY));
     }
 
+    /** Who among its tenant the caller is, as for a session's owner. Null if it stands for them all. */
+    public static @Nullable String user(RequestFacts facts) {
+        return facts.snapshot().tenants().open()
+                ? text(facts.head())
+                : facts.caller().subject();
+    }
+
     /** Both headers, if both are sent, since a backend may check either. */
     static String text(RequestHead head) {
         String apiKey = head.header(RequestHead.API_KEY);

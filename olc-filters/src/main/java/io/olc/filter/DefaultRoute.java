@@ -27,6 +27,7 @@ public final class DefaultRoute {
                 ? Api.at(head.path()) != null
                 : (head.method().equals("GET") && head.path().equals(OwnLimitsFilter.PATH))
                         || ModelListFilter.serves(head)
+                        || OwnUsageFilter.serves(head)
                         || OwnHistoryFilter.serves(head);
     }
 }

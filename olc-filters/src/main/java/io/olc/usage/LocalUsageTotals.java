@@ -17,7 +17,11 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
     private final TotalsTable table;
 
     public LocalUsageTotals(Supplier<ZoneId> zone) {
-        this.table = new TotalsTable(zone, KEPT_DAYS);
+        this(Ledger.BILL, zone);
+    }
+
+    public LocalUsageTotals(Ledger ledger, Supplier<ZoneId> zone) {
+        this.table = new TotalsTable(ledger, zone, ledger.keptDays);
     }
 
     @Override
@@ -38,6 +42,15 @@ public final class LocalUsageTotals implements UsageTotals, Durable {
                         .flatMap(day -> table.on(day).stream().sorted(Total.ORDER))
                         .toList())
                 .subscribeOn(Schedulers.boundedElastic());
+    }
+
+    @Override
+    public Mono<Export> export(String tenant, LocalDate from, LocalDate to) {
+        return Mono.fromSupplier(() -> new Export(
+                from.datesUntil(to.plusDays(1))
+                        .flatMap(day -> table.on(day, tenant).stream().sorted(Total.ORDER))
+                        .toList(),
+                List.of()));
     }
 
     @Override

@@ -24,7 +24,8 @@ import reactor.core.publisher.Mono;
 
 /**
  * The totals of all replicas: a Redis hash for each day, whose fields are named {@code TENANT:MODEL:COUNT}. A second one,
- * of {@code TENANT:MODEL:SERVED:COUNT}, says how much of each another model served.
+ * of {@code TENANT:MODEL:SERVED:COUNT}, says how much of each another model served. The other
+ * ledgers have only the first, of {@code TENANT:KIND:NAME:COUNT}.
  */
 public final class RedisUsageTotals implements UsageTotals {
     /** How often its owner is to call {@link #tick}. */
@@ -50,13 +51,21 @@ public final class RedisUsageTotals implements UsageTotals {
 
     private static final int DAYS_READ_AT_ONCE = 4;
 
+    private static final int TENANTS_DAYS_READ_AT_ONCE = 16;
+
+    private final Ledger ledger;
     private final SharedSums sums;
     private final TotalsTable unflushed;
     private final Clock clock;
 
     public RedisUsageTotals(SharedSums sums, Supplier<ZoneId> zone, Clock clock) {
+        this(Ledger.BILL, sums, zone, clock);
+    }
+
+    public RedisUsageTotals(Ledger ledger, SharedSums sums, Supplier<ZoneId> zone, Clock clock) {
+        this.ledger = ledger;
         this.sums = sums;
-        this.unflushed = new TotalsTable(zone, DAYS_IN_MEMORY);
+        this.unflushed = new TotalsTable(ledger, zone, DAYS_IN_MEMORY);
         this.clock = clock;
     }
 
@@ -84,7 +93,7 @@ public final class RedisUsageTotals implements UsageTotals {
     }
 
     private LocalDate firstDay() {
-        return lastDay().minusDays(KEPT_DAYS + 2);
+        return lastDay().minusDays(ledger.keptDays + 2L);
     }
 
     public SharedSums sums() {
@@ -98,8 +107,9 @@ public final class RedisUsageTotals implements UsageTotals {
             List<Map<String, Long>> hashes =
                     days.computeIfAbsent(total.day(), absent -> List.of(new HashMap<>(), new HashMap<>()));
             String row = part(total.tenant()) + part(total.model());
-            addFields(hashes.get(0), row, total.amounts());
-            if (total.servedByAnother()) {
+            boolean bill = ledger == Ledger.BILL;
+            addFields(hashes.get(0), bill ? row : row + part(total.servedModel()), total.amounts());
+            if (bill && total.servedByAnother()) {
                 addFields(hashes.get(1), row + part(total.servedModel()), total.amounts());
             }
         }
@@ -127,24 +137,33 @@ public final class RedisUsageTotals implements UsageTotals {
 
     @Override
     public Mono<Export> export(LocalDate from, LocalDate to) {
+        return export(from, to, sums::read, DAYS_READ_AT_ONCE);
+    }
+
+    @Override
+    public Mono<Export> export(String tenant, LocalDate from, LocalDate to) {
+        return export(from, to, day -> sums.read(day, part(tenant)), TENANTS_DAYS_READ_AT_ONCE);
+    }
+
+    private Mono<Export> export(
+            LocalDate from, LocalDate to, Function<LocalDate, Mono<SharedSums.Day>> read, int atOnce) {
         List<LocalDate> days = firstDay()
                 .datesUntil(lastDay().plusDays(1))
                 .filter(day -> !day.isBefore(from) && !day.isAfter(to))
                 .toList();
         return Flux.fromIterable(days)
-                .flatMapSequential(this::export, DAYS_READ_AT_ONCE)
+                .flatMapSequential(day -> read.apply(day).map(found -> export(day, found)), atOnce)
                 .collect(() -> new Export(new ArrayList<>(), new ArrayList<>()), (all, day) -> {
                     all.totals().addAll(day.totals());
                     all.shortDays().addAll(day.shortDays());
                 });
     }
 
-    private Mono<Export> export(LocalDate day) {
-        return sums.read(day)
-                .map(found -> new Export(rows(day, found.hashes()), found.mayBeShort() ? List.of(day) : List.of()));
+    private Export export(LocalDate day, SharedSums.Day found) {
+        return new Export(rows(day, found.hashes()), found.mayBeShort() ? List.of(day) : List.of());
     }
 
-    private static List<Total> rows(LocalDate day, List<Map<String, Long>> hashes) {
+    private List<Total> rows(LocalDate day, List<Map<String, Long>> hashes) {
         Map<List<String>, long[]> rows = new HashMap<>();
         Function<List<String>, long[]> zeros = absent -> new long[Amounts.COUNTS];
         for (Map<String, Long> fields : hashes) {
@@ -161,7 +180,7 @@ public final class RedisUsageTotals implements UsageTotals {
                 if (parts.size() == 3) {
                     rest[count] += sum;
                 } else {
-                    rest[count] -= sum;
+                    rest[count] -= ledger == Ledger.BILL ? sum : 0;
                     rows.computeIfAbsent(parts.subList(0, 3), zeros)[count] += sum;
                 }
             });

@@ -20,6 +20,7 @@ final class TotalsTable {
     private static final int UNPACKED_DAYS = 2;
 
     private final Supplier<ZoneId> zone;
+    private final Ledger ledger;
     private final int keptDays;
     private final NavigableMap<LocalDate, DayTotals> days = new TreeMap<>();
     /** By request id, what takes a running call's progress out again. */
@@ -29,6 +30,11 @@ final class TotalsTable {
 
     /** @param keptDays counts only days with calls, so that a clock that jumps ahead erases nothing */
     TotalsTable(Supplier<ZoneId> zone, int keptDays) {
+        this(Ledger.BILL, zone, keptDays);
+    }
+
+    TotalsTable(Ledger ledger, Supplier<ZoneId> zone, int keptDays) {
+        this.ledger = ledger;
         this.zone = zone;
         this.keptDays = keptDays;
     }
@@ -36,14 +42,16 @@ final class TotalsTable {
     synchronized void add(UsageRecord record) {
         withdraw(record.requestId());
         if (record.tenant() != null && !record.ownAnswer()) {
-            dayAt(record.startMillis(), zone.get()).add(record.tenant(), record);
+            Span day = dayAt(record.startMillis(), zone.get());
+            ledger.add(day.totals, record.startMillis() - day.startMillis, record.tenant(), record);
         }
     }
 
     synchronized void add(Progress progress) {
         withdraw(progress.requestId());
         withdrawals.put(
-                progress.requestId(), dayAt(progress.startMillis(), zone.get()).add(progress));
+                progress.requestId(),
+                dayAt(progress.startMillis(), zone.get()).totals.add(progress));
     }
 
     private void withdraw(String requestId) {
@@ -53,15 +61,19 @@ final class TotalsTable {
         }
     }
 
-    private DayTotals dayAt(long millis, ZoneId in) {
+    private Span dayAt(long millis, ZoneId in) {
         Span span = lastUsed;
         if (span == null || millis < span.startMillis || millis >= span.endMillis || !span.zone.equals(in)) {
             LocalDate day = LocalDate.ofInstant(Instant.ofEpochMilli(millis), in);
             span = new Span(
-                    in, startOf(day, in), startOf(day.plusDays(1), in), days.computeIfAbsent(day, DayTotals::new));
+                    in, startOf(day, in), startOf(day.plusDays(1), in), days.computeIfAbsent(day, this::newDay));
             lastUsed = span;
         }
-        return span.totals;
+        return span;
+    }
+
+    private DayTotals newDay(LocalDate day) {
+        return new DayTotals(day, ledger.bytesPerDay());
     }
 
     private static long startOf(LocalDate day, ZoneId in) {
@@ -72,7 +84,7 @@ final class TotalsTable {
         if (!days.containsKey(total.day())) {
             packPastDays();
         }
-        days.computeIfAbsent(total.day(), DayTotals::new).restore(total);
+        days.computeIfAbsent(total.day(), this::newDay).restore(total);
     }
 
     /** Not those that have just had calls, which need not be the last days if the clock has jumped. */
@@ -91,6 +103,11 @@ final class TotalsTable {
     synchronized List<Total> on(LocalDate day) {
         DayTotals totals = days.get(day);
         return totals == null ? List.of() : totals.all();
+    }
+
+    synchronized List<Total> on(LocalDate day, String tenant) {
+        DayTotals totals = days.get(day);
+        return totals == null ? List.of() : totals.of(tenant);
     }
 
     /** The rows added to since the last call; see {@link DayTotals#takeChanged}. Then drops the oldest days. */

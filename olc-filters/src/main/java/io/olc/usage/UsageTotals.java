@@ -7,6 +7,7 @@ import reactor.core.publisher.Mono;
 /** Calls, added up by day, tenant and model. */
 public interface UsageTotals {
     int KEPT_DAYS = 400;
+    int TENANT_DAYS = 31;
 
     /** Never blocks. A call with no tenant is left out, as are the gateway's own answers. */
     void add(UsageRecord record);
@@ -23,5 +24,15 @@ public interface UsageTotals {
     /** As {@link #read}, for a bill. */
     default Mono<Export> export(LocalDate from, LocalDate to) {
         return read(from, to).map(totals -> new Export(totals, List.of()));
+    }
+
+    /** One tenant's rows of at most {@link #TENANT_DAYS} recent days. It is not for an event loop. */
+    default Mono<Export> export(String tenant, LocalDate from, LocalDate to) {
+        return export(from, to)
+                .map(all -> new Export(
+                        all.totals.stream()
+                                .filter(total -> total.tenant().equals(tenant))
+                                .toList(),
+                        all.shortDays));
     }
 }

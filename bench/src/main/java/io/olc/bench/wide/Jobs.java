@@ -68,6 +68,8 @@ final class Jobs {
         byName.put("usage-from-log/large", () -> LogReport.usage(rig, few, 1_000_000));
         byName.put("replay/small", () -> LogReport.replay(rig, few, 1000));
         byName.put("replay/large", () -> LogReport.replay(rig, few, 1_000_000));
+        byName.put("team-usage/small", () -> teamUsage(few, FEW_TENANTS));
+        byName.put("team-usage/large", () -> teamUsage(many(), MANY_TENANTS));
     }
 
     /** One that every tenant has called, and so has counters and metrics in. */
@@ -152,6 +154,14 @@ final class Jobs {
     private void addAdmin(String name, Function<URI, RawRequest> ask) {
         byName.put(name + "/small", () -> admin(few, ask));
         byName.put(name + "/large", () -> admin(many(), ask));
+    }
+
+    /** Each tenant asks in turn: a few get their cached report, and many have theirs read afresh. */
+    private static TimedJob teamUsage(Gateway gateway, int tenants) {
+        RawRequest ask = RawRequest.get(gateway.url().resolve("/olc/usage"), "\"tags\"");
+        return new TimedJob.Served(
+                gateway.process(),
+                new Callers(1, (caller, turn) -> ask.by(Gateway.authorization((int) (turn % tenants)))));
     }
 
     private static TimedJob admin(Gateway gateway, Function<URI, RawRequest> ask) {

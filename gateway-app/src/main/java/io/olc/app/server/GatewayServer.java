@@ -9,6 +9,7 @@ import io.olc.app.admin.AdminApi;
 import io.olc.app.admin.AdminRoutes;
 import io.olc.app.admin.AdminServer;
 import io.olc.app.status.StatusPage;
+import io.olc.app.team.TeamPage;
 import io.olc.app.tracing.OtelProperties;
 import io.olc.app.tracing.OtlpTracer;
 import io.olc.boot.LiveConfig;
@@ -95,6 +96,7 @@ public final class GatewayServer implements AutoCloseable {
                 Map.of("server.address", listen.host(), "server.port", listen.port()),
                 OlcAutoConfiguration.class,
                 DefaultRouteShortcut.class,
+                TeamPage.class,
                 AdminApi.class,
                 StatusPage.class);
         context.refresh();

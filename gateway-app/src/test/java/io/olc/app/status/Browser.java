@@ -138,6 +138,11 @@ final class Browser implements AutoCloseable {
         return driver.manage().logs().get(name).getAll().stream().map(LogEntry::getMessage);
     }
 
+    /** For what only one test does. */
+    ChromeDriver chrome() {
+        return driver;
+    }
+
     @Override
     public void close() {
         driver.get("about:blank");

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -44,16 +45,17 @@ public final class KeySweeper {
     private static final int SWEEPS_TO_END_A_ROLLOUT = 3;
 
     private static final Pattern QUOTA = Pattern.compile("}:(?:leased-)?quota:[^:]*:(hour|day|week|month):.*:([^:]+)$");
-    private static final Pattern TOTALS = Pattern.compile("}:usage(?:-served|-writers)?:([^:]+)$");
+    private static final Pattern TOTALS = Pattern.compile("}:(usage[a-z-]*?)(?:-served|-writers)?:([^:]+)$");
 
     private final Script eachKey = Script.of("each-key.lua");
     private final RedisLink link;
     private final ClockWatch clockWatch;
-    private final int totalsKeptDays;
+    private final Map<String, Integer> totalsKeptDays;
     private long dueAtNanos = System.nanoTime();
     private int sweepsWithNoExpiry;
 
-    public KeySweeper(RedisLink link, ClockWatch clockWatch, int totalsKeptDays) {
+    /** @param totalsKeptDays by the name of each {@link SharedSums} */
+    public KeySweeper(RedisLink link, ClockWatch clockWatch, Map<String, Integer> totalsKeptDays) {
         this.link = link;
         this.clockWatch = clockWatch;
         this.totalsKeptDays = totalsKeptDays;
@@ -126,9 +128,10 @@ public final class KeySweeper {
                 Reset reset = Reset.valueOf(quota.group(1).toUpperCase(Locale.ROOT));
                 return QuotaCalendar.latestEndMillis(reset, URLDecoder.decode(quota.group(2), UTF_8));
             }
-            if (totals.find()) {
+            Integer keptDays = totals.find() ? totalsKeptDays.get(totals.group(1)) : null;
+            if (keptDays != null) {
                 // Replicas must have stopped checking the day, or they would take its removal for a loss.
-                LocalDate last = LocalDate.parse(totals.group(1)).plusDays(totalsKeptDays + 2L);
+                LocalDate last = LocalDate.parse(totals.group(2)).plusDays(keptDays + 2L);
                 return QuotaCalendar.latestEndMillis(Reset.DAY, last.toString());
             }
             return Long.MAX_VALUE;

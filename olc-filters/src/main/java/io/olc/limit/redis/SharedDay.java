@@ -83,7 +83,7 @@ final class SharedDay {
         }
     }
 
-    byte[][] nextArguments() {
+    byte[][] nextArguments(String indexKeptSeconds) {
         if (unanswered == null && !caughtUp()) {
             unanswered = new HashMap<>();
             while (!untold.isEmpty() && unanswered.size() < MAX_FIELDS_PER_ADDITION) {
@@ -98,6 +98,7 @@ final class SharedDay {
         for (Map<String, Long> pairs : List.of(seen, unanswered == null ? Map.<String, Long>of() : unanswered)) {
             pairs.forEach((name, value) -> arguments.addAll(List.of(name, value)));
         }
+        arguments.add(indexKeptSeconds);
         repairEnds = complete;
         return arguments.stream().map(each -> each.toString().getBytes(UTF_8)).toArray(byte[][]::new);
     }

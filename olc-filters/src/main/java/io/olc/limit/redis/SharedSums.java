@@ -1,5 +1,8 @@
 package io.olc.limit.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.RedisConnectionException;
 import io.olc.limit.ClockWatch;
 import io.olc.redis.RedisLink;
 import io.olc.redis.Script;
@@ -15,6 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import tools.jackson.databind.json.JsonMapper;
@@ -37,11 +41,24 @@ public final class SharedSums {
     /** Keeps what this replica could put back to about a sixteenth of the heap. */
     private static final int HEAP_BYTES_PER_FIELD = 2560;
 
+    /** Those besides the bill are put back from a quarter as much memory. */
+    private static final int LESSER_SHARE = 4;
+
+    /** A month, and the days on either side in other time zones. */
+    private static final int INDEXED_DAYS = 34;
+
+    /** @param next the name after which more follow; empty if none do */
+    private record Page(boolean indexed, String next, List<Map<String, Long>> hashes) {}
+
     /** @param mayBeShort whether Redis has lost writes that no one has put back */
     public record Day(List<Map<String, Long>> hashes, boolean mayBeShort) {}
 
     private final Script add = Script.of("sums.lua");
     private final Script read = Script.of("read-sums.lua");
+    private final Script readSome = Script.of("read-some-sums.lua");
+    private final Script index = Script.of("index-sums.lua");
+    private final String name;
+    private final String indexKeptSeconds;
     private final RedisLink link;
     private final ClockWatch clockWatch;
     private final long maxRememberedFields;
@@ -56,6 +73,22 @@ public final class SharedSums {
     }
 
     public SharedSums(RedisLink link, ClockWatch clockWatch, long maxRememberedFields) {
+        this("usage", INDEXED_DAYS, link, clockWatch, maxRememberedFields);
+    }
+
+    /** Totals besides the bill, under keys that start with this name. */
+    public SharedSums(String name, int keptDays, RedisLink link, ClockWatch clockWatch) {
+        this(
+                name,
+                keptDays + 1,
+                link,
+                clockWatch,
+                Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_FIELD / LESSER_SHARE);
+    }
+
+    private SharedSums(String name, int indexedDays, RedisLink link, ClockWatch clockWatch, long maxRememberedFields) {
+        this.name = name;
+        this.indexKeptSeconds = String.valueOf(Duration.ofDays(indexedDays).toSeconds());
         this.link = link;
         this.clockWatch = clockWatch;
         this.maxRememberedFields = maxRememberedFields;
@@ -114,12 +147,12 @@ public final class SharedSums {
         if (day.busy) {
             return;
         }
-        byte[][] keys = keys(date, "usage-part:" + date + ":" + day.writer());
+        byte[][] keys = keys(date, name + "-part:" + date + ":" + day.writer(), indexOf(date));
         if (!link.available(keys[0])) {
             return;
         }
         day.busy = true;
-        link.run(add, keys, day.nextArguments(), TIMEOUT)
+        link.run(add, keys, day.nextArguments(indexKeptSeconds), TIMEOUT)
                 .publishOn(Schedulers.boundedElastic())
                 .doOnNext(json -> answered(date, day, JsonMapper.shared().readValue(json, SharedDay.Reply.class)))
                 .then(Mono.delay(PAUSE))
@@ -132,7 +165,7 @@ public final class SharedSums {
         day.checkDue = false;
         if (reply.losses() > 0) {
             losses++;
-            log.warn("Redis has lost some usage totals of {}. Each replica puts back what it can.", date);
+            log.warn("Redis has lost some {} totals of {}. Each replica puts back what it can.", name, date);
         }
     }
 
@@ -166,6 +199,60 @@ public final class SharedSums {
         });
     }
 
+    /** The fields whose names start so, found with no look at the others. Fails at once if Redis is away. */
+    public Mono<Day> read(LocalDate date, String prefix) {
+        byte[][] keys = keys(date, indexOf(date));
+        return Mono.defer(() -> {
+            Map<String, Long> expected = expectedOn(date);
+            return page(keys, prefix, prefix)
+                    .flatMap(first ->
+                            first.indexed ? Mono.just(first) : mendIndex(keys).then(page(keys, prefix, prefix)))
+                    .expand(page -> page.next.isEmpty() ? Mono.empty() : page(keys, prefix, page.next))
+                    .reduce(new Day(List.of(new HashMap<>(), new HashMap<>()), false), (day, page) -> {
+                        day.hashes.get(0).putAll(page.hashes.get(0));
+                        day.hashes.get(1).putAll(page.hashes.get(1));
+                        return new Day(
+                                day.hashes, day.mayBeShort || SharedDay.lacksWrites(page.hashes.get(2), expected));
+                    });
+        });
+    }
+
+    private Mono<Page> page(byte[][] keys, String prefix, String after) {
+        return runIfThere(readSome, keys, prefix, after).map(json -> {
+            String[][] lists = JsonMapper.shared().readValue(json, String[][].class);
+            return new Page(
+                    lists[0][0].equals("1"),
+                    lists[0][1],
+                    Stream.of(lists).skip(1).map(SharedSums::fields).toList());
+        });
+    }
+
+    /** For what version 0.1.0 wrote, and after an eviction. */
+    private Mono<Void> mendIndex(byte[][] keys) {
+        return Flux.just("1", "2")
+                .concatMap(hash -> indexFrom(keys, hash, "0")
+                        .expand(cursor -> cursor.equals("0")
+                                ? Mono.empty()
+                                : Mono.delay(PAUSE).then(indexFrom(keys, hash, cursor))))
+                .then();
+    }
+
+    private Mono<String> indexFrom(byte[][] keys, String hash, String cursor) {
+        return runIfThere(index, keys, hash, cursor, indexKeptSeconds).map(next -> new String(next, UTF_8));
+    }
+
+    private Mono<byte[]> runIfThere(Script script, byte[][] keys, String... arguments) {
+        byte[][] bytes = Stream.of(arguments).map(each -> each.getBytes(UTF_8)).toArray(byte[][]::new);
+        return Mono.defer(() -> link.available(keys[0])
+                        ? link.run(script, keys, bytes, TIMEOUT)
+                        : Mono.error(new RedisConnectionException("Redis is away")))
+                .publishOn(Schedulers.parallel());
+    }
+
+    private String indexOf(LocalDate date) {
+        return name + "-index:" + date;
+    }
+
     private static boolean isShort(List<Map<String, Long>> hashes, Map<String, Long> expected) {
         Map<String, Long> writers = hashes.get(2);
         return SharedDay.lacksWrites(writers, expected) || (hashes.get(0).isEmpty() && !writers.isEmpty());
@@ -177,11 +264,9 @@ public final class SharedSums {
     }
 
     private byte[][] keys(LocalDate date, String... more) {
-        int tag = Keys.tagOf("usage:" + date);
-        return Stream.concat(
-                        Stream.of("usage:", "usage-served:", "usage-writers:").map(name -> name + date),
-                        Stream.of(more))
-                .map(name -> Keys.of(tag, name))
+        int tag = Keys.tagOf(name + ":" + date);
+        return Stream.concat(Stream.of(":", "-served:", "-writers:").map(part -> name + part + date), Stream.of(more))
+                .map(key -> Keys.of(tag, key))
                 .toArray(byte[][]::new);
     }
 

@@ -46,7 +46,7 @@ class EvictionTest {
         await().until(() -> !link.degraded());
         stores = new VirtualTimeStores(redis.url());
         store = stores.on(clock);
-        sweeper = new KeySweeper(link, watch, 400);
+        sweeper = new KeySweeper(link, watch, Map.of("usage", 400));
     }
 
     @AfterEach
@@ -98,7 +98,9 @@ class EvictionTest {
         assertThat(resetsLeftAfter(Duration.ofMinutes(29))).hasSize(5);
         assertThat(resetsLeftAfter(Duration.ofHours(23))).containsOnly("day", "week", "month", "never");
         assertThat(resetsLeftAfter(Duration.ofHours(8))).containsOnly("week", "month", "never");
-        assertThat(keys("*usage*2025-12-10")).hasSize(3);
+        // Redis itself expires the index, and its clock has not moved.
+redis.masters().forEach(master -> master.commands().keys("*usage-index:*").forEach(master.commands()::del));
+assertThat(keys("*usage*2025-12-10")).hasSize(3);
         assertThat(resetsLeftAfter(Duration.ofDays(5))).containsOnly("month", "never");
         assertThat(resetsLeftAfter(Duration.ofDays(21))).containsOnly("never");
         assertThat(keys("*usage*2025-12-10")).isEmpty();

@@ -1,0 +1,45 @@
+import {bar, element} from './view.js';
+import {count, money, span, spelled} from './words.js';
+
+const LOW = 0.2;
+
+/** A quota that has a little left may still be too small for every call. */
+const refusedLately = (limit, usage) => usage.refusals.find(refusal =>
+  refusal.code === 'insufficient_quota' && refusal.rule === limit.rule && refusal.message.includes(`allows ${limit.limit}:`));
+
+function standing(limit, usage) {
+  if (limit.remaining === 0) return ['BAD', 'Nothing left'];
+  if (limit.remaining > LOW * limit.capacity) return ['OK', 'Available'];
+  const refusal = refusedLately(limit, usage);
+  return refusal
+    ? ['BAD', `Too little for a call ${span(Date.parse(usage.as_of) - Date.parse(refusal.time))} ago`]
+    : ['WARN', 'Running low'];
+}
+
+function renewal(limit) {
+  if (limit.limit.endsWith(' in all')) return 'Never resets';
+  if (!limit.reset_ms) return '';
+  return `${limit.limit.includes(' every ') ? 'Full again' : 'Resets'} in ${span(limit.reset_ms)}`;
+}
+
+function allowance(limit, usage, everyModel) {
+  const only = limit.models.length < everyModel.size ? `, for ${limit.models.join(', ')}` : '';
+  const rule = element('p', 'muted', `${limit.rule}: ${spelled(limit.limit)}${only}`);
+  if (limit.shared) return element('div', 'allowance', rule, element('p', '', 'Shared with other teams, so its use is not shown.'));
+  const [tone, word] = standing(limit, usage);
+  const text = value => limit.unit === 'spend' ? money(value, usage.currency) : count(value);
+  const unit = limit.unit === 'spend' ? '' : ` ${limit.unit.replace('-', ' ')}`;
+  return element('div', `allowance ${tone}`, rule,
+    element('p', 'figure', element('b', '', text(limit.remaining)), ` left of ${text(limit.capacity)}${unit}`),
+    bar(limit.remaining / limit.capacity),
+    element('p', 'foot', element('span', 'state', word), element('span', 'muted', renewal(limit))));
+}
+
+/** Budgets come first. */
+export function allowances(answer, usage) {
+  if (answer.error) return [element('p', 'notice WARN', `Your limits cannot be shown. ${answer.error.message}`)];
+  if (!answer.limits.length) return [element('p', 'muted', 'No limit applies to your chat calls.')];
+  const everyModel = new Set(answer.limits.flatMap(limit => limit.models));
+  const rank = limit => limit.shared ? 2 : limit.unit === 'spend' ? 0 : 1;
+  return answer.limits.toSorted((a, b) => rank(a) - rank(b)).map(limit => allowance(limit, usage, everyModel));
+}
