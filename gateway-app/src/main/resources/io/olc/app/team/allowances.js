@@ -2,6 +2,8 @@ import {bar, element} from './view.js';
 import {count, money, span, spelled} from './words.js';
 
 const LOW = 0.2;
+/** A bar is full only when nothing is left. */
+const ALMOST_FULL = 0.98;
 
 /** A quota that has a little left may still be too small for every call. */
 const refusedLately = (limit, usage) => usage.refusals.find(refusal =>
@@ -24,14 +26,14 @@ function renewal(limit) {
 
 function allowance(limit, usage, everyModel) {
   const only = limit.models.length < everyModel.size ? `, for ${limit.models.join(', ')}` : '';
-  const rule = element('p', 'muted', `${limit.rule}: ${spelled(limit.limit)}${only}`);
-  if (limit.shared) return element('div', 'allowance', rule, element('p', '', 'Shared with other teams, so its use is not shown.'));
+  const rule = element('p', 'muted', `${limit.rule}: ${spelled(limit.limit).replace(/^\d+/, count)}${only}`);
+  if (limit.shared) return element('div', 'allowance', rule, element('p', '', 'Shared with other teams'));
   const [tone, word] = standing(limit, usage);
   const text = value => limit.unit === 'spend' ? money(value, usage.currency) : count(value);
   const unit = limit.unit === 'spend' ? '' : ` ${limit.unit.replace('-', ' ')}`;
   return element('div', `allowance ${tone}`, rule,
     element('p', 'figure', element('b', '', text(limit.remaining)), ` left of ${text(limit.capacity)}${unit}`),
-    bar(limit.remaining / limit.capacity),
+    bar(limit.remaining ? Math.min(ALMOST_FULL, limit.used / limit.capacity) : 1),
     element('p', 'foot', element('span', 'state', word), element('span', 'muted', renewal(limit))));
 }
 

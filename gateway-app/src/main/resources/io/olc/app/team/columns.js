@@ -7,7 +7,7 @@ export class Columns {
   #points = [];
   #chosen = null;
   #readout = element('p', 'readout');
-  #top = element('span', 'muted');
+  #top = element('p', 'muted');
   #plot = element('div', 'columns');
   #axis = element('div', 'foot muted');
 
@@ -24,7 +24,7 @@ export class Columns {
         this.#choose(Math.floor(this.#points.length * (event.clientX - left) / width));
       });
     }
-    parent.append(element('div', 'foot', this.#readout, this.#top), this.#plot, this.#axis);
+    parent.append(this.#readout, this.#top, this.#plot, this.#axis);
   }
 
   /** Each point has a label and a value. */
@@ -32,7 +32,7 @@ export class Columns {
     if (points.length !== this.#points.length) this.#chosen = null;
     this.#points = points.map(point => ({...point, text: format(point.value)}));
     const most = Math.max(...points.map(point => point.value));
-    this.#top.textContent = most ? `highest ${format(most)}` : '';
+    this.#top.textContent = most ? format(most) : 'None';
     this.#plot.ariaValueMax = points.length - 1;
     this.#plot.replaceChildren(...points.map(point => {
       const column = element('i', '');

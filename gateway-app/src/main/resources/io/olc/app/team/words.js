@@ -1,5 +1,5 @@
 const whole = new Intl.NumberFormat('en');
-export const count = value => whole.format(value);
+export const count = value => whole.format(Number(value));
 
 /** Cut, not rounded, so that no more seems left than is; and what is above 0 never reads as 0. */
 export function money(value, currency) {

@@ -1,7 +1,5 @@
 package io.olc.app.status;
 
-import tools.jackson.databind.JsonNode;
-
 import static io.olc.app.rig.Request.chat;
 import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -22,6 +20,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.OutputType;
 import org.openqa.selenium.interactions.Actions;
+import tools.jackson.databind.JsonNode;
 
 class TeamPageTest {
     @RegisterExtension
@@ -35,6 +34,10 @@ class TeamPageTest {
 
     private void press(CharSequence... keys) {
         new Actions(browser.chrome()).sendKeys(keys).perform();
+    }
+
+    private void block(String... urls) {
+        browser.chrome().executeCdpCommand("Network.setBlockedURLs", Map.of("urls", List.of(urls)));
     }
 
     private void awaitText(String selector, String... parts) {
@@ -89,7 +92,12 @@ class TeamPageTest {
         eventually(() -> {
             gateway.clock().advance(Duration.ofSeconds(1));
             JsonNode usage = gateway.send(Request.get("/olc/usage").key(KEY)).json();
-assertThat(List.of("days", "hours", "keys")).allSatisfy(part -> assertThat(usage.get(part).valueStream().mapToInt(row -> row.get("requests").asInt()).sum()).isEqualTo(part.equals("hours") ? 7 : 8));
+            assertThat(List.of("days", "hours", "keys"))
+                    .allSatisfy(part -> assertThat(usage.get(part)
+                                    .valueStream()
+                                    .mapToInt(row -> row.get("requests").asInt())
+                                    .sum())
+                            .isEqualTo(part.equals("hours") ? 7 : 8));
         });
 
         String page = front.url() + "/llm/olc";
@@ -139,7 +147,8 @@ assertThat(List.of("days", "hours", "keys")).allSatisfy(part -> assertThat(usage
         front.reload("routes: [{id: llm, uri: '%s', predicates: [Path=/llm/**]}]\n".formatted(rig.unreachable()));
         browser.type("#period", Keys.ARROW_DOWN);
         awaitText("#outage", "could not be reached");
-        browser.chrome().executeCdpCommand("Network.setBlockedURLs", Map.of("urls", List.of("*")));
+        block("*");
+        rig.closing(this::block);
         browser.type("#period", Keys.ARROW_DOWN);
         awaitText("#outage", "The gateway is not answering");
 

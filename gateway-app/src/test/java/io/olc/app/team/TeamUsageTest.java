@@ -154,7 +154,8 @@ class TeamUsageTest {
         ScriptedBackend issuer = rig.backend();
         String discovery = "{\"issuer\":\"%1$s\",\"jwks_uri\":\"%1$s/keys\"}".formatted(issuer.url());
         issuer.always(call -> call.answer(200, call.target().equals("/keys") ? new JWKSet(key).toString() : discovery));
-        TestGateway gateway = rig.gateway(file(2).replace("X-User}", "X-User}, {claim: sub}") + "jwt: {issuer: '%s', audience: llm, tenant-claim: team}\n".formatted(issuer.url()));
+        TestGateway gateway = rig.gateway(file(2).replace("X-User}", "X-User}, {claim: sub}")
+                + "jwt: {issuer: '%s', audience: llm, tenant-claim: team}\n".formatted(issuer.url()));
         Map<String, String> tokens = new HashMap<>();
         for (String user : List.of("ann", "bob")) {
             var jwt = new SignedJWT(

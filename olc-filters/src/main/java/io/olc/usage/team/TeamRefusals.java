@@ -25,7 +25,8 @@ public final class TeamRefusals implements Durable {
     static final Duration KEPT = Duration.ofDays(2);
 
     /** Oldest first. */
-    private final Cache<String, List<TeamRefusal>> byTenant = Caffeine.newBuilder().executor(Runnable::run)
+    private final Cache<String, List<TeamRefusal>> byTenant = Caffeine.newBuilder()
+            .executor(Runnable::run)
             .maximumWeight(Resources.heapBytes() / 64)
             .<String, List<TeamRefusal>>weigher((tenant, refusals) -> bytes(refusals))
             .build();

@@ -2,7 +2,6 @@ package io.olc.usage.team;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import io.olc.model.Clock;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
@@ -14,15 +13,12 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Optional;
-import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
-import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
@@ -48,8 +44,11 @@ public final class TeamReports implements AutoCloseable {
 
     private record Question(String tenant, UsagePeriod period, ZoneId zone) {}
 
-    private final ExecutorService reader = Executors.newSingleThreadScheduledExecutor(BasicThreadFactory.builder().namingPattern("olc-team-reports").daemon(true).build());
-private final Semaphore places = new Semaphore(MAX_WAITING);
+    private final ExecutorService reader = Executors.newSingleThreadScheduledExecutor(BasicThreadFactory.builder()
+            .namingPattern("olc-team-reports")
+            .daemon(true)
+            .build());
+    private final Semaphore places = new Semaphore(MAX_WAITING);
     /** A failure is empty, so that it is remembered too. */
     private final AsyncCache<Question, Optional<TeamReport>> recent;
 
@@ -75,16 +74,17 @@ private final Semaphore places = new Semaphore(MAX_WAITING);
         return Mono.fromFuture(
                         () -> recent.get(new Question(tenant, period, zone), (question, unused) -> queue(question)),
                         true)
-                
                 .map(report -> report.orElseThrow(AWAY::toException));
     }
 
     private CompletableFuture<Optional<TeamReport>> queue(Question question) {
-        if (!places.tryAcquire()) { throw BUSY.toException(); }
-CompletableFuture<Optional<TeamReport>> answer = new CompletableFuture<>();
+        if (!places.tryAcquire()) {
+            throw BUSY.toException();
+        }
+        CompletableFuture<Optional<TeamReport>> answer = new CompletableFuture<>();
         reader.execute(() -> {
             places.release();
-long start = System.nanoTime();
+            long start = System.nanoTime();
             try {
                 answer.complete(Optional.of(read(question)));
             } catch (RuntimeException e) {

@@ -46,7 +46,7 @@ class EvictionTest {
         await().until(() -> !link.degraded());
         stores = new VirtualTimeStores(redis.url());
         store = stores.on(clock);
-        sweeper = new KeySweeper(link, watch, Map.of("usage", 400));
+        sweeper = new KeySweeper(link, watch, Map.of("usage", 400, "usage-hours", 2));
     }
 
     @AfterEach
@@ -88,6 +88,8 @@ class EvictionTest {
             }
         }
         addTotals("2025-12-10");
+String hours = "olc:1:{1}:usage-hours-writers:2027-01-05";
+redis.masterOf(hours).commands().hset(hours, "writer", "1");
         addTotals("2027-01-06");
 
         clock.jump(Duration.ofDays(40));
@@ -99,11 +101,12 @@ class EvictionTest {
         assertThat(resetsLeftAfter(Duration.ofHours(23))).containsOnly("day", "week", "month", "never");
         assertThat(resetsLeftAfter(Duration.ofHours(8))).containsOnly("week", "month", "never");
         // Redis itself expires the index, and its clock has not moved.
-redis.masters().forEach(master -> master.commands().keys("*usage-index:*").forEach(master.commands()::del));
-assertThat(keys("*usage*2025-12-10")).hasSize(3);
+        redis.masters()
+                .forEach(master -> master.commands().keys("*usage-index:*").forEach(master.commands()::del));
+        assertThat(keys("*usage*2025-12-10")).hasSize(3);assertThat(keys("*usage-hours*")).hasSize(1);
         assertThat(resetsLeftAfter(Duration.ofDays(5))).containsOnly("month", "never");
         assertThat(resetsLeftAfter(Duration.ofDays(21))).containsOnly("never");
-        assertThat(keys("*usage*2025-12-10")).isEmpty();
+        assertThat(keys("*usage*2025-12-10")).isEmpty();assertThat(keys("*usage-hours*")).isEmpty();
         assertThat(keys("*usage*2027-01-06")).hasSize(3);
     }
 
