@@ -88,8 +88,8 @@ class EvictionTest {
             }
         }
         addTotals("2025-12-10");
-String hours = "olc:1:{1}:usage-hours-writers:2027-01-05";
-redis.masterOf(hours).commands().hset(hours, "writer", "1");
+        String hours = "olc:1:{1}:usage-hours-writers:2027-01-05";
+        redis.masterOf(hours).commands().hset(hours, "writer", "1");
         addTotals("2027-01-06");
 
         clock.jump(Duration.ofDays(40));
@@ -103,10 +103,12 @@ redis.masterOf(hours).commands().hset(hours, "writer", "1");
         // Redis itself expires the index, and its clock has not moved.
         redis.masters()
                 .forEach(master -> master.commands().keys("*usage-index:*").forEach(master.commands()::del));
-        assertThat(keys("*usage*2025-12-10")).hasSize(3);assertThat(keys("*usage-hours*")).hasSize(1);
+        assertThat(keys("*usage*2025-12-10")).hasSize(3);
+        assertThat(keys("*usage-hours*")).hasSize(1);
         assertThat(resetsLeftAfter(Duration.ofDays(5))).containsOnly("month", "never");
         assertThat(resetsLeftAfter(Duration.ofDays(21))).containsOnly("never");
-        assertThat(keys("*usage*2025-12-10")).isEmpty();assertThat(keys("*usage-hours*")).isEmpty();
+        assertThat(keys("*usage*2025-12-10")).isEmpty();
+        assertThat(keys("*usage-hours*")).isEmpty();
         assertThat(keys("*usage*2027-01-06")).hasSize(3);
     }
 
