@@ -197,8 +197,8 @@ public final class Settlement {
                         verdict.shadowRefusal(),
                         attempt == null ? null : attempt.shadowRefusal()),
                 verdict.tags().recorded(),
-                
-                attempt == null && (ending instanceof Ending.AnsweredHere || asksTheGateway(call)), DecisionNotes.of(call, nowNanos));
+                attempt == null && (ending instanceof Ending.AnsweredHere || asksTheGateway(call)),
+                DecisionNotes.of(call, nowNanos));
     }
 
     /** Even if it fails, or a page that polls through an outage would fill the bill with refusals. */

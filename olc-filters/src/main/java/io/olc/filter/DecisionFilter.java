@@ -46,7 +46,7 @@ public final class DecisionFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         call.routed(exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_ROUTE_ATTR));
         Refusal foreignPage = Cors.refusal(call);
         if (foreignPage != null) {

@@ -2,6 +2,10 @@ package io.olc.filter;
 
 import io.olc.decision.RequestHead;
 import io.olc.decision.Routes;
+import io.olc.filter.own.ModelListFilter;
+import io.olc.filter.own.OwnHistoryFilter;
+import io.olc.filter.own.OwnLimitsFilter;
+import io.olc.filter.own.OwnUsageFilter;
 import io.olc.llm.Api;
 import io.olc.proxy.StoredResponses;
 import org.springframework.cloud.gateway.route.Route;

@@ -16,7 +16,7 @@ public final class DeliveryFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         if (call.facts().route().getMetadata().get(RouteConfig.USAGE_HEADER) instanceof String header) {
             exchange.getResponse().beforeCommit(() -> Mono.fromRunnable(() -> readCost(call, exchange, header)));
         }

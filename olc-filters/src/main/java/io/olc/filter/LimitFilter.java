@@ -22,7 +22,7 @@ public final class LimitFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         return call.onLoop(() -> turns.isDue(call)
                 ? turns.begin(call).flatMap(whole -> take(call, DecisionFilter.withBodyOf(whole, exchange), chain))
                 : take(call, exchange, chain));

@@ -2,6 +2,7 @@ package io.olc.filter;
 
 import io.olc.call.Call;
 import io.olc.decision.Routes;
+import io.olc.filter.own.ModelListFilter;
 import io.olc.llm.Api;
 import io.olc.llm.ErrorBodies;
 import io.olc.model.Refusal;
@@ -14,10 +15,10 @@ import org.springframework.http.server.reactive.ServerHttpResponse;
 import reactor.core.publisher.Mono;
 
 /** Answers that the gateway gives itself. They bypass route filters, which are written for the backend's answers. */
-final class OwnAnswers {
+public final class OwnAnswers {
     private OwnAnswers() {}
 
-    static Mono<Void> refuse(Call call, Refusal refusal) {
+    public static Mono<Void> refuse(Call call, Refusal refusal) {
         call.refused(refusal);
         HttpHeaders headers = call.response().getHeaders();
         // A backend's head may have been copied before its body failed to come.
@@ -43,11 +44,11 @@ final class OwnAnswers {
                 && !call.snapshot().config().pools().isEmpty();
     }
 
-    static Mono<Void> running(Call call) {
+    public static Mono<Void> running(Call call) {
         return write(call, 200, MediaType.TEXT_PLAIN_VALUE, "Ollama is running".getBytes(StandardCharsets.UTF_8));
     }
 
-    static Mono<Void> json(Call call, int status, byte[] body) {
+    public static Mono<Void> json(Call call, int status, byte[] body) {
         return write(call, status, MediaType.APPLICATION_JSON_VALUE, body);
     }
 

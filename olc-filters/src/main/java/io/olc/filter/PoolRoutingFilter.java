@@ -25,7 +25,7 @@ public final class PoolRoutingFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         Target target = call.verdict().target();
         if (target == null && Routes.toPool(call.facts().route()) && StoredResponses.serves(call.head())) {
             return stored.answer(routed(call, exchange, exchange.getRequest().getURI()))

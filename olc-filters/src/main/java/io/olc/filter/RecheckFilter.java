@@ -27,7 +27,7 @@ public final class RecheckFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         MemoryBudget.Claim body = call.resources().body();
         // On a retry, the body may have given way to another call's.
         if (call.attempt() != null && (body == null || !body.hold())) {

@@ -15,7 +15,7 @@ public abstract class StageFilter implements GatewayFilter, GlobalFilter, Ordere
     static final int DECISION = HIGHEST_PRECEDENCE + 500;
 
     // Below -1, so that they run before a route's own filters and their chain completes after the answer's body.
-    static final int OWN_ANSWERS = -25;
+    protected static final int OWN_ANSWERS = -25;
     static final int LIMITS = -20;
     static final int DELIVERY = -10;
 
@@ -26,7 +26,7 @@ public abstract class StageFilter implements GatewayFilter, GlobalFilter, Ordere
 
     private final int order;
 
-    StageFilter(int order) {
+    protected StageFilter(int order) {
         this.order = order;
     }
 
@@ -40,5 +40,5 @@ public abstract class StageFilter implements GatewayFilter, GlobalFilter, Ordere
         return filter(CallFilter.callOf(exchange), exchange, chain);
     }
 
-    abstract Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain);
+    protected abstract Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain);
 }

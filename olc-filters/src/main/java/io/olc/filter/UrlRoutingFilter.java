@@ -39,7 +39,7 @@ public final class UrlRoutingFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         URI url = exchange.getRequiredAttribute(ServerWebExchangeUtils.GATEWAY_REQUEST_URL_ATTR);
         Target target = call.verdict().target();
         if (target == null || !url.getScheme().startsWith("http")) {

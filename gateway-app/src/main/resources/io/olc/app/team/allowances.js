@@ -1,5 +1,5 @@
 import {bar, element} from './view.js';
-import {count, money, span, spelled} from './words.js';
+import {count, money, span} from './words.js';
 
 const LOW = 0.2;
 /** A bar is full only when nothing is left. */
@@ -26,7 +26,7 @@ function renewal(limit) {
 
 function allowance(limit, usage, everyModel) {
   const only = limit.models.length < everyModel.size ? `, for ${limit.models.join(', ')}` : '';
-  const rule = element('p', 'muted', `${limit.rule}: ${spelled(limit.limit).replace(/^\d+/, count)}${only}`);
+  const rule = element('p', 'muted', `${limit.rule}: ${limit.limit.replace(/^\d+/, count)}${only}`);
   if (limit.shared) return element('div', 'allowance', rule, element('p', '', 'Shared with other teams'));
   const [tone, word] = standing(limit, usage);
   const text = value => limit.unit === 'spend' ? money(value, usage.currency) : count(value);

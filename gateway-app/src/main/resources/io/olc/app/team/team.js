@@ -1,7 +1,7 @@
 import {allowances} from './allowances.js';
 import {Columns} from './columns.js';
 import {bar, byId, clock, code, element, fill} from './view.js';
-import {count, dayName, money, span, spelled} from './words.js';
+import {count, dayName, money, span} from './words.js';
 
 const REFRESH_MILLIS = 15_000;
 const PATIENCE_MILLIS = 10_000;
@@ -57,7 +57,7 @@ const modelName = row =>
 
 function refusal(row, usage) {
   const facts = [`${span(Date.parse(usage.as_of) - Date.parse(row.time))} ago`, row.model, row.key && `key ${row.key}`];
-  return element('li', '', element('p', '', spelled(row.message)),
+  return element('li', '', element('p', '', row.message),
     element('p', 'muted', `${facts.filter(Boolean).join(' · ')} · `, code(row.code), ' · ', code(row.request_id)));
 }
 

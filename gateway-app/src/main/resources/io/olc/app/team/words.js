@@ -19,16 +19,5 @@ export function span(millis) {
   return plural(Math.round(seconds / size), unit);
 }
 
-function exactSpan(seconds) {
-  const [unit, size] = UNITS.find(([, size]) => seconds % size === 0);
-  return seconds === size ? unit : plural(seconds / size, unit);
-}
-
-/** Spells out the gateway's "every 720h0m0s" and "Retry in 5m3s". */
-export const spelled = text => text.replace(/\b(every|in any|Retry in) (?:(\d+)h)?(\d+)m(\d+)s/g, (_, lead, h = 0, m, s) => {
-  const seconds = 3600 * h + 60 * m + Number(s);
-  return `${lead} ${lead === 'Retry in' ? span(1000 * seconds) : exactSpan(seconds)}`;
-});
-
 export const dayName = day =>
   new Date(`${day}T00:00Z`).toLocaleDateString('en-GB', {day: 'numeric', month: 'short', timeZone: 'UTC'});

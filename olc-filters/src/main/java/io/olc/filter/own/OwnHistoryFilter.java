@@ -1,9 +1,11 @@
-package io.olc.filter;
+package io.olc.filter.own;
 
 import io.olc.call.Call;
 import io.olc.decision.RequestHead;
 import io.olc.decision.Routes;
 import io.olc.decision.SessionIds;
+import io.olc.filter.OwnAnswers;
+import io.olc.filter.StageFilter;
 import io.olc.model.ErrorCode;
 import io.olc.model.Refusal;
 import io.olc.session.SessionKey;
@@ -29,7 +31,7 @@ public final class OwnHistoryFilter extends StageFilter {
         this.histories = histories;
     }
 
-    static boolean serves(RequestHead head) {
+    public static boolean serves(RequestHead head) {
         return (head.method().equals("GET") || head.method().equals("DELETE"))
                 && (head.path().equals(PATH) || head.path().startsWith(PATH + "/"));
     }
@@ -42,7 +44,7 @@ public final class OwnHistoryFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         if (!serves(call.head()) || !Routes.isDefault(call.facts().route())) {
             return chain.filter(exchange);
         }

@@ -1,10 +1,12 @@
-package io.olc.filter;
+package io.olc.filter.own;
 
 import io.olc.call.Call;
 import io.olc.decision.RequestHead;
 import io.olc.decision.RequestTags;
 import io.olc.decision.Routes;
-import io.olc.filter.CallersModels.Listed;
+import io.olc.filter.OwnAnswers;
+import io.olc.filter.StageFilter;
+import io.olc.filter.own.CallersModels.Listed;
 import io.olc.model.Clock;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Pools;
@@ -32,17 +34,17 @@ public final class ModelListFilter extends StageFilter {
         this.ollama = new OllamaLists(prober, clock);
     }
 
-    static boolean serves(RequestHead head) {
+    public static boolean serves(RequestHead head) {
         String path = head.path();
         return reads(head) && (path.equals(PATH) || path.startsWith(PATH + "/") || OllamaLists.PATHS.contains(path));
     }
 
-    static boolean reads(RequestHead head) {
+    public static boolean reads(RequestHead head) {
         return head.method().equals("GET") || head.method().equals("HEAD");
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         if (!serves(call.head()) || !Routes.isDefault(call.facts().route())) {
             return chain.filter(exchange);
         }

@@ -1,8 +1,8 @@
-package io.olc.filter;
+package io.olc.filter.own;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.olc.filter.CallersModels.Listed;
+import io.olc.filter.own.CallersModels.Listed;
 import io.olc.model.Clock;
 import io.olc.pool.Endpoint;
 import io.olc.pool.Pool;

@@ -1,4 +1,4 @@
-package io.olc.filter;
+package io.olc.filter.own;
 
 import io.olc.call.Call;
 import io.olc.model.settings.AliasConfig;

@@ -1,9 +1,11 @@
-package io.olc.filter;
+package io.olc.filter.own;
 
 import io.olc.call.Call;
 import io.olc.decision.Decider;
 import io.olc.decision.ReachableCounters;
 import io.olc.decision.Routes;
+import io.olc.filter.OwnAnswers;
+import io.olc.filter.StageFilter;
 import io.olc.limit.Counter;
 import io.olc.limit.CounterStatus;
 import io.olc.limit.LimitStore;
@@ -30,7 +32,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** Answers {@code GET /olc/limits} with what the caller has left. It must be admitted, but costs nothing. */
 public final class OwnLimitsFilter extends StageFilter {
-    static final String PATH = "/olc/limits";
+    public static final String PATH = "/olc/limits";
 
     private static final int MAX_MODELS = 100;
 
@@ -47,7 +49,7 @@ public final class OwnLimitsFilter extends StageFilter {
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         if (!call.head().path().equals(PATH) || !Routes.isDefault(call.facts().route())) {
             return chain.filter(exchange);
         }

@@ -1,10 +1,12 @@
-package io.olc.filter;
+package io.olc.filter.own;
 
 import io.olc.call.Call;
 import io.olc.decision.Credentials;
 import io.olc.decision.RequestFacts;
 import io.olc.decision.RequestHead;
 import io.olc.decision.Routes;
+import io.olc.filter.OwnAnswers;
+import io.olc.filter.StageFilter;
 import io.olc.model.settings.GatewayConfig;
 import io.olc.model.settings.PricesConfig;
 import io.olc.model.settings.TagSource;
@@ -27,12 +29,12 @@ public final class OwnUsageFilter extends StageFilter {
         this.reports = reports;
     }
 
-    static boolean serves(RequestHead head) {
+    public static boolean serves(RequestHead head) {
         return head.path().equals("/olc/usage") && head.method().equals("GET");
     }
 
     @Override
-    Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
+    protected Mono<Void> filter(Call call, ServerWebExchange exchange, GatewayFilterChain chain) {
         if (!serves(call.head()) || !Routes.isDefault(call.facts().route())) {
             return chain.filter(exchange);
         }
