@@ -6,6 +6,7 @@ import io.olc.bench.fleet.FleetCommand;
 import io.olc.bench.overhead.OverheadCommand;
 import io.olc.bench.overhead.RedisCommand;
 import io.olc.bench.overload.OverloadCommand;
+import io.olc.bench.peers.PeersCommand;
 import io.olc.bench.process.StartupCommand;
 import io.olc.bench.process.StreamsCommand;
 import io.olc.bench.replay.ReplayCommand;
@@ -39,6 +40,7 @@ import picocli.CommandLine.ScopeType;
             KeysCommand.class,
             OverheadCommand.class,
             OverloadCommand.class,
+            PeersCommand.class,
             RedisCommand.class,
             ReplayCommand.class,
             RoutesCommand.class,

@@ -44,6 +44,7 @@ public final class OverheadCommand implements Callable<Integer> {
             "-Xmx512m");
 
     private static final int PROFILE_SECONDS = 10;
+    private static final int LATENCY_WARM_SECONDS = 15;
 
     @Option(
             names = "--only",
@@ -99,7 +100,7 @@ public final class OverheadCommand implements Callable<Integer> {
                 proxies.put(peer, proxy);
             }
             for (PeerResults results : measure(proxies, loads)) {
-                System.out.println(results.table());
+                System.out.println(results.table(Peer.STOCK.title, "stock"));
             }
             Proxy gateway = proxies.get(Peer.GATEWAY);
             if (gateway != null) {
@@ -111,7 +112,7 @@ public final class OverheadCommand implements Callable<Integer> {
             if (!noLatency) {
                 // Last, since its calls are not in the gateway's accounts.
                 rig.pin(ProcessHandle.current(), cpus.get(0));
-                System.out.println(Latencies.measure(proxies, loads.get(0), runs.rounds, runs.seconds));
+                System.out.println(latencies(proxies, loads.get(0)));
             }
             System.out.printf(
                     "Median (least–most) of %d runs of %d s, each proxy on one CPU. %s, %s.%n",
@@ -128,7 +129,7 @@ public final class OverheadCommand implements Callable<Integer> {
     }
 
     /** Returns the CPUs to run on. */
-    static List<Integer> prerequisites(Runs runs, List<String> morePrograms) throws IOException {
+    public static List<Integer> prerequisites(Runs runs, List<String> morePrograms) throws IOException {
         runs.check();
         var programs = new ArrayList<>(List.of("wrk"));
         programs.addAll(morePrograms);
@@ -154,12 +155,22 @@ public final class OverheadCommand implements Callable<Integer> {
             System.err.println("Round " + round + " of " + runs.rounds);
             for (WrkLoad load : loads) {
                 for (var proxy : proxies.entrySet()) {
-                    results.computeIfAbsent(load, unused -> new PeerResults(load.workload))
-                            .add(proxy.getKey(), load.run(proxy.getValue(), runs.seconds));
+                    results.computeIfAbsent(load, unused -> new PeerResults(load.workload.unit))
+                            .add(proxy.getKey().title, load.run(proxy.getValue(), runs.seconds));
                 }
             }
         }
         return List.copyOf(results.values());
+    }
+
+    private Table latencies(Map<Peer, Proxy> proxies, WrkLoad calls) {
+        var latencies = new Latencies(calls.backend.url(), runs.seconds);
+        proxies.forEach((peer, proxy) -> latencies.warm(proxy, peer == Peer.NGINX ? 1 : LATENCY_WARM_SECONDS));
+        for (int round = 0; round < runs.rounds; round++) {
+            latencies.runDirect();
+            proxies.forEach((peer, proxy) -> latencies.run(peer.title, proxy));
+        }
+        return latencies.table();
     }
 
     private Table refusals(Proxy gateway, WrkLoad calls) throws IOException, InterruptedException {

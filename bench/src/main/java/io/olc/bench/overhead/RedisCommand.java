@@ -50,7 +50,7 @@ public final class RedisCommand implements Callable<Integer> {
         /** Returns the number of calls. */
         long measure(WrkLoad load, int length) throws IOException, InterruptedException {
             Duration before = redis.cpuTime();
-            WrkLoad.Run run = load.run(proxy, length, callers, Integer.MAX_VALUE);
+            CpuRun run = load.run(proxy, length, callers, Integer.MAX_VALUE);
             Duration spent = redis.cpuTime().minus(before);
             perProxySecond.add(1e6 / run.cpuMicrosPerUnit());
             perRedisSecond.add(run.units() * 1e9 / spent.toNanos());

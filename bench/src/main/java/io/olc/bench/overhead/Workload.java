@@ -4,7 +4,7 @@ import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.TokenTotals;
 
 /** What is sent through each peer. Each has a mock of its own, whose model is named after it. */
-enum Workload {
+public enum Workload {
     /** 1 KB chat calls, answered at once, on 64 connections. */
     CALLS("calls", "request", 64),
     /** 300 chat streams at once, of 100 events a second each. */
@@ -16,7 +16,7 @@ enum Workload {
 
     private static final int UNSTREAMED_OUTPUT_TOKENS = 16;
 
-    final String model;
+    public final String model;
     final String unit;
     final int connections;
 
@@ -31,7 +31,7 @@ enum Workload {
     }
 
     /** A stream lasts the whole run. */
-    String body(int seconds) {
+    public String body(int seconds) {
         return this == CALLS
                 ? ChatBody.UNSTREAMED.json(model, new TokenTotals(INPUT_TOKENS, UNSTREAMED_OUTPUT_TOKENS))
                 : ChatBody.STREAMED.json(model, new TokenTotals(INPUT_TOKENS, (long) EVENTS_PER_SECOND * seconds));

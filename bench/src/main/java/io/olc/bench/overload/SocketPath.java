@@ -2,6 +2,7 @@ package io.olc.bench.overload;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.ChatBody;
 import io.olc.bench.rig.TokenTotals;
 import io.olc.bench.simulation.RunOutcome;
@@ -12,7 +13,9 @@ import io.olc.model.Priority;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import reactor.core.publisher.Flux;
@@ -25,6 +28,7 @@ public final class SocketPath {
     private static final String LAST_EVENT = "[DONE]";
 
     private static final int DRAIN_SECONDS = 25;
+    private static final double MOST_MEAN_SEND_DELAY_MILLIS = 15;
 
     private final Setup setup;
     private final String model;
@@ -35,9 +39,10 @@ public final class SocketPath {
     private final HttpClient client = HttpClient.create(ConnectionProvider.newConnection());
     private final List<SimulatedCall> calls;
     private final LongSummaryStatistics sendDelays = new LongSummaryStatistics();
+    private Map<String, String> moreHeaders = Map.of();
 
     /** Interactive calls are judged one by one, so they get time to finish. */
-    SocketPath(Setup setup, URI url, String model, int mostOpen) {
+    public SocketPath(Setup setup, URI url, String model, int mostOpen) {
         this(setup, call -> url, call -> call.flow.priority() == Priority.INTERACTIVE, model, mostOpen);
     }
 
@@ -60,6 +65,12 @@ public final class SocketPath {
         calls = setup.calls(1);
     }
 
+    /** Each call has these headers, which may replace its tenant's key. */
+    public SocketPath with(Map<String, String> headers) {
+        moreHeaders = headers;
+        return this;
+    }
+
     public static String key(String tenant) {
         return "olc-bench-0123456789abcdef0123456789abcdef-" + tenant;
     }
@@ -77,9 +88,25 @@ public final class SocketPath {
         return new RunOutcome(calls, List.of(), List.of(), setup.seconds, 1);
     }
 
-    /** In nanoseconds, how long after its time each call was sent. */
-    LongSummaryStatistics sendDelays() {
-        return sendDelays;
+    /** Plays them all at once, to their end. */
+    public static void playAll(List<SocketPath> lanes) {
+        long start = System.nanoTime();
+        Mono.when(lanes.stream().map(lane -> lane.play(start)).toList()).block();
+    }
+
+    /** Fails if the machine was too busy to send their calls on time. */
+    public static void requirePunctual(List<SocketPath> lanes) {
+        var delays = new LongSummaryStatistics();
+        lanes.forEach(lane -> delays.combine(lane.sendDelays));
+        String summary = String.format(
+                Locale.ROOT,
+                "Calls were sent %.1f ms late on average, and at most %.0f ms.",
+                delays.getAverage() / 1e6,
+                delays.getMax() / 1e6);
+        if (delays.getAverage() / 1e6 > MOST_MEAN_SEND_DELAY_MILLIS) {
+            throw new BenchFailure(summary + " The machine is too busy; choose less to run.");
+        }
+        System.err.println(summary);
     }
 
     private long deadline(SimulatedCall call) {
@@ -97,6 +124,7 @@ public final class SocketPath {
         sendDelays.accept(call.sentAt - call.arrivedAt);
         return client.headers(headers -> headers.set("Authorization", "Bearer " + key(call.flow.tenant()))
                         .set("Content-Type", "application/json"))
+                .headers(headers -> moreHeaders.forEach(headers::set))
                 .post()
                 .uri(route.apply(call) + ChatBody.PATH)
                 .send((request, out) -> out.sendString(Mono.just(ChatBody.STREAMED.json(model, tokens)), UTF_8))

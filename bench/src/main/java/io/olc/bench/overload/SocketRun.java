@@ -4,7 +4,6 @@ import io.olc.app.mock.MockServer;
 import io.olc.app.mock.MockSettings;
 import io.olc.app.mock.engine.EngineSettings;
 import io.olc.bench.overload.Scenarios.Scenario;
-import io.olc.bench.rig.BenchFailure;
 import io.olc.bench.rig.BenchRig;
 import io.olc.bench.rig.Gateway;
 import io.olc.bench.simulation.CallMix;
@@ -20,13 +19,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import reactor.core.publisher.Mono;
 
 /**
  * Runs scenarios in real time, all at once, through the packaged gateway, through HAProxy and direct. Each has a mock of
@@ -38,8 +34,6 @@ final class SocketRun implements AutoCloseable {
     private static final int MOST_OPEN_DIRECT = 600;
     /** More than a proxy's queue holds at these loads. */
     private static final int MOST_OPEN_PROXIED = 4_000;
-
-    private static final double MOST_MEAN_SEND_DELAY_MILLIS = 15;
 
     private record Row(Scenario scenario, FixedCap cap, String model, URI pool) {
         boolean hasTenants() {
@@ -104,8 +98,8 @@ final class SocketRun implements AutoCloseable {
         }
         List<SocketPath> all = lanes.values().stream().flatMap(List::stream).toList();
         System.err.println("Sending calls to " + all.size() + " backends");
-        play(all);
-        requirePunctual(all);
+        SocketPath.playAll(all);
+        SocketPath.requirePunctual(all);
         var measured = new LinkedHashMap<Scenario, Measured>();
         lanes.forEach((row, three) -> measured.put(
                 row.scenario(),
@@ -145,7 +139,7 @@ final class SocketRun implements AutoCloseable {
         Setup traffic = new Setup(Flow.of(warmUp, 0.5).at(Priority.INTERACTIVE))
                 .engine(fast)
                 .seconds(8);
-        play(List.of(new SocketPath(traffic, url, WARM_UP, MOST_OPEN_DIRECT)));
+        SocketPath.playAll(List.of(new SocketPath(traffic, url, WARM_UP, MOST_OPEN_DIRECT)));
         return url;
     }
 
@@ -172,24 +166,5 @@ final class SocketRun implements AutoCloseable {
                         cap.calls()));
         rig.start("haproxy", List.of("haproxy", "-db", "-f", config.toString())).awaitReady(url.resolve("/ready"));
         return url;
-    }
-
-    private static void play(List<SocketPath> lanes) {
-        long start = System.nanoTime();
-        Mono.when(lanes.stream().map(lane -> lane.play(start)).toList()).block();
-    }
-
-    private static void requirePunctual(List<SocketPath> lanes) {
-        var delays = new LongSummaryStatistics();
-        lanes.forEach(lane -> delays.combine(lane.sendDelays()));
-        String summary = String.format(
-                Locale.ROOT,
-                "Calls were sent %.1f ms late on average, and at most %.0f ms.",
-                delays.getAverage() / 1e6,
-                delays.getMax() / 1e6);
-        if (delays.getAverage() / 1e6 > MOST_MEAN_SEND_DELAY_MILLIS) {
-            throw new BenchFailure(summary + " The machine is too busy; choose fewer scenarios with --only.");
-        }
-        System.err.println(summary);
     }
 }

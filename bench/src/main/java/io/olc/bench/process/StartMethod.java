@@ -11,10 +11,10 @@ import java.util.stream.Stream;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The ways in which users start the gateway, on the JDK that runs the benchmark. */
-enum StartMethod {
+public enum StartMethod {
     SCRIPT("bin/olc") {
         @Override
-        List<String> prepare(BenchRig rig) throws IOException, InterruptedException {
+        public List<String> prepare(BenchRig rig) throws IOException, InterruptedException {
             List<String> olc = List.of(
                     "env",
                     "JAVA_HOME=" + JAVA_HOME,
@@ -28,7 +28,7 @@ enum StartMethod {
     /** The Dockerfile's own commands, outside a container but sized as for the chart's limit. */
     IMAGE("the image's commands") {
         @Override
-        List<String> prepare(BenchRig rig) throws IOException, InterruptedException {
+        public List<String> prepare(BenchRig rig) throws IOException, InterruptedException {
             Path home = Files.createDirectory(rig.file("image"));
             Files.copy(BenchRig.checkout("gateway-app/target/olc-gateway.jar"), home.resolve("olc-gateway.jar"));
             List<List<String>> commands = JAVA_INSTRUCTION
@@ -54,7 +54,7 @@ enum StartMethod {
     }
 
     /** Does what happens once for each build, and returns the command that stands for {@code olc}. */
-    abstract List<String> prepare(BenchRig rig) throws IOException, InterruptedException;
+    public abstract List<String> prepare(BenchRig rig) throws IOException, InterruptedException;
 
     private static List<String> onThisJdk(String json) {
         var command = new ArrayList<>(List.of(JsonMapper.shared().readValue(json, String[].class)));

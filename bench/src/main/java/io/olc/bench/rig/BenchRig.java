@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.springframework.util.FileSystemUtils;
 
@@ -90,10 +92,20 @@ public final class BenchRig implements AutoCloseable {
         return child;
     }
 
-    /** Confines every thread of a process to one CPU. */
-    public void pin(ProcessHandle process, int cpu) throws IOException, InterruptedException {
-        start("taskset", List.of("taskset", "--all-tasks", "--pid", "--cpu-list", "" + cpu, "" + process.pid()))
+    /** Confines every thread of a process to these CPUs. */
+    public void pin(ProcessHandle process, int... cpus) throws IOException, InterruptedException {
+        start("taskset", List.of("taskset", "--all-tasks", "--pid", "--cpu-list", cpuList(cpus), "" + process.pid()))
                 .awaitOutput();
+    }
+
+    /** The command, confined to these CPUs from its start, so that it sizes its threads for them. */
+    public static List<String> on(List<String> command, int... cpus) {
+        return Stream.concat(Stream.of("taskset", "--cpu-list", cpuList(cpus)), command.stream())
+                .toList();
+    }
+
+    private static String cpuList(int... cpus) {
+        return IntStream.of(cpus).mapToObj(Integer::toString).collect(Collectors.joining(","));
     }
 
     /** Starts the JDK that runs the benchmark. */

@@ -55,7 +55,7 @@ public final class Child {
         return Files.readString(log);
     }
 
-    /** User and system time so far, of every thread. */
+    /** User and system time so far, in steps of 10 ms, of every thread: compilers, collectors and those that have ended. */
     public Duration cpuTime() {
         return family().map(each -> each.info()
                         .totalCpuDuration()
@@ -77,10 +77,10 @@ public final class Child {
         return 1024 * Long.parseLong(Machine.field(status, field).orElseThrow().replace(" kB", ""));
     }
 
-    /** Confines every thread to one CPU. */
-    public void pin(BenchRig rig, int cpu) throws IOException, InterruptedException {
+    /** Confines every thread to these CPUs. */
+    public void pin(BenchRig rig, int... cpus) throws IOException, InterruptedException {
         for (ProcessHandle each : family().toList()) {
-            rig.pin(each, cpu);
+            rig.pin(each, cpus);
         }
     }
 

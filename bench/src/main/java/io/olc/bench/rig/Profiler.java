@@ -34,6 +34,16 @@ public final class Profiler {
         send("start,event=ctimer,interval=1ms");
     }
 
+    /** Records every wait for a lock that another thread holds. */
+    public void startOnLocks() throws IOException {
+        send("start,lock=0");
+    }
+
+    /** Writes a line for each stack, with the nanoseconds that it waited. */
+    public void stopOnLocks(Path collapsedStacks) throws IOException {
+        send("stop,collapsed,total,file=" + collapsedStacks);
+    }
+
     /** Writes a line for each stack, with its number of samples. */
     public void stop(Path collapsedStacks) throws IOException {
         send("stop,collapsed,file=" + collapsedStacks);

@@ -16,7 +16,7 @@ import java.net.URI;
 import java.util.Arrays;
 
 /** A blocking HTTP connection. A full client would take a large share of the CPUs that are being measured. */
-final class Connection implements AutoCloseable {
+public final class Connection implements AutoCloseable {
     private static final int TIMEOUT_MILLIS = 30_000;
     private static final int MAX_ANSWER_BYTES = 1 << 20;
 
@@ -25,13 +25,13 @@ final class Connection implements AutoCloseable {
     private final byte[] buffer = new byte[8192];
     private final Socket socket;
 
-    Connection(URI server) throws IOException {
+    public Connection(URI server) throws IOException {
         socket = new Socket(server.getHost(), server.getPort());
         socket.setTcpNoDelay(true);
         socket.setSoTimeout(TIMEOUT_MILLIS);
     }
 
-    static byte[] chat(String session, String body) {
+    public static byte[] chat(String session, String body) {
         return String.join(
                         "\r\n",
                         "POST " + ChatBody.PATH + " HTTP/1.1",
@@ -49,6 +49,23 @@ final class Connection implements AutoCloseable {
 
     /** Reads the whole answer, and returns its status. */
     int send(byte[] request) throws IOException {
+        FullHttpResponse response = exchange(request);
+        response.release();
+        return response.status().code();
+    }
+
+    /** Returns the answer's body, and fails unless its status is 200. */
+    public String answer(byte[] request) throws IOException {
+        FullHttpResponse response = exchange(request);
+        String body = response.content().toString(UTF_8);
+        response.release();
+        if (response.status().code() != 200) {
+            throw new IOException("answered " + response.status() + ": " + body);
+        }
+        return body;
+    }
+
+    private FullHttpResponse exchange(byte[] request) throws IOException {
         socket.getOutputStream().write(request);
         while (decoder.inboundMessages().isEmpty()) {
             int length = socket.getInputStream().read(buffer);
@@ -57,9 +74,7 @@ final class Connection implements AutoCloseable {
             }
             decoder.writeInbound(Unpooled.wrappedBuffer(Arrays.copyOf(buffer, length)));
         }
-        FullHttpResponse response = decoder.readInbound();
-        response.release();
-        return response.status().code();
+        return decoder.readInbound();
     }
 
     @Override

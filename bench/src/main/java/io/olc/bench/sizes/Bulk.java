@@ -1,10 +1,10 @@
 package io.olc.bench.sizes;
 
 import io.olc.bench.overhead.Proxy;
-import io.olc.bench.rig.CpuReading;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /** One large call, to be sent again and again. */
@@ -25,14 +25,14 @@ final class Bulk {
 
     /** Sends one call after another, at least one, and returns the proxy's CPU µs for each MB of request and reply. */
     double sendWhile(Proxy proxy, BooleanSupplier more) throws IOException {
-        var before = CpuReading.of(proxy.process());
+        Duration before = proxy.process().cpuTime();
         long carried = 0;
         do {
             try (InputStream reply = Post.send(proxy.url().resolve(shape.path()), Shape.MODEL, body)) {
                 carried += body.length + reply.transferTo(OutputStream.nullOutputStream());
             }
         } while (more.getAsBoolean());
-        return CpuReading.of(proxy.process()).nanosSince(before) * 1e3 / carried;
+        return proxy.process().cpuTime().minus(before).toNanos() * 1e3 / carried;
     }
 
     double sendFor(Proxy proxy, long millis) throws IOException {

@@ -1,7 +1,6 @@
 package io.olc.bench.wide;
 
 import io.olc.bench.rig.Child;
-import io.olc.bench.rig.CpuReading;
 import java.io.IOException;
 import java.time.Duration;
 
@@ -14,9 +13,9 @@ interface TimedJob {
     record Served(Child gateway, Callers callers) implements TimedJob {
         @Override
         public double run(Duration time) throws IOException {
-            CpuReading before = CpuReading.of(gateway);
+            Duration before = gateway.cpuTime();
             long calls = callers.callFor(time);
-            return CpuReading.of(gateway).nanosSince(before) / 1e3 / calls;
+            return gateway.cpuTime().minus(before).toNanos() / 1e3 / calls;
         }
     }
 }
