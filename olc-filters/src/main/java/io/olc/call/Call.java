@@ -116,6 +116,11 @@ public final class Call {
         decidedAtMillis = settlement.epochMillis();
     }
 
+    /** It has the same counters as the earlier verdict, and keeps what that took. */
+    void confirmed(Verdict same) {
+        verdict = same;
+    }
+
     private void giveBackLimits() {
         Permit permit = permit();
         if (permit != null) {

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Takes every limit of a call's verdict, or none. */
 public final class Limiter {
@@ -63,6 +64,27 @@ public final class Limiter {
             }
             return Optional.ofNullable(decision.refusal());
         });
+    }
+
+    /**
+     * As {@link #take}, for the verdict on a whole upload. It keeps its permit if that will do: it has a slot of its pool, so
+     * a call that took its turn at a rule could wait for it, and it for that call.
+     */
+    public CompletableFuture<Optional<Refusal>> takeForWhole(Call call, Verdict whole) {
+        Permit permit = call.permit();
+        Supplier<CompletableFuture<Optional<Refusal>>> afresh = () -> {
+            call.decided(whole);
+            return take(call);
+        };
+        if (permit == null
+                || whole.refusal() != null
+                || !whole.counters().equals(call.verdict().counters())) {
+            return afresh.get();
+        }
+        call.confirmed(whole);
+        return permit.reprice(whole.demand())
+                .thenComposeAsync(
+                        fits -> fits ? CompletableFuture.completedFuture(Optional.empty()) : afresh.get(), call.loop());
     }
 
     /** The pool has the last word. A call that it has sent back does not ask it again at once. */

@@ -26,14 +26,14 @@ public final class Permit {
     private static final long SAVE_EVERY_NANOS = 5_000_000_000L;
 
     private final LimitStore.Hold hold;
-    private final Demand demand;
+    private volatile Demand demand;
     private long reservedOutput;
     /** The output at which a quota may be spent. The store's answer sets it, on any thread. */
     private volatile long nextLook;
 
     private @Nullable Clock clock;
     private Consumer<Tokens> onProgress = used -> {};
-    private Runnable onEnd = () -> {};
+    private Runnable onSettled = () -> {};
     private long savedOutput;
     private long savedAtNanos;
     private boolean ended;
@@ -123,22 +123,33 @@ public final class Permit {
         return limit.kind() == Limit.Kind.QUOTA && !limit.shadow() && limit.countsOutput() && !outputIsFree;
     }
 
-    /** Runs once what it held is back. */
-    void afterEnd(Runnable action) {
-        onEnd = action;
+    /** Reserves the price of an upload whose length is now known, and yields whether every limit on spend has room for it. */
+    public CompletableFuture<Boolean> reprice(Demand whole) {
+        if (ended) {
+            return CompletableFuture.completedFuture(false);
+        }
+        demand = whole;
+        return hold.extend(Tokens.NONE, whole.reservation())
+                .thenApply(readings -> readings.stream()
+                        .filter(it -> it.limit().unit() == Unit.SPEND)
+                        .allMatch(it -> it.usedWhole() + it.bounds().unreserved() <= it.capacity()));
+    }
+
+    /** Runs once it is settled. Not after a refund, since a call that is decided again comes before those that wait. */
+    void afterSettling(Runnable action) {
+        onSettled = action;
     }
 
     public void settle(Tokens used) {
         if (end()) {
             hold.settle(used);
-            onEnd.run();
+            onSettled.run();
         }
     }
 
     public void refund() {
         if (end()) {
             hold.refund();
-            onEnd.run();
         }
     }
 

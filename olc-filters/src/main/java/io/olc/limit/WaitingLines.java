@@ -204,7 +204,7 @@ final class WaitingLines {
         private void finish(LimitResult result) {
             leave(this);
             if (result.permit() != null) {
-                result.permit().afterEnd(() -> counters.forEach(counter -> wakeFirst(Place.of(counter))));
+                result.permit().afterSettling(() -> counters.forEach(counter -> wakeFirst(Place.of(counter))));
             }
             decided.complete(nextLook == null ? result : result.afterWaiting(clock.nanos() - sinceNanos));
         }

@@ -46,6 +46,9 @@ public final class Notices {
 
     private static final long FIRST_WAIT_MILLIS = 2000;
 
+    /** More than a clock is corrected by, and less than any period. */
+    private static final long CLOCK_SLACK_MILLIS = 60_000;
+
     /** One that finds no place is considered again after its quota's next call. */
     private static final int MAX_PENDING = 1024;
 
@@ -95,7 +98,7 @@ public final class Notices {
         return config.get().config().notifyUrl() == null ? null : failure;
     }
 
-    /** @param refusing whether a quota of its rule has just refused a call */
+    /** @param refusing whether this quota has just refused a call */
     void consider(Account account, Counter quota, Reading reading, boolean refusing) {
         GatewayConfig file = config.get().config();
         if (file.notifyUrl() == null) {
@@ -119,7 +122,9 @@ public final class Notices {
                 new Limit(of.owner(), name, Limit.Kind.QUOTA, Unit.REQUESTS, 1, 1, 0, calendar, null),
                 quota.tenant(),
                 quota.values());
-        if (!store.peek(List.of(right), Tokens.NONE).join().get(0).fits() && !redisAway.getAsBoolean()) {
+        Reading posted = store.peek(List.of(right), Tokens.NONE).join().get(0);
+        boolean newPeriodSinceReading = posted.periodLeftMillis() - reading.periodLeftMillis() > CLOCK_SLACK_MILLIS;
+        if (posted.spent() > 0 || newPeriodSinceReading) {
             return;
         }
         Notice notice = Notice.of(event, account, quota, reading, period, file);
@@ -141,15 +146,17 @@ public final class Notices {
             all = List.copyOf(pending.values());
         }
         for (Pending next : all) {
-            // Without Redis, no replica can know that another has not posted it.
-            boolean waits = next.dueMillis > clock.epochMillis()
-                    || (next.right.limit().owner().shared() && redisAway.getAsBoolean());
-            if (!waits && isOver(next)) {
+            if (next.dueMillis <= clock.epochMillis() && !waitsForRedis(next) && isOver(next)) {
                 synchronized (pending) {
                     pending.remove(next.notice.id());
                 }
             }
         }
+    }
+
+    /** Without Redis, no replica can know that another has not posted it. */
+    private boolean waitsForRedis(Pending next) {
+        return next.right.limit().owner().shared() && redisAway.getAsBoolean();
     }
 
     /** Tries it once. */
@@ -160,6 +167,13 @@ public final class Notices {
         }
         LimitStore.Hold right =
                 store.take(List.of(next.right), Tokens.NONE).join().hold();
+        // If this very request found Redis away, the answer is only what on-failure says.
+        if (waitsForRedis(next)) {
+            if (right != null) {
+                right.refund();
+            }
+            return false;
+        }
         if (right == null) {
             return true;
         }

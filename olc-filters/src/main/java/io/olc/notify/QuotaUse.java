@@ -36,8 +36,8 @@ public final class QuotaUse {
     /** The account that has used most of a quota, among those that share their labels. */
     private record Fullest(Account account, double ratio) {}
 
-    /** Each with whether it has refused a call until its period ends. */
-    private final Map<Account, Boolean> touched = new ConcurrentHashMap<>();
+    /** Each with the quota, if any, that has refused a call until its period ends. */
+    private final Map<Account, Optional<Refusal.Overrun>> touched = new ConcurrentHashMap<>();
 
     private final Map<Labels, Fullest> shown = new ConcurrentHashMap<>();
     private final Supplier<Snapshot> config;
@@ -76,9 +76,9 @@ public final class QuotaUse {
             if (refusal != null
                     && refusal.code() == ErrorCode.INSUFFICIENT_QUOTA
                     && rule.name().equals(refusal.rule())) {
-                touched.put(account, true);
+                touched.put(account, Optional.ofNullable(refusal.overrun()));
             } else if (!touched.containsKey(account)) {
-                touched.putIfAbsent(account, false);
+                touched.putIfAbsent(account, Optional.empty());
             }
         }
     }
@@ -87,7 +87,7 @@ public final class QuotaUse {
     public synchronized void tick() {
         Set<Labels> before = Set.copyOf(shown.keySet());
         if (++ticks % TICKS_BETWEEN_REFRESHES == 0) {
-            shown.values().forEach(fullest -> touched.putIfAbsent(fullest.account, false));
+            shown.values().forEach(fullest -> touched.putIfAbsent(fullest.account, Optional.empty()));
         }
         List<Account> accounts = List.copyOf(touched.keySet());
         for (int from = 0; from < accounts.size(); from += ACCOUNTS_READ_AT_ONCE) {
@@ -107,8 +107,8 @@ public final class QuotaUse {
     private void read(List<Account> accounts) {
         Snapshot snapshot = config.get();
         // Taken off first, so that a call which ends meanwhile has it read again.
-        List<Boolean> refusing =
-                accounts.stream().map(touched::remove).map(Boolean.TRUE::equals).toList();
+        List<Optional<Refusal.Overrun>> overruns =
+                accounts.stream().map(touched::remove).toList();
         List<List<Counter>> quotas = accounts.stream()
                 .map(account -> account.quotas(snapshot.rules()))
                 .toList();
@@ -121,7 +121,11 @@ public final class QuotaUse {
             for (Counter quota : quotas.get(i)) {
                 Reading reading = readings.next();
                 ratio = Math.max(ratio, reading.spentRatio());
-                notices.consider(accounts.get(i), quota, reading, refusing.get(i));
+                boolean refusing = overruns.get(i)
+                        .filter(it -> it.unit() == quota.limit().unit()
+                                && it.limit() == quota.limit().capacity())
+                        .isPresent();
+                notices.consider(accounts.get(i), quota, reading, refusing);
             }
             show(accounts.get(i), ratio);
         }

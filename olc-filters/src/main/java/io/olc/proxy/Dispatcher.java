@@ -81,8 +81,7 @@ public final class Dispatcher {
 
     /** As {@link #decideAgain}, on all the fields of an upload. */
     CompletableFuture<Optional<Refusal>> decideWhole(Call call, LlmRequest whole) {
-        call.decided(decider.decideWhole(call.verdict(), whole));
-        return limiter.take(call);
+        return limiter.takeForWhole(call, decider.decideWhole(call.verdict(), whole));
     }
 
     /** Hands back what the call took, and decides it under the rules of its fallback. Runs and completes on its loop. */

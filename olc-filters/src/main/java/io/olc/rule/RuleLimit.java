@@ -69,7 +69,17 @@ public final class RuleLimit {
         Limit highest = scaled(limit, Math.max(1, (double) adaptive.config().max() / config.amount()));
         long capacity = Math.min(needed, highest.capacity());
         return new Limit(
-                now.owner(), now.name(), now.kind(), now.unit(), now.amount(), capacity, now.everyMillis(), null, null);
+                now.owner(),
+                now.name(),
+                now.kind(),
+                now.unit(),
+                now.amount(),
+                capacity,
+                now.everyMillis(),
+                null,
+                null,
+                0,
+                now.currency());
     }
 
     private Limit scaled(Limit limit, double scale) {

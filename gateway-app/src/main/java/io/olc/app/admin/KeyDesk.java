@@ -98,7 +98,8 @@ final class KeyDesk {
                 "Rotation of " + named(old) + ", which ends at " + retiring.ends() + ", to " + key.id(),
                 who,
                 "");
-        return new Made(key.id(), secret, key.tenant(), expires, row(known));
+        return new Made(
+                key.id(), secret, key.tenant(), expires, rows(List.of(known)).get(0));
     }
 
     synchronized Row revoke(String id, String who) {
@@ -111,7 +112,7 @@ final class KeyDesk {
                 "Revocation of " + named(key),
                 who,
                 " This replica refuses the key already, and stores that when it can. Repeat the request until it succeeds.");
-        return row(known);
+        return rows(List.of(known)).get(0);
     }
 
     synchronized Imported restore(Backup backup, String who) {
@@ -162,12 +163,7 @@ final class KeyDesk {
                 after,
                 key -> (withRevoked || key.revoked() == null)
                         && (name == null || key.tenant().equals(name)));
-        try {
-            storage.mergeUses(page);
-        } catch (IOException e) {
-            log.debug("Listing only the uses that this replica knows", e);
-        }
-        return new Listing(page.stream().map(this::row).toList(), next(page), !keys.current());
+        return new Listing(rows(page), next(page), !keys.current());
     }
 
     Export export(String after) {
@@ -187,6 +183,16 @@ final class KeyDesk {
 
     private static @Nullable String next(List<KnownKey> page) {
         return page.size() < PAGE ? null : page.get(PAGE - 1).id();
+    }
+
+    /** With their last use on any replica. */
+    private List<Row> rows(List<KnownKey> of) {
+        try {
+            storage.mergeUses(of);
+        } catch (IOException e) {
+            log.debug("Showing only the uses that this replica knows", e);
+        }
+        return of.stream().map(this::row).toList();
     }
 
     private Row row(KnownKey known) {

@@ -89,6 +89,23 @@ class CreatedKeysTest {
     }
 
     @Test
+    void aRevocationTellsTheKeysLastUseOnAnotherReplica() {
+        String yaml = pool
+                + TEAMS
+                + "redis: {url: '%s'}\n"
+                        .formatted(rig.closing(TestRedis.standalone()).url());
+        TestGateway used = rig.ownGateway(yaml, beans -> {});
+        TestGateway other = rig.ownGateway(yaml, beans -> {});
+        Made made = Made.by(used, "key create --tenant team-a");
+        assertThat(answer(used, made.key())).isEqualTo("200");
+
+        Rig.eventually(() -> assertThat(
+                        other.admin(new Request("DELETE", "/api/keys/" + made.id(), "Host: localhost\r\n", ""))
+                                .body())
+                .contains("\"last_used\":\"2030-"));
+    }
+
+    @Test
     void rulesGrantsAndExplanationsKnowTenantsOfAGlobAndCreatedKeys() {
         TestGateway gateway = rig.gateway(pool + TEAMS);
         Made made = Made.by(gateway, "key create --tenant team-named");

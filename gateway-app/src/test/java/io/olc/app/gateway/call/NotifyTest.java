@@ -4,19 +4,28 @@ import static io.olc.app.rig.Request.chat;
 import static io.olc.app.rig.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.olc.app.rig.BackendCall;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.boot.LiveConfig;
+import io.olc.decision.Snapshot;
+import io.olc.limit.LimitStore;
 import io.olc.model.ManualClock;
 import io.olc.notify.Notices;
 import io.olc.notify.QuotaUse;
+import io.olc.testing.Relay;
 import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.json.JsonMapper;
 
 class NotifyTest {
@@ -120,6 +129,79 @@ class NotifyTest {
                 .allSatisfy(text -> assertThat(text).contains("user `?!channel? ?@all`", "token `sha256:"));
         assertThat(hook.calls().get(0).body()).doesNotContain("hunter2");
         assertThat(gateway.counted("olc_notices_total", "result=dropped")).isEqualTo(1);
+    }
+
+    @Test
+    void aRefusalByTheDaysQuotaDoesNotAnnounceTheEndOfTheMonths() {
+        hook.always(post -> post.answer(200, "ok"));
+        TestGateway gateway = rig.ownGateway(
+                file("tenant")
+                        .replace(
+                                "{tokens: 201, reset: month, warn-at: 70%}",
+                                "{tokens: 220, reset: month}, {requests: 4, reset: day}"),
+                beans -> {});
+
+        call(gateway, 5);
+
+        assertThat(texts()).singleElement().asString().contains("4 of 4 requests");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"allow", "deny"})
+    void aNoticeThatFindsRedisAwayWaitsForIt(String onFailure) {
+        hook.always(post -> post.answer(hook.calls().size() == 1 ? 500 : 200, "{}"));
+        TestRedis redis = rig.closing(TestRedis.standalone());
+        Relay relay = rig.closing(new Relay(redis.port()));
+        TestGateway gateway = rig.ownGateway(
+                "redis: {url: '%s', on-failure: %s}\n".formatted(redis.url(relay), onFailure) + file("tenant"),
+                beans -> {});
+        Notices notices = gateway.bean(Notices.class);
+        call(gateway, 3);
+        assertThat(texts()).hasSize(1);
+
+        relay.stall();
+        gateway.clock().advance(Duration.ofSeconds(3));
+        notices.send();
+        assertThat(texts()).hasSize(1);
+        relay.resume();
+
+        eventually(() -> {
+            notices.send();
+            assertThat(texts()).hasSize(2);
+        });
+    }
+
+    @Test
+    void aReadingFromTheEndOfAPeriodIsNotPostedForTheNext() {
+        hook.always(post -> post.answer(200, "ok"));
+        var monthEnds = new AtomicBoolean(true);
+        TestGateway gateway = rig.ownGateway(
+                file("tenant").replace("70%", "10%"),
+                beans -> beans.registerBean(
+                        Notices.class,
+                        () -> {
+                            LiveConfig config = beans.getBean(LiveConfig.class);
+                            ManualClock clock = beans.getBean(ManualClock.class);
+                            // It first asks for the file just after a quota was read.
+                            Supplier<Snapshot> late = () -> {
+                                clock.advance(Duration.ofDays(monthEnds.getAndSet(false) ? 1 : 0));
+                                return config.get();
+                            };
+                            return new Notices(
+                                    late,
+                                    beans.getBean(LimitStore.class),
+                                    () -> false,
+                                    clock,
+                                    new SimpleMeterRegistry());
+                        },
+                        bean -> bean.setPrimary(true)));
+        gateway.clock().advance(Duration.ofDays(30));
+
+        call(gateway, 1);
+        assertThat(texts()).isEmpty();
+        call(gateway, 1);
+
+        assertThat(texts()).hasSize(1);
     }
 
     @Test

@@ -13,13 +13,16 @@ import io.olc.app.rig.Request;
 import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
+import io.olc.call.Limiter;
 import io.olc.call.MemoryBudget;
 import io.olc.model.Clock;
 import io.olc.proxy.client.UnownedConnections;
+import io.olc.testing.TestRedis;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -147,6 +150,50 @@ class StreamedAudioTest {
                         "400 refused 0+0",
                         "200 completed ~500+0");
         assertThat(seconds(gateway)).containsExactly("61", "0", "0", "0", "~61");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBudgetReservesTheWholeRecordingWhichKeepsItsTurnAtARule(boolean withRedis) {
+        String yaml = """
+                pools: {p: {endpoints: ['%s'], models: [whisper], concurrency: 1}}
+                tenants: {a: {keys: [sk-a]}}
+                prices: {currency: USD, models: {whisper: {audio-minute: 60}}}
+                rules: [{name: r, per: tenant, max-wait: 5m, limits: [{concurrency: 1}, {spend: 430, reset: never}]}]
+                """.formatted(backend.url());
+        TestGateway gateway = withRedis
+                ? rig.ownGateway(
+                        yaml
+                                + "redis: {url: '%s'}\n"
+                                        .formatted(rig.closing(TestRedis.standalone())
+                                                .url()),
+                        beans -> {})
+                : rig.gateway(yaml.replace("never", "day"));
+        Request request = upload(MODEL, FILE);
+        Supplier<String> limits =
+                () -> gateway.send(Request.get("/olc/limits").key("sk-a")).body();
+
+        for (int served = 0; served < 6; served++) {
+            RawClient client = gateway.connect();
+            BackendCall call = begin(client, request);
+            RawClient waiter = gateway.open(upload(MODEL, file(10)));
+            eventually(() -> assertThat(gateway.bean(Limiter.class).waiting()).isOne());
+            finish(client, request);
+            assertThat(call.body()).hasSameSizeAs(request.body());
+            assertThat(limits.get()).contains("\"used\":" + (61 * served + 70) + ",");
+            call.answer(200, ANSWER);
+            backend.next().answer(400, "{}");
+            assertThat(List.of(client, waiter))
+                    .map(it -> it.response().status())
+                    .containsExactly(200, 400);
+            gateway.awaitIdle();
+        }
+
+        RawClient tooLong = gateway.connect();
+        begin(tooLong, request);
+        assertThat(finish(tooLong, request).response().verdict()).isEqualTo("429 insufficient_quota");
+        gateway.awaitIdle();
+        assertThat(limits.get()).contains("\"used\":366,");
     }
 
     @Test
