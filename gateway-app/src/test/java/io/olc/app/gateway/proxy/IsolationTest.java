@@ -66,7 +66,7 @@ class IsolationTest {
         RawClient streaming = gateway.connect()
                 .write(chunked.head() + chunked.body().replaceAll("(?s)(.)", "1\r\n$0\r\n") + "0\r\n\r\n");
         BackendCall running = backend.next().beginStream().chunk(BackendCall.token("a"));
-        String afterARequest = Request.get("/").head();
+        String afterARequest = Request.get("/none").head();
 
         RawClient longHead = gateway.connect().write("POST / HTTP/1.1\r\n" + "a: b\r\n".repeat(7000));
         assertThat(longHead.response().verdict()).isEqualTo("429 overloaded");
