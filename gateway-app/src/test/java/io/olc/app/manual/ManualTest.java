@@ -1,5 +1,6 @@
 package io.olc.app.manual;
 
+import static io.olc.app.manual.Terminal.POOL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
@@ -33,8 +34,6 @@ import tools.jackson.dataformat.toml.TomlMapper;
 class ManualTest {
     @RegisterExtension
     static final Rig rig = new Rig();
-
-    private static final String POOL = "pools: {llama: {endpoints: http://vllm-0:8000}}\n";
 
     @TempDir
     private Path directory;
@@ -91,6 +90,8 @@ class ManualTest {
         if (yaml.contains("\nconfig:")) {
             terminal.write("values.yaml", yaml);
             terminal.run("helm template olc helm/olc-gateway -f values.yaml");
+        } else if (yaml.startsWith("model_list:")) {
+            checkLiteLlmFile(page, yaml);
         } else if (yaml.startsWith("- ")) {
             check(terminal.write("olc.yaml", POOL + "keys-file: " + terminal.write("keys.yaml", yaml)), "--no-secrets");
         } else if (page.path().endsWith("library.md")) {
@@ -98,6 +99,15 @@ class ManualTest {
         } else {
             check(terminal.write("olc.yaml", yaml.contains("pools:") ? yaml : POOL + yaml), "--no-secrets");
         }
+    }
+
+    /** The page's next block is the same file for the gateway. */
+    private static void checkLiteLlmFile(Page page, String yaml) {
+        List<String> blocks = page.find(FencedCodeBlock.class).stream()
+                .map(FencedCodeBlock::getLiteral)
+                .toList();
+        assertThat(blocks.get(blocks.indexOf(yaml) + 1))
+                .contains(matches("(?<=model_name: |hosted_vllm/)\\S+|http\\S+(?=/v1)", yaml));
     }
 
     private static void checkCodexFile(String toml) {

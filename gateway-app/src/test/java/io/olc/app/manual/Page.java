@@ -26,7 +26,7 @@ record Page(Path path, Node document) {
 
     static List<Page> all() throws IOException {
         List<Page> pages = new ArrayList<>();
-        for (Path directory : List.of(REPOSITORY, REPOSITORY.resolve("docs"))) {
+        for (Path directory : List.of(REPOSITORY, REPOSITORY.resolve("docs"), REPOSITORY.resolve("docs/guides"))) {
             try (Stream<Path> files = Files.list(directory)) {
                 files.filter(file -> file.toString().endsWith(".md")).sorted().forEach(file -> pages.add(read(file)));
             }

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.util.function.SingletonSupplier;
 
 /** What a page has started. Each is on a free port of loopback, in place of the address that the page names. */
@@ -33,6 +34,7 @@ final class Servers {
     private final List<String> printedUrls = new ArrayList<>();
     private String gatewayUrl;
     private String mockUrl;
+    private @Nullable TestGateway served;
 
     Servers(Rig rig, Path directory) {
         this.rig = rig;
@@ -64,7 +66,12 @@ final class Servers {
     }
 
     void serve(String yaml) {
-        gatewayUrl = rig.gateway(withMock(yaml)).url().toString();
+        served = rig.gateway(withMock(yaml).replaceAll("(?m)^usage-log:.*", ""));
+        gatewayUrl = served.url().toString();
+    }
+
+    String adminUrl() {
+        return (served == null ? teams() : served).adminUrl().toString();
     }
 
     private String withMock(String text) {
@@ -74,7 +81,7 @@ final class Servers {
     }
 
     /** For a page that starts no gateway: a tenant has spent 400 of its 1,000 tokens. */
-    TestGateway teams() {
+    private TestGateway teams() {
         return teams.obtain();
     }
 
@@ -97,6 +104,7 @@ final class Servers {
         byte[] line = (teams().records().get(0) + "\n").getBytes(UTF_8);
         Io.run(() -> {
             Path logs = Files.createDirectories(directory.resolve("logs"));
+            Files.write(directory.resolve("usage.jsonl"), line);
             Files.write(logs.resolve("usage.jsonl"), line);
             try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(logs.resolve("usage.jsonl.gz")))) {
                 out.write(line);
@@ -109,11 +117,14 @@ final class Servers {
         if (printedUrls.stream().anyMatch(url -> written.startsWith(url + "/"))) {
             return written;
         }
-        assertThat(written).matches("localhost:80[08]0/.*");
+        assertThat(written).matches("localhost:(8000|8080|9090)/.*");
         String path = written.substring(written.indexOf('/'));
         if (written.startsWith("localhost:8000")) {
             assertThat(mockUrl).as("a backend for %s", written).isNotNull();
             return mockUrl + path;
+        }
+        if (written.startsWith("localhost:9090")) {
+            return adminUrl() + path;
         }
         return (gatewayUrl == null ? teams().url().toString() : gatewayUrl) + path;
     }

@@ -31,10 +31,10 @@ final class Shell implements AutoCloseable {
               IFS= read -r -d '' answer <&4
               printf %s "$answer"
             }
-            for name in curl docker helm kubectl mvn bin/test bin/bench bin/fuzz; do
+            for name in curl docker helm kubectl mvn psql bin/test bin/bench bin/fuzz; do
               eval "$name() { ask $name \\"\\$@\\"; }"
             done
-            for name in grep openssl sed; do eval "$name() { command -p $name \\"\\$@\\"; }"; done
+            for name in diff grep openssl sed; do eval "$name() { command -p $name \\"\\$@\\"; }"; done
             olc() { if [[ $1 == check || $1 == encrypt ]]; then "${jvm[@]}" "$@"; else ask olc "$@"; fi; }
             bin/olc() { olc "$@"; }
             while IFS= read -r -d '' script <&4; do

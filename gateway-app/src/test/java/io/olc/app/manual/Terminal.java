@@ -10,6 +10,7 @@ import io.olc.app.rig.Cli;
 import io.olc.app.rig.Io;
 import io.olc.app.rig.OlcProcess;
 import io.olc.app.rig.Rig;
+import io.olc.model.Digests;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,10 +23,11 @@ import java.util.stream.Stream;
 import org.yaml.snakeyaml.Yaml;
 
 /**
- * Where one page's commands are typed, in order. A command that needs a cluster or a container engine, or takes
+ * Where one page's commands are typed, in order. A command that needs a cluster, a database or a container engine, or takes
  * minutes, is only checked.
  */
 final class Terminal {
+    static final String POOL = "pools: {llama: {endpoints: http://vllm-0:8000}}\n";
     private static final Pattern SECRET = Pattern.compile("--from-literal=(\\w+)=(.+)");
 
     private final Path directory;
@@ -39,9 +41,12 @@ final class Terminal {
     Terminal(Rig rig, Path directory) {
         this.directory = directory;
         servers = new Servers(rig, directory);
+        write("olc.yaml", POOL);
         write("vllm-key.txt", "a-backend-key\n");
-        shell = rig.closing(
-                new Shell(directory, Map.of("REGISTRY", "registry.example", "SEARCH_KEY", Servers.KEY), this::execute));
+        shell = rig.closing(new Shell(
+                directory,
+                Map.of("REGISTRY", "registry.example", "SEARCH_KEY", Servers.KEY, "DATABASE_URL", "litellm"),
+                this::execute));
     }
 
     /** Every command must succeed. */
@@ -87,6 +92,11 @@ final class Terminal {
             case "helm" -> {
                 return helm(arguments);
             }
+            case "psql" -> {
+                // The query is not run. This is the line that it gives for one of LiteLLM's keys.
+                return "- {\"id\":\"old\",\"tenant\":\"search\",\"sha256\":\"%s\"}\n"
+                        .formatted(Digests.sha256Hex(Servers.KEY));
+            }
             case "kubectl" -> kubectl(arguments);
             case "docker" -> docker(arguments);
             case "mvn" -> maven(arguments);
@@ -131,15 +141,15 @@ final class Terminal {
             case "mock" -> servers.startMock(arguments);
             case "serve" -> {
                 if (parsed.hasMatchedOption("--config")) {
-                    servers.serve(filled(read(parsed.matchedOptionValue("--config", ""))));
+                    servers.serve(filled(read(parsed.matchedOptionValue("--config", "")))
+                            .replace("keys-file: keys.yaml", "keys-file: " + located("keys.yaml")));
                 } else {
                     servers.startGateway(arguments);
                 }
             }
             default -> {
-                Stream<String> admin = parsed.hasMatchedOption("--from-log")
-                        ? Stream.of()
-                        : Stream.of("--admin", servers.teams().adminUrl().toString());
+                Stream<String> admin =
+                        parsed.hasMatchedOption("--from-log") ? Stream.of() : Stream.of("--admin", servers.adminUrl());
                 return Cli.olc(Stream.concat(arguments.stream().map(this::located), admin)
                                 .toArray(String[]::new))
                         .text();
@@ -184,6 +194,8 @@ final class Terminal {
                 assertThat(secret.matches()).as(literal).isTrue();
                 secrets.put(secret.group(1), secret.group(2));
             }
+        } else if (arguments.get(0).equals("apply")) {
+            assertThat(Page.REPOSITORY.resolve(arguments.get(2))).isRegularFile();
         } else {
             assertThat(arguments.get(0)).isEqualTo("port-forward");
             assertThat(manifests)
