@@ -38,11 +38,11 @@ import io.olc.pool.DnsResolver;
 import io.olc.pool.ModelLister;
 import io.olc.pool.Prober;
 import io.olc.pool.Resolver;
+import io.olc.pool.http.GatheredFlushes;
 import io.olc.proxy.DefaultHeartbeat;
 import io.olc.proxy.Dispatcher;
 import io.olc.proxy.StoredResponses;
 import io.olc.proxy.client.Drain;
-import io.olc.proxy.client.GatheredFlushes;
 import io.olc.proxy.client.OpenCalls;
 import io.olc.proxy.client.UnownedConnections;
 import io.olc.proxy.client.UnreadableRequests;
@@ -73,6 +73,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.env.Environment;
 import reactor.core.publisher.Flux;
+import reactor.netty.NettyPipeline;
 
 /**
  * Adds the gateway's filters to every route. The rules come from the file that the property {@code olc.config} names,
@@ -274,7 +275,7 @@ public class OlcAutoConfiguration {
     @Bean
     NettyServerCustomizer olcClientConnections(UnownedConnections connections) {
         return server -> connections.guard(server).doOnChannelInit((observer, channel, address) -> {
-            GatheredFlushes.install(channel);
+            GatheredFlushes.install(channel, NettyPipeline.HttpCodec);
             UnreadableRequests.install(channel);
         });
     }

@@ -29,13 +29,10 @@ public final class FleetSecret implements Durable {
     private static final String ALGORITHM = "HmacSHA256";
     private static final int MAX_KEYS = 16;
 
-    // Looking a MAC up costs more than using it.
-    private static final FastThreadLocal<Mac> MAC = new FastThreadLocal<>() {
-        @Override
-        protected Mac initialValue() throws NoSuchAlgorithmException {
-            return Mac.getInstance(ALGORITHM);
-        }
-    };
+    // Looking a MAC up, or giving it a key, costs more than using it.
+    private static final FastThreadLocal<KeyedMac> LAST_MAC = new FastThreadLocal<>();
+
+    private record KeyedMac(String key, Mac mac) {}
 
     /** In hex, each after the time when it was made, so that they sort by age. */
     private volatile List<String> keys;
@@ -73,13 +70,22 @@ public final class FleetSecret implements Durable {
     }
 
     private static String mac(String key, String text) {
-        Mac mac = MAC.get();
+        KeyedMac last = LAST_MAC.get();
+        if (last == null || !last.key.equals(key)) {
+            last = new KeyedMac(key, newMac(key));
+            LAST_MAC.set(last);
+        }
+        return HexFormat.of().formatHex(last.mac.doFinal(text.getBytes(UTF_8)), 0, SIGNATURE_CHARS / 2);
+    }
+
+    private static Mac newMac(String key) {
         try {
+            Mac mac = Mac.getInstance(ALGORITHM);
             mac.init(new SecretKeySpec(key.getBytes(UTF_8), ALGORITHM));
-        } catch (InvalidKeyException e) {
+            return mac;
+        } catch (InvalidKeyException | NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }
-        return HexFormat.of().formatHex(mac.doFinal(text.getBytes(UTF_8)), 0, SIGNATURE_CHARS / 2);
     }
 
     public List<String> keys() {

@@ -84,7 +84,7 @@ public final class StreamsCommand implements Callable<Integer> {
             long due = each.total() * callers * rounds;
             Poll.until(Duration.ofSeconds(5), () -> gateway.charged().total() == due);
             return List.of(
-                    Finding.atMost("peak resident memory", megabytes, 512, " MB"),
+                    Finding.atMost("peak resident memory", megabytes, 400, " MB"),
                     new Finding(
                             "most streams open",
                             "" + audience.mostOpen(),

@@ -48,6 +48,8 @@ final class Framework {
         settings.put("spring.http.codecs.max-in-memory-size", "8MB");
         settings.put("spring.web.resources.add-mappings", false);
         settings.put(GATEWAY + "route-filter-cache-enabled", true);
+        // Ahead of the mappings for controllers, of which there are none.
+        settings.put(GATEWAY + "handler-mapping.order", -2);
         settings.put(GATEWAY + "httpclient.connect-timeout", 2000);
         settings.put(GATEWAY + "httpclient.max-header-size", "64KB");
         // The framework's 64 KiB is a second of audio.

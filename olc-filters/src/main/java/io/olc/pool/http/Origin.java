@@ -28,6 +28,8 @@ public final class Origin {
     /** vLLM describes binary embeddings in a header, with about 120 bytes for each. */
     private static final int MAX_HEADER_BYTES = 16 << 20;
 
+    private static final String CODEC = "olc.codec";
+
     private final String name;
     private final AsciiString hostHeader;
     private final TcpClient client;
@@ -99,8 +101,9 @@ public final class Origin {
                 new HttpDecoderConfig().setMaxHeaderSize(MAX_HEADER_BYTES).setMaxChunkSize(Integer.MAX_VALUE);
         BackendConnection connection = new BackendConnection(channel, idle);
         channel.pipeline()
-                .addBefore(NettyPipeline.ReactiveBridge, "olc.codec", new HttpClientCodec(decoding, false, false))
+                .addBefore(NettyPipeline.ReactiveBridge, CODEC, new HttpClientCodec(decoding, false, false))
                 .addBefore(NettyPipeline.ReactiveBridge, "olc.backend", connection);
+        GatheredFlushes.install(channel, CODEC);
         Keepalive.switchOn(channel);
         channel.config().setAutoRead(true);
         return connection;
