@@ -1,5 +1,6 @@
 package io.olc.bench.scale;
 
+import io.olc.bench.process.StartMethod;
 import io.olc.bench.report.Finding;
 import io.olc.bench.rig.Backend;
 import io.olc.bench.rig.BenchFailure;
@@ -50,11 +51,12 @@ public final class ScaleCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         List<Integer> cpus = checkPrerequisites();
-        var jvmOptions = new ArrayList<>(List.of("-XX:ActiveProcessorCount=1", "-Xms1g", "-Xmx1g"));
+        var jvmOptions = new ArrayList<>(List.of("-XX:ActiveProcessorCount=1"));
         if (profile) {
             jvmOptions.addAll(Profiler.JVM_OPTIONS);
         }
-        try (var rig = new BenchRig(jvmOptions)) {
+        try (var plain = new BenchRig(List.of());
+                var rig = new BenchRig(jvmOptions, script(plain, jvmOptions))) {
             Backend backend = Backend.start(rig, "llama", "--instant");
             backend.process().pin(rig, cpus.get(0));
             int users = (counters - 1) / Company.LASTING_COUNTERS_PER_USER + 1;
@@ -97,6 +99,13 @@ public final class ScaleCommand implements Callable<Integer> {
                     runs.rounds, runs.seconds, Machine.describe(rig), String.join(" ", jvmOptions));
         }
         return ExitCode.OK;
+    }
+
+    /** With the heap and collector that users get. */
+    private static List<String> script(BenchRig rig, List<String> jvmOptions) throws IOException, InterruptedException {
+        var olc = new ArrayList<>(List.of("env", "JAVA_OPTS=" + String.join(" ", jvmOptions)));
+        olc.addAll(StartMethod.SCRIPT.prepare(rig));
+        return olc;
     }
 
     private List<Integer> checkPrerequisites() throws IOException {

@@ -53,8 +53,13 @@ final class SoakFleet implements AutoCloseable {
             tags: {call: {header: X-Call}}
             record-tags: [call]
             sessions: {window: 10s, ttl: 10s, tokens: 10M, history: true}
+            prices: {currency: USD, models: {'*': {input: 0.2, cached-input: 0.02, output: 0.6}}}
+            notify: {url: '%6$s/hook'}
             rules:
               - {name: teams, per: [tenant], limits: [{requests: 10k, every: 1s}, {tokens: 100B, reset: month}]}
+              - {name: budget, per: [tenant], limits: [{spend: 1000, reset: month, warn-at: 0.001%%}]}
+              - {name: patient, match: {tenant: shared}, max-wait: 1m, limits: [{requests: 10, every: 1s}]}
+              - {name: lenient, match: {tenant: node}, max-wait: 1m, over-limit: batch, limits: [{requests: 10, every: 1s}]}
               - {name: shared-slots, match: {tenant: shared}, per: [tenant], limits: [{concurrency: %10$d}]}
               - {name: node-slots, match: {tenant: node}, scope: node, limits: [{concurrency: %10$d}]}
               - {name: ration, match: {tenant: rationed}, limits: [{requests: 1, every: 10s}]}
