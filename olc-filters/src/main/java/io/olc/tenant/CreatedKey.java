@@ -12,6 +12,7 @@ import java.util.HexFormat;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
@@ -21,6 +22,7 @@ import tools.jackson.databind.json.JsonMapper;
  *
  * @param expires as it was created
  * @param retires the end of a rotation's overlap
+ * @param name whose it is, for people to read
  */
 @JsonInclude(JsonInclude.Include.NON_NULL)
 public record CreatedKey(
@@ -29,7 +31,9 @@ public record CreatedKey(
         Instant created,
         @Nullable Instant expires,
         @Nullable Instant retires,
-        @Nullable Instant revoked) {
+        @Nullable Instant revoked, @Nullable String name) {
+    public static final int MAX_NAME_CHARS = 128;
+
     /** How long a revocation or rotation is remembered, and so the age of the oldest backup that is safe to import. */
     public static final Duration ENDS_KEPT = Duration.ofDays(400);
 
@@ -50,7 +54,7 @@ public record CreatedKey(
     public CreatedKey {
         requireNonNull(created);
         if (!Digests.SHA_256_HEX.matcher(sha256).matches()
-                || !TenantConfig.isName(tenant)
+                || !TenantConfig.isName(tenant) || StringUtils.length(name) > MAX_NAME_CHARS
                 || Stream.of(created, expires, retires, revoked)
                         .anyMatch(time -> time != null && (time.isBefore(Instant.EPOCH) || time.isAfter(LATEST)))) {
             throw new IllegalArgumentException("not a created key");
@@ -93,11 +97,11 @@ public record CreatedKey(
     }
 
     public CreatedKey retiring(Instant at) {
-        return new CreatedKey(sha256, tenant, created, expires, ObjectUtils.min(retires, at), revoked);
+        return new CreatedKey(sha256, tenant, created, expires, ObjectUtils.min(retires, at), revoked, name);
     }
 
     public CreatedKey revoking(Instant at) {
-        return new CreatedKey(sha256, tenant, created, expires, retires, ObjectUtils.min(revoked, at));
+        return new CreatedKey(sha256, tenant, created, expires, retires, ObjectUtils.min(revoked, at), name);
     }
 
     public CreatedKey mergedWith(CreatedKey other) {
@@ -107,7 +111,7 @@ public record CreatedKey(
                 ObjectUtils.min(created, other.created),
                 ObjectUtils.min(expires, other.expires),
                 ObjectUtils.min(retires, other.retires),
-                ObjectUtils.min(revoked, other.revoked));
+                ObjectUtils.min(revoked, other.revoked), ObjectUtils.min(name, other.name));
     }
 
     public boolean cutShort() {

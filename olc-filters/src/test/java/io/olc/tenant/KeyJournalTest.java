@@ -25,7 +25,7 @@ class KeyJournalTest {
     }
 
     private static CreatedKey key(String secret) {
-        return new CreatedKey(Digests.sha256Hex(secret), "a", Instant.EPOCH, null, null, null);
+        return new CreatedKey(Digests.sha256Hex(secret), "a", Instant.EPOCH, null, null, null, null);
     }
 
     @Test

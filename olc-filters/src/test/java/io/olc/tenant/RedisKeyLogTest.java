@@ -63,7 +63,7 @@ class RedisKeyLogTest {
     }
 
     private static CreatedKey key(int number) {
-        return new CreatedKey(Digests.sha256Hex("sk-" + number), "équipe \"a\" {1}", NOW, null, null, null);
+        return new CreatedKey(Digests.sha256Hex("sk-" + number), "équipe \"a\" {1}", NOW, null, null, null, null);
     }
 
     private static List<CreatedKey> keys(int from, int to) {
@@ -142,7 +142,7 @@ class RedisKeyLogTest {
     @Test
     void aKeyThatIsLongOverIsNotPutBackButARevocationIs() throws IOException {
         RedisKeyLog replica = replica();
-        var expiring = new CreatedKey(key(0).sha256(), "a", NOW, NOW.plusSeconds(1), null, null);
+        var expiring = new CreatedKey(key(0).sha256(), "a", NOW, NOW.plusSeconds(1), null, null, null);
         replica.add(List.of(expiring, key(1).revoking(NOW), key(2).retiring(NOW)));
         clock.advance(Duration.ofDays(399));
 

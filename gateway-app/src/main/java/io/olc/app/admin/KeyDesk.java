@@ -34,6 +34,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,11 +58,15 @@ final class KeyDesk {
         requireKeyed();
         String tenant = tenantName(requireNonNullElse(asked.tenant(), ""));
         requireTenant(tenant);
+        String name = StringUtils.stripToNull(asked.name());
+        if (StringUtils.length(name) > CreatedKey.MAX_NAME_CHARS) {
+            throw badRequest("The name may have " + CreatedKey.MAX_NAME_CHARS + " characters.");
+        }
         Instant expires = expiry(asked.expires());
         requireCurrent();
         requireRoom(1);
         String secret = CreatedKey.newSecret();
-        var key = new CreatedKey(Digests.sha256Hex(secret), tenant, keys.now(), expires, null, null);
+        var key = new CreatedKey(Digests.sha256Hex(secret), tenant, keys.now(), expires, null, null, name);
         store(
                 List.of(key),
                 "Creation of " + named(key) + ", expiring " + requireNonNullElse(expires, "never"),
@@ -91,7 +96,7 @@ final class KeyDesk {
             expires = keys.now().plus(Duration.between(old.created(), old.expires()));
         }
         String secret = CreatedKey.newSecret();
-        var key = new CreatedKey(Digests.sha256Hex(secret), old.tenant(), keys.now(), expires, null, null);
+        var key = new CreatedKey(Digests.sha256Hex(secret), old.tenant(), keys.now(), expires, null, null, old.name());
         CreatedKey retiring = old.retiring(retires);
         store(
                 List.of(key, retiring),
@@ -197,7 +202,7 @@ final class KeyDesk {
 
     private Row row(KnownKey known) {
         CreatedKey key = known.key();
-        return new Row(known.id(), key.tenant(), state(key), key.created(), key.ends(), key.revoked(), known.lastUse());
+        return new Row(known.id(), key.tenant(), state(key), key.created(), key.ends(), key.revoked(), known.lastUse(), key.name());
     }
 
     private String state(CreatedKey key) {

@@ -64,12 +64,11 @@ final class KeyCommand implements Runnable {
                             required = true,
                             paramLabel = "NAME",
                             description = "It must fit a name or glob under tenants.")
-                    String tenant,
-            @Option(names = "--expires", paramLabel = "WHEN", description = EXPIRES + " Default: never.") @Nullable
+                    String tenant, @Option(names = "--name", paramLabel = "TEXT", description = "Whose it is, for olc key list.") @Nullable String name, @Option(names = "--expires", paramLabel = "WHEN", description = EXPIRES + " Default: never.") @Nullable
                     String expires,
             @Mixin AdminClient admin)
             throws InterruptedException {
-        print(admin.post(signed("/api/keys"), new KeyBodies.Create(tenant, expires), Made.class));
+        print(admin.post(signed("/api/keys"), new KeyBodies.Create(tenant, expires, name), Made.class));
     }
 
     @Command(name = "list", sortOptions = false, description = "Lists created keys, with their last use.")
@@ -90,7 +89,7 @@ final class KeyCommand implements Runnable {
         } while (page.next() != null);
         rows.sort(Comparator.comparing(Row::tenant).thenComparing(Row::created));
         TextTable.print(
-                List.of("id", "tenant", "state", "created", "expires", "last_used"),
+                List.of("id", "tenant", "state", "created", "expires", "last_used", "name"),
                 rows.stream()
                         .map(row -> List.<Object>of(
                                 row.id(),
@@ -98,7 +97,7 @@ final class KeyCommand implements Runnable {
                                 row.state(),
                                 time(row.created()),
                                 time(row.expires()),
-                                time(row.lastUsed())))
+                                time(row.lastUsed()), requireNonNullElse(row.name(), "")))
                         .toList(),
                 out());
         warnIf(page.redisAway());

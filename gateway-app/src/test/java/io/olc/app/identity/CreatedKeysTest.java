@@ -60,8 +60,7 @@ class CreatedKeysTest {
     @Test
     void keysLiveAndEndAcrossARestartAndAnOldBackup(@TempDir Path directory) throws IOException {
         TestGateway gateway = rig.ownGateway(pool + TEAMS, beans -> {});
-        Made rotated = Made.by(gateway, "key create --tenant team-a --expires 30d");
-        Made leaked = Made.by(gateway, "key create --tenant team-ü");
+        Made rotated = Made.by(gateway, "key create --tenant team-a --name nightly --expires 30d"); Made leaked = Made.by(gateway, "key create --tenant team-ü");
         assertThat(answer(gateway, rotated.key())).isEqualTo("200");
         assertThat(gateway.onlyRecord().get("key_id").asString()).isEqualTo(rotated.id());
         Path backup = Files.writeString(
@@ -74,7 +73,7 @@ class CreatedKeysTest {
         assertThat(Cli.ask(gateway, "key import " + backup).text()).contains("changed: 0", "left so: 2");
         assertThat(Cli.ask(gateway, "key list").text())
                 .containsPattern(rotated.id() + " +team-a +retiring +\\S+ +2030-01-01T01:00:00Z +2030-01-01T00:00:00Z")
-                .containsPattern(next.id() + " +team-a +active +\\S+ +2030-01-31T00:00:00Z +never")
+                .containsPattern(next.id() + " +team-a +active +\\S+ +2030-01-31T00:00:00Z +never +nightly")
                 .doesNotContain(leaked.id());
         assertThat(answer(gateway, leaked.key())).isEqualTo("401 The API key was revoked.");
         assertThat(answer(gateway, rotated.key())).isEqualTo("200");
