@@ -31,7 +31,8 @@ public record CreatedKey(
         Instant created,
         @Nullable Instant expires,
         @Nullable Instant retires,
-        @Nullable Instant revoked, @Nullable String name) {
+        @Nullable Instant revoked,
+        @Nullable String name) {
     public static final int MAX_NAME_CHARS = 128;
 
     /** How long a revocation or rotation is remembered, and so the age of the oldest backup that is safe to import. */
@@ -54,7 +55,8 @@ public record CreatedKey(
     public CreatedKey {
         requireNonNull(created);
         if (!Digests.SHA_256_HEX.matcher(sha256).matches()
-                || !TenantConfig.isName(tenant) || StringUtils.length(name) > MAX_NAME_CHARS
+                || !TenantConfig.isName(tenant)
+                || StringUtils.length(name) > MAX_NAME_CHARS
                 || Stream.of(created, expires, retires, revoked)
                         .anyMatch(time -> time != null && (time.isBefore(Instant.EPOCH) || time.isAfter(LATEST)))) {
             throw new IllegalArgumentException("not a created key");
@@ -111,7 +113,8 @@ public record CreatedKey(
                 ObjectUtils.min(created, other.created),
                 ObjectUtils.min(expires, other.expires),
                 ObjectUtils.min(retires, other.retires),
-                ObjectUtils.min(revoked, other.revoked), ObjectUtils.min(name, other.name));
+                ObjectUtils.min(revoked, other.revoked),
+                ObjectUtils.min(name, other.name));
     }
 
     public boolean cutShort() {

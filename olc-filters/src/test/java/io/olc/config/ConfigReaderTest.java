@@ -167,7 +167,7 @@ class ConfigReaderTest {
     void readsCountsAndDurations(String count, long amount, String every, Duration period) {
         assertThat(rule("limits: {tokens: %s, every: %s}".formatted(count, every))
                         .limits())
-                .containsExactly(new LimitConfig.Rate(Unit.TOKENS, amount, period, amount, Map.of(), null));
+                .containsExactly(new LimitConfig.Rate(Unit.TOKENS, amount, period, amount, Map.of(), null, ""));
     }
 
     @Test
@@ -186,13 +186,17 @@ class ConfigReaderTest {
                         "Slow down",
                         null,
                         List.of(
-                                new LimitConfig.Rate(Unit.REQUESTS, 10, Duration.ofSeconds(1), 20, Map.of(), null),
+                                new LimitConfig.Rate(Unit.REQUESTS, 10, Duration.ofSeconds(1), 20, Map.of(), null, ""),
                                 new LimitConfig.Concurrency(8, Map.of(), null),
                                 new LimitConfig.Quota(
                                         Unit.OUTPUT_TOKENS,
                                         5_000_000,
                                         Reset.MONTH,
-                                        Map.of("meta/llama/POST", 8_000_000L))),
+                                        Map.of("meta/llama/POST", 8_000_000L),
+                                        0,
+                                        "")),
+                        false,
+                        Duration.ZERO,
                         false));
     }
 

@@ -18,7 +18,7 @@ public final class TestLimits {
 
     public static Counter rate(Unit unit, long amount, long everyMillis, long burst) {
         return counter(
-                new LimitConfig.Rate(unit, amount, Duration.ofMillis(everyMillis), burst, Map.of(), null),
+                new LimitConfig.Rate(unit, amount, Duration.ofMillis(everyMillis), burst, Map.of(), null, ""),
                 ZoneOffset.UTC);
     }
 
@@ -31,7 +31,7 @@ public final class TestLimits {
     }
 
     public static Counter quota(Unit unit, long amount, Reset reset, String zone) {
-        return counter(new LimitConfig.Quota(unit, amount, reset, Map.of()), ZoneId.of(zone));
+        return counter(new LimitConfig.Quota(unit, amount, reset, Map.of(), 0, ""), ZoneId.of(zone));
     }
 
     /** A session's two counters. */

@@ -71,7 +71,7 @@ class PoolReloadTest {
 
     private void call(Pool pool) {
         waiting++;
-        Job job = new Job("t", 1, Priority.STANDARD, 10, true, 40, 0, false, () -> Affinity.NONE);
+        Job job = new Job("t", 1, Priority.STANDARD, 10, true, 40, 0, false, () -> Affinity.NONE, false);
         pool.scheduler().submit(job, new Ticket.Listener<>() {
             @Override
             public void start(Ticket ticket, Endpoint endpoint) {

@@ -55,12 +55,22 @@ class FollowingLoadTest {
 
     private static LimitConfig rate(Unit unit, long amount, int seconds, long max) {
         return new LimitConfig.Rate(
-                unit, amount, Duration.ofSeconds(seconds), amount, Map.of("big", 2 * amount), upTo(max));
+                unit, amount, Duration.ofSeconds(seconds), amount, Map.of("big", 2 * amount), upTo(max), "");
     }
 
     private void load(Admission admission, LimitConfig... limits) {
-        RuleConfig rule =
-                new RuleConfig("r", Map.of(), List.of("tenant"), false, admission, null, null, List.of(limits), true);
+        RuleConfig rule = new RuleConfig(
+                "r",
+                Map.of(),
+                List.of("tenant"),
+                false,
+                admission,
+                null,
+                null,
+                List.of(limits),
+                true,
+                Duration.ZERO,
+                false);
         rules = new RuleSet(List.of(rule), Mode.ENFORCE, ZoneOffset.UTC, any -> signal.getAsDouble(), rules);
     }
 
@@ -69,7 +79,7 @@ class FollowingLoadTest {
         load(
                 null,
                 rate(Unit.REQUESTS, 10, 1, 10),
-                new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 10, Map.of(), null));
+                new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 10, Map.of(), null, ""));
         assertThat(counters("a", CALL))
                 .extracting(counter -> counter.limit().owner().shared())
                 .containsExactly(false, true);

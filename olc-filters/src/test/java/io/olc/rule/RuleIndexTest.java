@@ -7,6 +7,7 @@ import io.olc.model.Cidr;
 import io.olc.model.TextMatcher;
 import io.olc.model.settings.Mode;
 import io.olc.model.settings.RuleConfig;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
@@ -90,8 +91,18 @@ class RuleIndexTest {
 
     private static RuleSet compile(List<Map<String, TextMatcher>> matches) {
         List<RuleConfig> configs = IntStream.range(0, matches.size())
-                .mapToObj(i ->
-                        new RuleConfig("r" + i, matches.get(i), List.of(), false, null, null, null, List.of(), false))
+                .mapToObj(i -> new RuleConfig(
+                        "r" + i,
+                        matches.get(i),
+                        List.of(),
+                        false,
+                        null,
+                        null,
+                        null,
+                        List.of(),
+                        false,
+                        Duration.ZERO,
+                        false))
                 .toList();
         return new RuleSet(configs, Mode.ENFORCE, ZoneOffset.UTC, signal -> Double.NaN, null);
     }

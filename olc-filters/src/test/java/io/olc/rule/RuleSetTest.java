@@ -22,7 +22,8 @@ class RuleSetTest {
     private static final LimitConfig SLOT = new LimitConfig.Concurrency(1, Map.of(), null);
 
     private static List<Rule> rules(Mode mode, List<String> per, LimitConfig... limits) {
-        RuleConfig config = new RuleConfig("r", Map.of(), per, false, null, null, null, List.of(limits), false);
+        RuleConfig config = new RuleConfig(
+                "r", Map.of(), per, false, null, null, null, List.of(limits), false, Duration.ZERO, false);
         return new RuleSet(List.of(config), mode, ZoneOffset.UTC, signal -> Double.NaN, null).matching(tag -> null);
     }
 
@@ -61,7 +62,7 @@ class RuleSetTest {
     @Test
     void anOverrideNamesValuesAsWrittenAndScalesTheBurst() {
         LimitConfig rate =
-                new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 20, Map.of("search/m", 50L), null);
+                new LimitConfig.Rate(Unit.TOKENS, 10, Duration.ofSeconds(1), 20, Map.of("search/m", 50L), null, "");
         List<String> per = List.of("tenant", "model");
         assertThat(counter(rate, per, Map.of("tenant", "search", "model", "m"))
                         .limit()
@@ -76,7 +77,7 @@ class RuleSetTest {
     @Test
     void aCallMeetsOnlyTheLimitsThatItCanAddTo() {
         LimitConfig[] limits = Arrays.stream(Unit.values())
-                .map(unit -> new LimitConfig.Quota(unit, 1, Reset.DAY, Map.of()))
+                .map(unit -> new LimitConfig.Quota(unit, 1, Reset.DAY, Map.of(), 0, ""))
                 .toArray(LimitConfig[]::new);
         Rule rule = rules(Mode.ENFORCE, List.of(), limits).get(0);
         assertThat(List.of(Demand.NO_TOKENS, Demand.ofInput(5), generation(5, 1, 5, false)))

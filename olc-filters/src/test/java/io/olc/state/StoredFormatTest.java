@@ -45,7 +45,7 @@ class StoredFormatTest {
         StateDirectory.open(directory, Map.of("limits", limits.state(), "usage", totals))
                 .close();
 
-        var config = new LimitConfig.Quota(Unit.TOKENS, 10_000_000, Reset.NEVER, Map.of());
+        var config = new LimitConfig.Quota(Unit.TOKENS, 10_000_000, Reset.NEVER, Map.of(), 0, "");
         Limit quota = Limit.of(new Limit.Owner("big", false, null, false), config, config.amount(), ZoneOffset.UTC);
         assertThat(tokensUsed(limits, new Counter(quota, "", "VS14z_S3YHXh2JExy4EL")))
                 .isEqualTo(57);

@@ -73,8 +73,8 @@ public final class KeysCommand implements Callable<Integer> {
         Instant now = Instant.now();
         for (int from = 0; from < count; from += KeyBodies.MAX_IMPORTED) {
             List<CreatedKey> keys = IntStream.range(from, Math.min(count, from + KeyBodies.MAX_IMPORTED))
-                    .mapToObj(key ->
-                            new CreatedKey(Digests.sha256Hex(Company.KEY_START + key), "team-a", now, null, null, null, null))
+                    .mapToObj(key -> new CreatedKey(
+                            Digests.sha256Hex(Company.KEY_START + key), "team-a", now, null, null, null, null))
                     .toList();
             Http.send(HttpRequest.newBuilder(subject.gateway.admin().resolve("/api/keys/import"))
                     .header("Content-Type", "application/json")

@@ -13,7 +13,10 @@ public final class KeyBodies {
     private KeyBodies() {}
 
     /** @param expires a duration or a date */
-    public record Create(@Nullable String tenant, @Nullable String expires, @Nullable String name) {}
+    public record Create(
+            @Nullable String tenant,
+            @Nullable String expires,
+            @Nullable String name) {}
 
     /** @param overlap how long the old key goes on working */
     public record Rotate(@Nullable String overlap, @Nullable String expires) {}
@@ -34,7 +37,8 @@ public final class KeyBodies {
             Instant created,
             @Nullable Instant expires,
             @Nullable Instant revoked,
-            @Nullable Instant lastUsed, @Nullable String name) {}
+            @Nullable Instant lastUsed,
+            @Nullable String name) {}
 
     /** @param next the {@code after} of the next page, if there is one */
     public record Listing(List<Row> keys, @Nullable String next, boolean redisAway) {}

@@ -202,7 +202,15 @@ final class KeyDesk {
 
     private Row row(KnownKey known) {
         CreatedKey key = known.key();
-        return new Row(known.id(), key.tenant(), state(key), key.created(), key.ends(), key.revoked(), known.lastUse(), key.name());
+        return new Row(
+                known.id(),
+                key.tenant(),
+                state(key),
+                key.created(),
+                key.ends(),
+                key.revoked(),
+                known.lastUse(),
+                key.name());
     }
 
     private String state(CreatedKey key) {

@@ -64,7 +64,10 @@ final class KeyCommand implements Runnable {
                             required = true,
                             paramLabel = "NAME",
                             description = "It must fit a name or glob under tenants.")
-                    String tenant, @Option(names = "--name", paramLabel = "TEXT", description = "Whose it is, for olc key list.") @Nullable String name, @Option(names = "--expires", paramLabel = "WHEN", description = EXPIRES + " Default: never.") @Nullable
+                    String tenant,
+            @Option(names = "--name", paramLabel = "TEXT", description = "Whose it is, for olc key list.") @Nullable
+                    String name,
+            @Option(names = "--expires", paramLabel = "WHEN", description = EXPIRES + " Default: never.") @Nullable
                     String expires,
             @Mixin AdminClient admin)
             throws InterruptedException {
@@ -97,7 +100,8 @@ final class KeyCommand implements Runnable {
                                 row.state(),
                                 time(row.created()),
                                 time(row.expires()),
-                                time(row.lastUsed()), requireNonNullElse(row.name(), "")))
+                                time(row.lastUsed()),
+                                requireNonNullElse(row.name(), "")))
                         .toList(),
                 out());
         warnIf(page.redisAway());

@@ -60,7 +60,8 @@ class CreatedKeysTest {
     @Test
     void keysLiveAndEndAcrossARestartAndAnOldBackup(@TempDir Path directory) throws IOException {
         TestGateway gateway = rig.ownGateway(pool + TEAMS, beans -> {});
-        Made rotated = Made.by(gateway, "key create --tenant team-a --name nightly --expires 30d"); Made leaked = Made.by(gateway, "key create --tenant team-ü");
+        Made rotated = Made.by(gateway, "key create --tenant team-a --name nightly --expires 30d");
+        Made leaked = Made.by(gateway, "key create --tenant team-ü");
         assertThat(answer(gateway, rotated.key())).isEqualTo("200");
         assertThat(gateway.onlyRecord().get("key_id").asString()).isEqualTo(rotated.id());
         Path backup = Files.writeString(

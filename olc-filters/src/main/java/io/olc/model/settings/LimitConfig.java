@@ -43,17 +43,7 @@ public sealed interface LimitConfig {
             Map<String, Long> overrides,
             @Nullable AdaptiveConfig adaptive,
             String currency)
-            implements LimitConfig {
-        public Rate(
-                Unit unit,
-                long amount,
-                Duration every,
-                long burst,
-                Map<String, Long> overrides,
-                @Nullable AdaptiveConfig adaptive) {
-            this(unit, amount, every, burst, overrides, adaptive, "");
-        }
-    }
+            implements LimitConfig {}
 
     record Concurrency(
             long amount,
@@ -66,9 +56,5 @@ public sealed interface LimitConfig {
     }
 
     record Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides, double warnAt, String currency)
-            implements LimitConfig {
-        public Quota(Unit unit, long amount, Reset reset, Map<String, Long> overrides) {
-            this(unit, amount, reset, overrides, 0, "");
-        }
-    }
+            implements LimitConfig {}
 }

@@ -27,17 +27,4 @@ public record RuleConfig(
         List<LimitConfig> limits,
         boolean shared,
         Duration maxWait,
-        boolean overLimitAsBatch) {
-    public RuleConfig(
-            String name,
-            Map<String, TextMatcher> match,
-            List<String> per,
-            boolean shadow,
-            @Nullable Admission admission,
-            @Nullable String message,
-            @Nullable Priority priority,
-            List<LimitConfig> limits,
-            boolean shared) {
-        this(name, match, per, shadow, admission, message, priority, limits, shared, Duration.ZERO, false);
-    }
-}
+        boolean overLimitAsBatch) {}

@@ -25,18 +25,6 @@ public record Job(
         boolean repeatable,
         Supplier<Affinity> affinity,
         boolean onlyIfIdle) {
-    public Job(
-            String tenant,
-            double weight,
-            Priority priority,
-            long inputTokens,
-            boolean stream,
-            long bodyBytes,
-            int retries,
-            boolean repeatable,
-            Supplier<Affinity> affinity) {
-        this(tenant, weight, priority, inputTokens, stream, bodyBytes, retries, repeatable, affinity, false);
-    }
 
     /** The official SDKs' default. */
     private static final int USUAL_RETRIES = 2;

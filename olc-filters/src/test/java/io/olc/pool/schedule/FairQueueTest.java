@@ -137,7 +137,7 @@ class FairQueueTest {
     @Test
     void aFloodThatCallsItselfRetriesIsStillShed() {
         for (int i = 0; i < 600; i++) {
-            pool.submit(new Job("t", 1, STANDARD, 1_000, true, 1, 1, true, () -> Affinity.NONE));
+            pool.submit(new Job("t", 1, STANDARD, 1_000, true, 1, 1, true, () -> Affinity.NONE, false));
             pool.pass(100);
             serve(i % 2);
         }
@@ -281,7 +281,8 @@ class FairQueueTest {
                             1,
                             0,
                             true,
-                            () -> TestPrompts.of(conversation, 20_000, 0))));
+                            () -> TestPrompts.of(conversation, 20_000, 0),
+                            false)));
                 }
                 case 1, 2 ->
                     calls.add(pool.submit(job(

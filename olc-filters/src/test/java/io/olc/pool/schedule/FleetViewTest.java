@@ -35,7 +35,8 @@ class FleetViewTest {
         TestPool one = replica(TestPool.fixed(2));
         TestPool two = replica(TestPool.fixed(2));
         exchange(5, one, two);
-        var failing = one.submit(new Job("t", 1, Priority.STANDARD, 100_000, true, 1, 0, true, () -> Affinity.NONE));
+        var failing =
+                one.submit(new Job("t", 1, Priority.STANDARD, 100_000, true, 1, 0, true, () -> Affinity.NONE, false));
         two.submit();
         two.submit();
         exchange(3, one, two);

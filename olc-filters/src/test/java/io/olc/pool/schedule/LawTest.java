@@ -135,7 +135,7 @@ class LawTest {
         var first = pool.submit();
         pool.pass(100);
         first.ticket.output(1);
-        pool.submit(new Job("t", 1, Priority.STANDARD, 20_000, true, 1, 0, true, () -> Affinity.NONE));
+        pool.submit(new Job("t", 1, Priority.STANDARD, 20_000, true, 1, 0, true, () -> Affinity.NONE, false));
         report(new BackendLoad(1, 1, 0.1), 250);
         var held = pool.submit();
         assertThat(held.endpoint).isNull();

@@ -59,11 +59,11 @@ final class TestPool {
     }
 
     static Job job(String tenant, double weight, Priority priority) {
-        return new Job(tenant, weight, priority, 1_000, true, 4_000, 0, true, () -> Affinity.NONE);
+        return new Job(tenant, weight, priority, 1_000, true, 4_000, 0, true, () -> Affinity.NONE, false);
     }
 
     static Job job(boolean stream, long bodyBytes, Affinity affinity) {
-        return new Job("t", 1, Priority.STANDARD, 1_000, stream, bodyBytes, 0, true, () -> affinity);
+        return new Job("t", 1, Priority.STANDARD, 1_000, stream, bodyBytes, 0, true, () -> affinity, false);
     }
 
     Call submit() {

@@ -128,7 +128,7 @@ class TurnQueueTest {
     }
 
     private TestPool.Call submit(int conversation, Priority priority) {
-        return pool.submit(
-                new Job("t", 1, priority, TOKENS, true, 1, 0, true, () -> TestPrompts.of(conversation, TOKENS, 0)));
+        return pool.submit(new Job(
+                "t", 1, priority, TOKENS, true, 1, 0, true, () -> TestPrompts.of(conversation, TOKENS, 0), false));
     }
 }
