@@ -6,13 +6,13 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandler;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.ChannelPromise;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.olc.pool.http.GatheredFlushes;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.server.reactive.AbstractServerHttpResponse;
 import reactor.core.publisher.Mono;
@@ -63,11 +63,11 @@ final class SocketSink implements ClientSink {
     private static @Nullable ChannelHandlerContext pastEncoder(HttpServerResponse sent, ChannelPipeline pipeline) {
         boolean chunked =
                 sent.responseHeaders().containsValue(HttpHeaderNames.TRANSFER_ENCODING, HttpHeaderValues.CHUNKED, true);
-        boolean watched = Stream.of(
-                        NettyPipeline.CompressionHandler,
-                        NettyPipeline.AccessLogHandler,
-                        NettyPipeline.HttpMetricsHandler)
-                .anyMatch(name -> pipeline.get(name) != null);
+        boolean watched = pipeline.names().stream()
+                .dropWhile(name -> !name.equals(NettyPipeline.HttpCodec))
+                .skip(1)
+                .anyMatch(name -> !name.equals(NettyPipeline.HttpTrafficHandler)
+                        && pipeline.get(name) instanceof ChannelOutboundHandler);
         return chunked && !watched ? pipeline.context(NettyPipeline.HttpCodec) : null;
     }
 
