@@ -5,9 +5,12 @@ const LOW = 0.2;
 /** A bar is full only when nothing is left. */
 const ALMOST_FULL = 0.98;
 
-/** A quota that has a little left may still be too small for every call. */
+const needed = refusal => Number(/this call needs about ([\d.]+)/.exec(refusal.message)?.[1] ?? 0);
+
+/** A quota that has a little left may still be too small for every call, until a grant or a reset makes room. */
 const refusedLately = (limit, usage) => usage.refusals.find(refusal =>
-  refusal.code === 'insufficient_quota' && refusal.rule === limit.rule && refusal.message.includes(`allows ${limit.limit}:`));
+  refusal.code === 'insufficient_quota' && refusal.rule === limit.rule && refusal.message.includes(`allows ${limit.limit}:`)
+  && needed(refusal) > limit.remaining);
 
 function standing(limit, usage) {
   if (limit.remaining === 0) return ['BAD', 'Nothing left'];
@@ -31,8 +34,9 @@ function allowance(limit, usage, everyModel) {
   const [tone, word] = standing(limit, usage);
   const text = value => limit.unit === 'spend' ? money(value, usage.currency) : count(value);
   const unit = limit.unit === 'spend' ? '' : ` ${limit.unit.replace('-', ' ')}`;
+  const granted = limit.granted ? `, with ${text(limit.granted)} granted` : '';
   return element('div', `allowance ${tone}`, rule,
-    element('p', 'figure', element('b', '', text(limit.remaining)), ` left of ${text(limit.capacity)}${unit}`),
+    element('p', 'figure', element('b', '', text(limit.remaining)), ` left of ${text(limit.capacity)}${unit}${granted}`),
     bar(limit.remaining ? Math.min(ALMOST_FULL, limit.used / limit.capacity) : 1),
     element('p', 'foot', element('span', 'state', word), element('span', 'muted', renewal(limit))));
 }

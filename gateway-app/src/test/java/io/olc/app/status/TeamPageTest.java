@@ -44,6 +44,17 @@ class TeamPageTest {
         eventually(() -> assertThat(String.join("\n", browser.texts(selector))).contains(parts));
     }
 
+    private static void grant(TestGateway gateway, String amount) {
+        String body = "{'rule': 'budget', 'per': {'tenant': 'search'}, 'amount': " + amount + "}";
+        gateway.admin(Request.post("/api/grant", body)
+                .header("Host", "localhost")
+                .header("Content-Type", "application/json"));
+    }
+
+    private void refresh() {
+        browser.strings("document.dispatchEvent(new Event('visibilitychange')); return []");
+    }
+
     /** Leaves a picture in {@code target}, for a person to look at. */
     private void assertFits(int width, String name) {
         browser.chrome()
@@ -76,7 +87,7 @@ class TeamPageTest {
                 record-tags: [user]
                 prices: {currency: USD, models: {m: {input: 100, output: 100}, small: {input: 10, output: 10}}}
                 rules:
-                  - {name: budget, per: tenant, message: '%s', limits: [{spend: 7.2, reset: never}]}
+                  - {name: budget, per: tenant, message: '%s', limits: [{spend: 7, reset: never}]}
                   - {name: pace, per: tenant, limits: [{tokens: 5M, every: 720h}, {requests: 1000, reset: month}]}
                   - {name: everyone, limits: [{requests: 5000, every: 1m}]}
                 """.formatted(redis.url(), backend.url(), HOSTILE), beans -> {});
@@ -100,6 +111,8 @@ class TeamPageTest {
                             .isEqualTo(part.equals("hours") ? 7 : 8));
         });
 
+        grant(gateway, "0.2");
+
         String page = front.url() + "/llm/olc";
         browser.open(page);
         eventually(() -> assertThat(browser.strings("return [document.activeElement.type]"))
@@ -111,7 +124,7 @@ class TeamPageTest {
         press(" " + KEY, Keys.ENTER);
         awaitText(
                 ".allowance",
-                "1.00 USD left of 7.20 USD",
+                "1.00 USD left of 7.20 USD, with 0.20 USD granted",
                 "Running low",
                 "Never resets",
                 "every 30 days",
@@ -137,11 +150,18 @@ class TeamPageTest {
                                 "return [localStorage.length, sessionStorage.length, document.cookie, document.querySelector('#key').value]"))
                 .containsExactly("0", "0", "", "");
 
+        grant(gateway, "0.0001");
+        refresh();
+        awaitText(".allowance.BAD", "Too little for a call 5 minutes ago");
+        grant(gateway, "1");
+        refresh();
+        awaitText(".allowance.WARN", "1.00 USD left", "Running low");
+
         redis.kill();
         gateway.clock().advance(Duration.ofSeconds(1));
         browser.type("#period", Keys.ARROW_UP);
         awaitText("#outage", "cannot reach Redis", "may be out of date");
-        awaitText(".stale .allowance", "Nothing left");
+        awaitText(".stale .allowance", "1.00 USD left");
         assertFits(1280, "no-redis");
 
         front.reload("routes: [{id: llm, uri: '%s', predicates: [Path=/llm/**]}]\n".formatted(rig.unreachable()));
