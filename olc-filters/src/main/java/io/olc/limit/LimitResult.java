@@ -11,15 +11,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shadowRefusal what a shadow rule would have told a call that passed
  * @param overLimit whether it passed only because its pool seemed idle, and takes nothing of the rates that it is past
- * @param waitedNanos for a rate or a slot
+ *
  */
 public record LimitResult(
         @Nullable Permit permit,
         @Nullable Refusal refusal,
         @Nullable Refusal shadowRefusal,
         List<Reading> readings,
-        boolean overLimit,
-        long waitedNanos) {
+        boolean overLimit) {
     private static final Refusal UNDECIDED = new Refusal(
             ErrorCode.UNAVAILABLE,
             "The limits cannot be checked, because their store is away. Retry in 1 second.",
@@ -31,17 +30,12 @@ public record LimitResult(
         LimitStore.Hold hold = result.hold();
         Refusal worst = worstRefusal(result.readings(), demand.reservation(), hold != null);
         return hold == null
-                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings(), false, 0)
-                : new LimitResult(
-                        new Permit(hold, demand, result.readings()), null, worst, result.readings(), false, 0);
+                ? new LimitResult(null, worst == null ? UNDECIDED : worst, null, result.readings(), false)
+                : new LimitResult(new Permit(hold, demand, result.readings()), null, worst, result.readings(), false);
     }
 
     LimitResult asOverLimit() {
-        return new LimitResult(permit, refusal, shadowRefusal, readings, permit != null, waitedNanos);
-    }
-
-    LimitResult afterWaiting(long nanos) {
-        return new LimitResult(permit, refusal, shadowRefusal, readings, overLimit, nanos);
+        return new LimitResult(permit, refusal, shadowRefusal, readings, permit != null);
     }
 
     /** The enforced limits that the call did not fit. */

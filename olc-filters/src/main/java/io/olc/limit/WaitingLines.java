@@ -149,7 +149,7 @@ final class WaitingLines {
                 asking = true;
                 attempt.get().whenComplete(this::answered);
             } else if (!waitAt(crowded, Math.min(OTHERS_LOOK_EVERY_MILLIS, millisLeft(crowded.limit())))) {
-                finish(new LimitResult(null, Refusals.ofLine(crowded.limit()), null, List.of(), false, 0));
+                finish(new LimitResult(null, Refusals.ofLine(crowded.limit()), null, List.of(), false));
             }
         }
 
@@ -206,7 +206,7 @@ final class WaitingLines {
             if (result.permit() != null) {
                 result.permit().afterSettling(() -> counters.forEach(counter -> wakeFirst(Place.of(counter))));
             }
-            decided.complete(nextLook == null ? result : result.afterWaiting(clock.nanos() - sinceNanos));
+            decided.complete(result);
         }
     }
 }

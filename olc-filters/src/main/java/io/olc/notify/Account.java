@@ -17,6 +17,8 @@ import java.util.Map;
  * @param per without the tags that the calls lack
  */
 record Account(String rule, Map<String, String> per) {
+    private static final int MAX_VALUE_CHARS = 1024;
+
     static Account of(Rule rule, Tags tags) {
         Map<String, String> per = new HashMap<>(2);
         for (String tag : rule.countedBy()) {
@@ -33,6 +35,11 @@ record Account(String rule, Map<String, String> per) {
     /** Whether callers can make up more such accounts. */
     boolean finerThanTenant() {
         return per.size() > (per.containsKey(Tags.TENANT) ? 1 : 0);
+    }
+
+    /** Whether a caller has made it too large to keep, with a value that no name has. */
+    boolean oversized() {
+        return per.values().stream().anyMatch(value -> value.length() > MAX_VALUE_CHARS);
     }
 
     /** Those that are enforced now. */

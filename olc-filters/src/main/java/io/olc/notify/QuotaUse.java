@@ -70,7 +70,7 @@ public final class QuotaUse {
             }
             Account account = Account.of(rule, verdict.tags());
             boolean wanted = rule.warns() || verdict.facts().snapshot().config().notifyUrl() != null;
-            if (account.finerThanTenant() && (!wanted || touched.size() >= MAX_FINER_ACCOUNTS)) {
+            if (account.finerThanTenant() && (!wanted || account.oversized() || touched.size() >= MAX_FINER_ACCOUNTS)) {
                 continue;
             }
             if (refusal != null

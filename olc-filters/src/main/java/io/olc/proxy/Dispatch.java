@@ -41,6 +41,7 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
     private @Nullable Ticket ticket;
     private @Nullable Endpoint endpoint;
     private @Nullable Sending sending;
+    private int submissions;
     private boolean repeatable;
     private boolean released;
 
@@ -61,15 +62,15 @@ final class Dispatch implements BackendAttempt, Ticket.Listener<Endpoint> {
         }
         Duration heartbeat = pool().config().heartbeat();
         relay.beatEvery(heartbeat == null ? dispatcher.defaultHeartbeat.interval() : heartbeat, heartbeat == null);
-        Target queuedFor = target;
+        int submission = ++submissions;
         Job job = PoolJobs.of(call, target.model(), pool());
         repeatable = job.repeatable();
         // Nothing watches the server of a route to a URL, so nothing would end a wait for it.
         boolean waits = target.fallback() == null && Routes.toPool(call.facts().route());
         var reach = new ModelReach(pool(), target.model(), call.request().adapter(), target.mark(), waits);
         Ticket submitted = pool().scheduler().submit(job, reach, this);
-        // It may have been shed, and queued for the fallback, before submit returned.
-        if (target.equals(queuedFor)) {
+        // It may have been shed, and queued again, before submit returned.
+        if (submission == submissions) {
             ticket = submitted;
         }
     }

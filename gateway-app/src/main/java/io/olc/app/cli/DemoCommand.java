@@ -73,7 +73,8 @@ final class DemoCommand implements Callable<Integer> {
                 -d '{"model": "llama-3-8b", "max_tokens": 8, "messages": [{"role": "user", "content": "Where next?"}]}'
               curl %1$s/olc/sessions/trip -H 'Authorization: Bearer sk-agent'
 
-            Each team has a budget in dollars. See what is used and left at %2$s/#tenants-card, or ask as a team:
+            Each team has a budget in dollars. See what is used and left at %2$s/#tenants-card.
+            A team has its own page at %1$s/olc/ (try the key sk-chat), or can ask:
               curl -s %1$s/olc/limits -H 'Authorization: Bearer sk-chat'
 
             See what each team uses:

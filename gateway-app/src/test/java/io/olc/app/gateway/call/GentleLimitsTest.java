@@ -12,9 +12,16 @@ import io.olc.app.rig.Rig;
 import io.olc.app.rig.ScriptedBackend;
 import io.olc.app.rig.TestGateway;
 import io.olc.call.Limiter;
+import io.olc.limit.Counter;
+import io.olc.limit.LimitStore;
+import io.olc.limit.Reading;
+import io.olc.limit.Tokens;
+import io.olc.limit.local.LocalLimitStore;
+import io.olc.model.ManualClock;
 import io.olc.testing.TestRedis;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -146,6 +153,43 @@ class GentleLimitsTest {
         assertThat(borrower.response().status()).isEqualTo(200);
         assertThat(gateway.charges()).contains("200 completed 7+3", "429 refused 0+0");
         assertThat(gateway.send(Request.get("/olc/limits").key("sk-a")).body()).contains("\"used\":1,");
+    }
+
+    /** An hour passes with each refusal. */
+    private record Refilling(LimitStore store, ManualClock clock) implements LimitStore {
+        @Override
+        public CompletableFuture<Result> take(List<Counter> counters, Tokens reservation) {
+            return store.take(counters, reservation)
+                    .whenComplete((result, error) -> clock.advance(Duration.ofHours(result.hold() == null ? 1 : 0)));
+        }
+
+        @Override
+        public CompletableFuture<List<Reading>> peek(List<Counter> counters, Tokens reservation) {
+            return store.peek(counters, reservation);
+        }
+
+        @Override
+        public CompletableFuture<Reading> grant(Counter counter, long amount) {
+            return store.grant(counter, amount);
+        }
+    }
+
+    @Test
+    void aCallThatThePoolSendsBackJustAsItsRateRefillsGivesItsSlotBack() {
+        String yaml = file(IDLE + "limits: {requests: 1, every: 1h}").replace("concurrency: 4", "concurrency: 1");
+        TestGateway gateway = rig.ownGateway(
+                yaml,
+                beans -> beans.registerBean(LimitStore.class, () -> {
+                    ManualClock clock = beans.getBean(ManualClock.class);
+                    return new Refilling(new LocalLimitStore(clock), clock);
+                }));
+        backend.always(call -> call.complete(1, 1));
+
+        assertThat(Stream.of("within", "refilled"))
+                .map(name -> gateway.send(call(name)).status())
+                .containsOnly(200);
+
+        assertThat(gateway.metrics().sum("olc_in_flight")).isZero();
     }
 
     @ParameterizedTest
