@@ -6,6 +6,10 @@ import org.jspecify.annotations.Nullable;
 /** A created key as this replica holds it. */
 public final class KnownKey {
     private final String id;
+
+    /** One copy for all of a tenant's keys, so that a call finds it in the CPU's cache. */
+    private volatile String tenant;
+
     private volatile CreatedKey key;
     private volatile long worksUntilMillis;
     private volatile long lastUseMillis;
@@ -16,6 +20,7 @@ public final class KnownKey {
     KnownKey(CreatedKey key) {
         this.id = key.id();
         this.key = key;
+        this.tenant = key.tenant().intern();
         this.worksUntilMillis = worksUntil(key);
     }
 
@@ -26,6 +31,10 @@ public final class KnownKey {
 
     public String id() {
         return id;
+    }
+
+    String tenant() {
+        return tenant;
     }
 
     public CreatedKey key() {
@@ -53,6 +62,7 @@ public final class KnownKey {
 
     void change(CreatedKey next) {
         key = next;
+        tenant = next.tenant().intern();
         worksUntilMillis = worksUntil(next);
         logged = 0;
     }

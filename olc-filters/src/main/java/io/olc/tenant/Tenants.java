@@ -185,7 +185,7 @@ public final class Tenants {
     private @Nullable Caller holderOf(KnownKey known) {
         long now = created.nowMillis();
         Caller caller = created.loaded() && now < known.worksUntilMillis()
-                ? table.caller(known.key().tenant(), known.id(), Map.of())
+                ? table.caller(known.tenant(), known.id(), Map.of())
                 : null;
         if (caller != null) {
             created.noteUse(known, now);

@@ -33,10 +33,13 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         description = {
             "Speed, and what users gain, beside vllm-router, smg, LiteLLM and plain nginx.",
-            "Needs Linux, two idle CPUs, wrk, nginx and Python, and installs the peers from PyPI. Takes about 11 minutes."
+            "Needs Linux, two idle CPUs, wrk, nginx and Python, and installs the peers from PyPI. Takes about 14 minutes."
         })
 public final class PeersCommand implements Callable<Integer> {
     private static final int PROFILE_SECONDS = 10;
+    /** In a shorter try, a single pause after the streams have opened would be the whole p99. */
+    private static final int STREAM_WINDOWS = 4;
+
     private static final int WARM_STREAMS = 4_000;
 
     enum Part {
@@ -169,7 +172,7 @@ public final class PeersCommand implements Callable<Integer> {
                 PartReport report = switch (part) {
                     case CALLS -> costs.calls();
                     case EVENTS -> costs.events();
-                    case STREAMS -> StreamSearch.run(lineup, loads, costs, steps, runs.seconds);
+                    case STREAMS -> StreamSearch.run(lineup, loads, costs, steps, STREAM_WINDOWS * runs.seconds);
                     case AGENTS_CALL -> costs.agentsCall();
                     case LATENCY -> costs.latency();
                     case LOOPS -> ours == null ? null : LoopsPart.run(twoCores, deployment, ours, loads, runs);
